@@ -1,0 +1,1 @@
+"""Tags a photo collection and makes it searchable."""

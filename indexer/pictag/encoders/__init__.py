@@ -1,0 +1,1 @@
+"""Encoders turn pictures, and some of them texts, into vectors."""

@@ -1,0 +1,46 @@
+"""What the jobs ask of an encoder."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from dcmrm.arrays import Floats
+
+
+class Encoder(Protocol):
+    """Making one costs nothing: models are downloaded and loaded on first use."""
+
+    @property
+    def name(self) -> str:
+        """What `--encoder` calls it."""
+
+    @property
+    def recipe(self) -> str:
+        """Stored with an index. Vectors are comparable only if their recipes are equal."""
+
+    @property
+    def dimensions(self) -> int: ...
+
+    @property
+    def metric(self) -> Literal["cosine", "l1"]: ...
+
+    @property
+    def side(self) -> int:
+        """A picture needs no more pixels than this along its shorter edge."""
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether `encode_texts` works."""
+
+    def load(self) -> None:
+        """Make `encode_picture` ready, downloading and building the model if need be."""
+
+    def encode_picture(self, picture: Image) -> Floats:
+        """An upright RGB picture as a vector (d,). Uses one core: call it from one thread a core."""
+
+    def encode_texts(self, texts: Sequence[str], *, cache: bool = True) -> Floats:
+        """Texts as unit vectors (n, d) in the pictures' space. With `cache`, each is encoded once a machine."""

@@ -1,0 +1,1 @@
+"""The managed local OpenSearch node."""

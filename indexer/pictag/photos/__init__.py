@@ -1,0 +1,1 @@
+"""Finding photo files, decoding them and reading what their owners wrote about them."""

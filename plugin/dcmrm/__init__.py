@@ -1,0 +1,1 @@
+"""The Dual Cross-Media Relevance Model on Elasticsearch and OpenSearch."""

@@ -1,0 +1,1 @@
+"""Multilevel corpus extension: lemmas, blocks and the three levels. No engine calls."""
