@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from dcmrm.arrays import Floats
+from dcmrm.model.foils import FOILS
 from dcmrm.words import Word
 
 Metric = Literal["cosine", "l1"]
@@ -20,6 +21,8 @@ class Vocabulary:
     vectors: Floats | None
     """(V, d) from `word_vectors`, or None when the encoder reads no text."""
     metric: Metric
+    foils: Floats | None = None
+    """The vectors of `FOILS`. Without them a word competes with the lexicon alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,3 +77,12 @@ def word_vectors(words: Sequence[Word], encode_texts: Callable[[Sequence[str]], 
     np.add.at(vectors, np.repeat(np.arange(len(words)), [len(own) for own in texts]), encoded)
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     return vectors
+
+
+def make_vocabulary(
+    words: Sequence[Word], metric: Metric, encode_texts: Callable[[Sequence[str]], Floats] | None
+) -> Vocabulary:
+    """The vocabulary for an encoder. Pass None for one that reads no text."""
+    if encode_texts is None:
+        return Vocabulary(tuple(words), None, metric)
+    return Vocabulary(tuple(words), word_vectors(words, encode_texts), metric, encode_texts(FOILS))
