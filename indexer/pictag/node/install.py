@@ -1,0 +1,126 @@
+"""Fetching OpenSearch and its Java from conda-forge."""
+
+import asyncio
+import shutil
+from pathlib import Path
+
+from rattler import Client, Gateway, RepoDataRecord, VirtualPackage, exceptions, install, solve
+from rattler.install import InstallerReporter
+
+from dcmrm.errors import DcmrmError
+from dcmrm.progress import Advance, Progress
+from pictag.node.layout import VERSION, Layout
+
+# The Java options in settings.py need this release of Java.
+SPECS = (f"opensearch=={VERSION}", "openjdk 25.*")
+# What a Java without a display links to. Its other 50 or so dependencies are fonts, X11 and printing.
+PACKAGES = frozenset({"opensearch", "openjdk", "libzlib", "libgcc", "libstdcxx", "libcxx"})
+# Loading a module takes time at every start. These are the ones that photo indices and their upkeep use.
+MODULES = frozenset(
+    {
+        "analysis-common",
+        "geo",
+        "ingest-common",
+        "lang-painless",
+        "mapper-extras",
+        "reindex",
+        "transport-netty4",
+    }
+)
+# Downloads and unpacked files (0.6 GB), and the room under which the node refuses writes.
+DISK_NEEDED = 1_500_000_000
+
+FAILURES = (
+    OSError,
+    exceptions.FetchRepoDataError,
+    exceptions.GatewayError,
+    exceptions.InstallerError,
+    exceptions.IoError,
+    exceptions.SolverError,
+)
+
+
+def install_runtime(layout: Layout, progress: Progress) -> None:
+    """Fill `layout.runtime`. It is built beside that path and renamed, so it is never there in part."""
+    free = shutil.disk_usage(layout.root).free
+    if free < DISK_NEEDED:
+        raise DcmrmError(
+            f"The local engine needs {DISK_NEEDED / 1e9:.1f} GB in {layout.root}, where {free / 1e9:.1f} GB "
+            "is free. Make room, or set PICTAG_HOME to a folder on another disk."
+        )
+    staged = Layout(layout.root / "installing")
+    try:
+        shutil.rmtree(staged.root, ignore_errors=True)
+        asyncio.run(_fetch(staged.runtime, layout.downloads, progress))
+        _prepare(staged)
+        shutil.rmtree(layout.runtime, ignore_errors=True)
+        staged.runtime.rename(layout.runtime)
+    except FAILURES as error:
+        cause = " ".join(str(error).split())
+        raise DcmrmError(
+            f"Cannot install the local engine (OpenSearch {VERSION} from conda-forge) in {layout.root}: "
+            f"{cause}. Check the network connection and run the command again, or use an engine of your own "
+            "with --url."
+        ) from error
+    shutil.rmtree(staged.root)
+    shutil.rmtree(layout.downloads)
+
+
+async def _fetch(prefix: Path, downloads: Path, progress: Progress) -> None:
+    client = Client.default_client()
+    with progress.task("Looking up the search engine"):
+        solved = await solve(
+            ["conda-forge"],
+            SPECS,
+            gateway=Gateway(cache_dir=downloads / "channel", client=client),
+            virtual_packages=VirtualPackage.detect(),
+        )
+    records = [record for record in solved if record.name.normalized in PACKAGES]
+    total = sum(record.size or 0 for record in records)
+    with progress.task("Downloading the search engine", total, "B") as advance:
+        await install(
+            records,
+            prefix,
+            cache_dir=downloads / "packages",
+            client=client,
+            reporter=_Downloads(records, advance),
+        )
+
+
+def _prepare(staged: Layout) -> None:
+    for module in (staged.server / "modules").iterdir():
+        if module.name not in MODULES:
+            shutil.rmtree(module)
+    (staged.server / "plugins").mkdir(exist_ok=True)
+    # Under root the node is another user, who must read these whatever the umask was.
+    for path in (staged.runtime, *staged.runtime.rglob("*")):
+        if not path.is_symlink():
+            path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
+
+
+class _Downloads(InstallerReporter):
+    """Turns rattler's running totals for each package into amounts of bytes."""
+
+    def __init__(self, records: list[RepoDataRecord], advance: Advance) -> None:
+        self._names = [record.name.normalized for record in records]
+        self._sizes = [record.size or 0 for record in records]
+        self._done = [0] * len(records)
+        self._advance = advance
+
+    def on_populate_cache_start(self, operation: int, package_name: str) -> int:
+        return self._names.index(package_name)
+
+    def on_download_start(self, cache_entry: int) -> int:
+        return cache_entry
+
+    def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
+        self._reach(download_idx, progress)
+
+    def on_populate_cache_complete(self, cache_entry: int) -> None:
+        self._reach(cache_entry, self._sizes[cache_entry])
+
+    def _reach(self, package: int, done: int) -> None:
+        # A download that is tried again counts from zero.
+        if done > self._done[package]:
+            self._advance(done - self._done[package])
+            self._done[package] = done

@@ -1,0 +1,107 @@
+"""The node's settings and command line, made for one person's computer."""
+
+import json
+from pathlib import Path
+
+from pictag.node.layout import Layout
+
+MAIN_CLASS = "org.opensearch.bootstrap.OpenSearch"
+
+JAVA_OPTIONS = (
+    # The heap grows only when needed. Stored vectors and postings are mapped files, outside it.
+    "-Xms192m",
+    "-Xmx1g",
+    "-XX:MaxDirectMemorySize=512m",
+    # The encoder needs the cores more than the engine does: one collector thread, and the quick compiler.
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseCompactObjectHeaders",
+    "-XX:-UsePerfData",
+    # The rest is what OpenSearch's own launcher sets, which takes three more Java processes to work it out.
+    "-Xss1m",
+    "-javaagent:agent/opensearch-agent.jar",
+    "--enable-native-access=ALL-UNNAMED",
+    "--sun-misc-unsafe-memory-access=allow",
+    "-Djava.awt.headless=true",
+    "-Djava.locale.providers=SPI,CLDR",
+    "-Djna.nosys=true",
+    "-Dio.netty.noUnsafe=true",
+    "-Dio.netty.noKeySetOptimization=true",
+    "-Dio.netty.recycler.maxCapacityPerThread=0",
+    "-Dio.netty.allocator.numDirectArenas=0",
+    "-Dlog4j.shutdownHookEnabled=false",
+    "-Dlog4j2.disable.jmx=true",
+    "-Dorg.apache.lucene.store.MMapDirectory.sharedArenaMaxPermits=1",
+    "-Dopensearch.distribution.type=tar",
+    "-Dopensearch.bundled_jdk=false",
+)
+
+# Everything goes to standard output, so that Java's own complaints and the engine's are in one file.
+LOGGING = """\
+status = error
+appender.console.type = Console
+appender.console.name = console
+appender.console.layout.type = PatternLayout
+appender.console.layout.pattern = [%d{ISO8601}][%-5p][%c{1}]%marker %m%n
+rootLogger.level = info
+rootLogger.appenderRef.console.ref = console
+logger.deprecation.name = org.opensearch.deprecation
+logger.deprecation.level = error
+"""
+
+
+def engine_settings(name: str, last_port: int | None) -> dict[str, str]:
+    """What goes into opensearch.yml. `name` is the cluster's, and tells this node from any other."""
+    return {
+        "cluster.name": name,
+        "node.name": "local",
+        # Such a node neither looks for others nor lets them join.
+        "discovery.type": "single-node",
+        "network.host": "127.0.0.1",
+        # Port 0 has the system choose, which no other program can race. The last one keeps the URL stable.
+        "http.port": f"{last_port},0" if last_port else "0",
+        "transport.port": "0",
+        "node.portsfile": "true",
+        # The defaults are percentages, which would refuse writes with 100 GB free on a 2 TB disk.
+        "cluster.routing.allocation.disk.watermark.low": "500mb",
+        "cluster.routing.allocation.disk.watermark.high": "400mb",
+        "cluster.routing.allocation.disk.watermark.flood_stage": "300mb",
+        "cluster.default_number_of_replicas": "0",
+        # That breaker counts garbage as used, and only knows how to make the G1 collector clear it.
+        "indices.breaker.total.use_real_memory": "false",
+    }
+
+
+def write_config(layout: Layout, settings: dict[str, str]) -> None:
+    for folder in ("config", "tmp"):
+        (layout.run / folder).mkdir(parents=True)
+    (layout.run / "config" / "opensearch.yml").write_text(json.dumps(settings, indent=2), encoding="utf-8")
+    (layout.run / "config" / "log4j2.properties").write_text(LOGGING, encoding="utf-8")
+
+
+def ports_file(layout: Layout) -> Path:
+    """Where the node writes `host:port` once it listens."""
+    return layout.run / "http.ports"
+
+
+def marker(name: str) -> str:
+    """The argument by which the node's process is known."""
+    return f"-Dpictag.node={name}"
+
+
+def command(layout: Layout, name: str) -> list[str]:
+    """The command line, to be run in `layout.server`."""
+    return [
+        str(layout.java),
+        marker(name),
+        *JAVA_OPTIONS,
+        f"-Djava.io.tmpdir={layout.run / 'tmp'}",
+        f"-XX:ErrorFile={layout.run / 'crash.log'}",
+        f"-Dopensearch.path.home={layout.server}",
+        f"-Dopensearch.path.conf={layout.run / 'config'}",
+        "-cp",
+        "lib/*",
+        MAIN_CLASS,
+        f"-Epath.data={layout.data}",
+        f"-Epath.logs={layout.run}",
+    ]
