@@ -44,3 +44,6 @@ class Encoder(Protocol):
 
     def encode_texts(self, texts: Sequence[str], *, cache: bool = True) -> Floats:
         """Texts as unit vectors (n, d) in the pictures' space. With `cache`, each is encoded once a machine."""
+
+    def release_text_model(self) -> None:
+        """Free what `encode_texts` loaded. It loads it again if it has to."""
