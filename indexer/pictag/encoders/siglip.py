@@ -22,6 +22,7 @@ class SiglipEncoder:
         self._vision = self._text = None
 
     def _session(self, kind):
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from filelock import FileLock
         from pathlib import Path
