@@ -35,3 +35,6 @@ class ClassicEncoder:
 
     def encode_texts(self, texts: Sequence[str], *, cache: bool = True) -> Floats:
         raise UsageError("The classic encoder reads no text. Make an index with --encoder siglip for that.")
+
+    def release_text_model(self) -> None:
+        """There is none."""
