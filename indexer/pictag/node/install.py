@@ -88,9 +88,10 @@ async def _fetch(prefix: Path, downloads: Path, progress: Progress) -> None:
 
 
 def _prepare(staged: Layout) -> None:
-    for module in (staged.server / "modules").iterdir():
+    staged.unused_modules.mkdir()
+    for module in list((staged.server / "modules").iterdir()):
         if module.name not in MODULES:
-            shutil.rmtree(module)
+            module.rename(staged.unused_modules / module.name)
     (staged.server / "plugins").mkdir(exist_ok=True)
     # Under root the node is another user, who must read these whatever the umask was.
     for path in (staged.runtime, *staged.runtime.rglob("*")):

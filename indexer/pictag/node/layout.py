@@ -26,6 +26,11 @@ class Layout:
         return self.runtime / "libexec" / "opensearch"
 
     @property
+    def unused_modules(self) -> Path:
+        """The server's modules that the node does not load. A plugin may need one of them."""
+        return self.server / "unused-modules"
+
+    @property
     def downloads(self) -> Path:
         """Outlives an interrupted install, so that the next one goes on from there."""
         return self.root / "downloads"

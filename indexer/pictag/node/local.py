@@ -45,17 +45,20 @@ class LocalNode:
 
     def start(self) -> str:
         """Return the node's URL once its indices are usable, installing and launching it if need be."""
-        if sys.platform == "win32":
-            raise DcmrmError(
-                "The local engine runs on Linux and macOS, not on Windows. Run pictag under WSL, or start "
-                "Elasticsearch or OpenSearch yourself and give its address with --url."
-            )
         with self._reporting_errors():
             port = self._port() if self._find() else None
             if port is None or self._check(port) is not Health.USABLE:
                 with self._locked():
                     port = self._await_usable(self._find() or self._launch())
             return _url(port)
+
+    def install(self) -> Path:
+        """Return the folder of OpenSearch and its Java, fetching them if need be. Nothing is started."""
+        with self._reporting_errors():
+            if not self._layout.java.exists():
+                with self._locked():
+                    self._install()
+            return self._layout.runtime
 
     def stop(self) -> bool:
         """End the node and return whether it was running. Its data stays."""
@@ -94,7 +97,12 @@ class LocalNode:
     def _check(self, port: int) -> Health:
         return health.check(port, process.node_name(self._layout.root))
 
-    def _launch(self) -> psutil.Process:
+    def _install(self) -> None:
+        if sys.platform == "win32":
+            raise DcmrmError(
+                "The local engine runs on Linux and macOS, not on Windows. Run pictag under WSL, or start "
+                "Elasticsearch or OpenSearch yourself and give its address with --url."
+            )
         layout = self._layout
         if layout.root.is_symlink() and not layout.root.exists():
             raise DcmrmError(
@@ -102,11 +110,15 @@ class LocalNode:
                 "Put that folder back, or delete the link to begin with an empty engine."
             )
         layout.root.mkdir(exist_ok=True)
-        seen_as = launch.reachable_root(layout.root, self._progress)
         if not layout.java.exists():
             from pictag.node.install import install_runtime  # rattler is slow to import.
 
             install_runtime(layout, self._progress)
+
+    def _launch(self) -> psutil.Process:
+        self._install()
+        layout = self._layout
+        seen_as = launch.reachable_root(layout.root, self._progress)
         name = process.node_name(layout.root)
         launch.launch(layout, seen_as, name, self._port())
         node = process.find_node(name)
