@@ -1,9 +1,12 @@
 """Fetching OpenSearch and its Java from conda-forge."""
 
 import asyncio
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
+import platformdirs
 from rattler import Client, Gateway, RepoDataRecord, VirtualPackage, exceptions, install, solve
 from rattler.install import InstallerReporter
 
@@ -11,6 +14,7 @@ from dcmrm.errors import DcmrmError
 from dcmrm.progress import Advance, Progress
 from pictag.node.layout import VERSION, Layout
 
+CHANNEL = "conda-forge"
 # The Java options in settings.py need this release of Java.
 SPECS = (f"opensearch=={VERSION}", "openjdk 25.*")
 # What a Java without a display links to. Its other 50 or so dependencies are fonts, X11 and printing.
@@ -51,7 +55,7 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
     staged = Layout(layout.root / "installing")
     try:
         shutil.rmtree(staged.root, ignore_errors=True)
-        asyncio.run(_fetch(staged.runtime, layout.downloads, progress))
+        asyncio.run(_fetch(staged.runtime, _downloads(staged), progress))
         _prepare(staged)
         shutil.rmtree(layout.runtime, ignore_errors=True)
         staged.runtime.rename(layout.runtime)
@@ -63,14 +67,27 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
             "with --url."
         ) from error
     shutil.rmtree(staged.root)
-    shutil.rmtree(layout.downloads)
+
+
+def _downloads(staged: Layout) -> Path:
+    """The user's cache, so that a second home, or an install that was cut off, downloads nothing again.
+
+    Installed files are hard links into it, and do not need it afterwards.
+    """
+    cache = platformdirs.user_cache_path("pictag") / "conda"
+    with suppress(OSError):
+        cache.mkdir(parents=True, exist_ok=True)
+    # Service accounts often have no home folder, and under `sudo -E` it is somebody else's.
+    if os.access(cache, os.W_OK) and cache.stat().st_uid == os.geteuid():
+        return cache
+    return staged.root / "downloads"
 
 
 async def _fetch(prefix: Path, downloads: Path, progress: Progress) -> None:
     client = Client.default_client()
     with progress.task("Looking up the search engine"):
         solved = await solve(
-            ["conda-forge"],
+            [CHANNEL],
             SPECS,
             gateway=Gateway(cache_dir=downloads / "channel", client=client),
             virtual_packages=VirtualPackage.detect(),

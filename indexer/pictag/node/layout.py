@@ -31,11 +31,6 @@ class Layout:
         return self.server / "unused-modules"
 
     @property
-    def downloads(self) -> Path:
-        """Outlives an interrupted install, so that the next one goes on from there."""
-        return self.root / "downloads"
-
-    @property
     def data(self) -> Path:
         return self.root / "data"
 

@@ -57,6 +57,7 @@ class LocalNode:
         with self._reporting_errors():
             if not self._layout.java.exists():
                 with self._locked():
+                    self._make_root()
                     self._install()
             return self._layout.runtime
 
@@ -97,7 +98,7 @@ class LocalNode:
     def _check(self, port: int) -> Health:
         return health.check(port, process.node_name(self._layout.root))
 
-    def _install(self) -> None:
+    def _make_root(self) -> None:
         if sys.platform == "win32":
             raise DcmrmError(
                 "The local engine runs on Linux and macOS, not on Windows. Run pictag under WSL, or start "
@@ -110,15 +111,18 @@ class LocalNode:
                 "Put that folder back, or delete the link to begin with an empty engine."
             )
         layout.root.mkdir(exist_ok=True)
-        if not layout.java.exists():
+
+    def _install(self) -> None:
+        if not self._layout.java.exists():
             from pictag.node.install import install_runtime  # rattler is slow to import.
 
-            install_runtime(layout, self._progress)
+            install_runtime(self._layout, self._progress)
 
     def _launch(self) -> psutil.Process:
-        self._install()
         layout = self._layout
+        self._make_root()
         seen_as = launch.reachable_root(layout.root, self._progress)
+        self._install()
         name = process.node_name(layout.root)
         launch.launch(layout, seen_as, name, self._port())
         node = process.find_node(name)

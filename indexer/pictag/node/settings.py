@@ -58,8 +58,9 @@ def engine_settings(name: str, last_port: int | None) -> dict[str, str]:
         # Such a node neither looks for others nor lets them join.
         "discovery.type": "single-node",
         "network.host": "127.0.0.1",
-        # Port 0 has the system choose, which no other program can race. The last one keeps the URL stable.
-        "http.port": f"{last_port},0" if last_port else "0",
+        # Port 0 has the system choose, which no other program can race. Later starts take the first free
+        # port from the last one on, which keeps the URL stable.
+        "http.port": f"{last_port}-65535" if last_port and last_port < 65_000 else "0",
         "transport.port": "0",
         "node.portsfile": "true",
         # The defaults are percentages, which would refuse writes with 100 GB free on a 2 TB disk.
