@@ -1,1 +1,1 @@
-"""Multilevel corpus extension: lemmas, blocks and the three levels. No engine calls."""
+"""Corpus extension (Hajlaoui): lemmas, blocks and the three levels. It reads no file and calls no engine."""

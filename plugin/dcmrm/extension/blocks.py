@@ -1,0 +1,67 @@
+"""Cutting the paper's D into blocks, and accepting or rejecting each."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from dcmrm.extension.lemmas import Lemmatiser
+from dcmrm.extension.lttr import MIN_RECALL, Completion, complete
+from dcmrm.extension.passages import Passage
+from dcmrm.extension.reference import Reference, Verdict
+from dcmrm.extension.terms import Tagged
+
+# A source with fewer words shares a block with the next: alone, its F would be mostly chance.
+_MIN_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Block:
+    passages: tuple[Tagged, ...]
+    verdict: Verdict
+    completion: Completion | None = None
+    """Set when the block is the full text of one of the reference's summaries."""
+
+
+def judge_blocks(
+    passages: Iterable[Passage], lemmatiser: Lemmatiser, reference: Reference
+) -> Iterator[Block]:
+    """Blocks of whole passages, in order. Named entities are sought in accepted blocks only."""
+    for block in _blocks(lemmatiser.tag(passages), lemmatiser, reference):
+        yield (
+            replace(block, passages=lemmatiser.with_entities(block.passages))
+            if block.verdict.accepted
+            else block
+        )
+
+
+def cut(passages: Iterable[Tagged], size: int) -> Iterator[tuple[Tagged, ...]]:
+    """Runs of passages that come as near to `size` words as they can, and end with their source."""
+    held: list[Tagged] = []
+    words = 0
+    for tagged in passages:
+        is_full = words + len(tagged.terms) / 2 > size
+        if held and (
+            is_full or (tagged.passage.source != held[-1].passage.source and words >= _MIN_SHARE * size)
+        ):
+            yield tuple(held)
+            held, words = [], 0
+        held.append(tagged)
+        words += len(tagged.terms)
+    if held:
+        yield tuple(held)
+
+
+def _blocks(passages: Iterable[Tagged], lemmatiser: Lemmatiser, reference: Reference) -> Iterator[Block]:
+    for summary, group in groupby(passages, lambda tagged: tagged.passage.completes):
+        if summary:
+            full_text = tuple(group)
+            (tagged_summary,) = lemmatiser.tag([Passage(summary)])
+            completion = complete(tagged_summary, full_text)
+            # Ids such as 1, 2, 3 meet by chance, so the text must also say what its summary says.
+            verdict = Verdict(completion.match, MIN_RECALL, "summary")
+            if verdict.accepted:
+                yield Block(full_text, verdict, completion)
+                continue
+            group = iter(full_text)
+        for block in cut(group, reference.block_size):
+            yield Block(block, reference.judge([term for tagged in block for term in tagged.terms]))

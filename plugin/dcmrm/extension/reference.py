@@ -1,0 +1,142 @@
+"""The paper's d: the small corpus that stands for the application, and judges blocks of the large one."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from dcmrm.errors import DcmrmError
+from dcmrm.extension.lemmas import Lemmatiser
+from dcmrm.extension.matching import ListMatcher, Match, TextMatcher
+from dcmrm.extension.passages import Item, Passage, fingerprint, is_boilerplate, passages_of
+from dcmrm.extension.settings import ExtensionSettings
+from dcmrm.extension.terms import CONTENT, NOUNS, PHRASE, Term, phrases
+
+PAPER_LIMIT = 0.5
+# Below these sizes, text of the reference's own kind scores no higher than any other.
+MIN_WORDS = 100
+MIN_ENTRIES = 10
+# Two thousand blocks describe any kind of text. The rest of a longer reference is not read.
+MAX_WORDS = 2_000_000
+# A line this short is a keyword or a query, not a sentence.
+_MAX_ENTRY_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    match: Match
+    limit: float
+    against: str
+    """What in the reference it matched best: `text`, `keywords`, `lexicon`, or the `summary` it completes."""
+
+    @property
+    def accepted(self) -> bool:
+        return self.match.f >= self.limit
+
+
+class Reference:
+    """Sentences judge all of a block's words. Keywords, and then the lexicon with them, judge its nouns."""
+
+    def __init__(
+        self,
+        items: Iterable[Item],
+        lemmatiser: Lemmatiser,
+        settings: ExtensionSettings,
+        keywords: Iterable[str] = (),
+        lexicon: Iterable[str] = (),
+    ) -> None:
+        self.forms: dict[str, set[str]] = defaultdict(set)
+        """The spellings of each noun, verb, adjective and phrase, by lemma."""
+        self.nouns: set[str] = set()
+        self.summaries: dict[str, str] = {}
+        """The text of each short item, by its names."""
+        self.block_size = settings.block_size
+        self._lemmatiser, self._limit = lemmatiser, settings.limit
+        self._judges: list[tuple[TextMatcher | ListMatcher, float, str]] = []
+
+        entries = dict.fromkeys(keywords)
+        lemmas: list[str] = []
+        for tagged in lemmatiser.tag(self._sentences(items, entries)):
+            lemmas += [sys.intern(term.lemma) for term in tagged.terms]
+            self._learn([*tagged.terms, *phrases(tagged, lemmatiser.language)])
+        self.words = len(lemmas)
+        if len(lemmas) >= MIN_WORDS:
+            matcher = TextMatcher(lemmas, settings.block_size)
+            self.block_size = matcher.size
+            self._judges.append((matcher, text_limit(len(lemmas)), "text"))
+        own = self.add_entries(entries)
+        everything = own | self.add_entries(lexicon)
+        self.entries = len(everything)
+        # A few short lines among many sentences are headings, not a list of keywords.
+        if len(own) >= MIN_ENTRIES and (keywords or 20 * len(entries) > len(lemmas)):
+            self._judges.append((ListMatcher(own), list_limit(len(own)), "keywords"))
+        if len(everything) >= MIN_ENTRIES and everything != own:
+            self._judges.append((ListMatcher(everything), list_limit(len(everything)), "lexicon"))
+        if not self._judges and settings.limit != 0:
+            raise DcmrmError(
+                f"The reference is too small to judge a corpus by: it has {len(lemmas)} words in sentences and "
+                f"{len(everything)} keywords, and needs {MIN_WORDS} words or {MIN_ENTRIES} keywords. "
+                "Give --reference a longer sample of the text that you want, or accept all with --limit 0."
+            )
+
+    def judge(self, terms: Sequence[Term]) -> Verdict:
+        verdicts = [
+            Verdict(matcher.match(terms), limit if self._limit is None else self._limit, name)
+            for matcher, limit, name in self._judges
+        ]
+        unjudged = Verdict(Match(len(terms), len(terms), 0), 0, "text")
+        return max(verdicts, key=lambda v: v.match.f / (v.limit or 1), default=unjudged)
+
+    def add_entries(self, entries: Iterable[str]) -> set[str]:
+        """Count keywords among the reference's terms, and return the lemmas of their nouns."""
+        nouns: set[str] = set()
+        for terms in self._lemmatiser.tag_entries(entries):
+            self._learn(terms)
+            nouns.update(term.lemma for term in terms if term.pos in NOUNS)
+            if len(terms) > 1:
+                form = " ".join(term.form for term in terms)
+                self._learn([Term(form, form, PHRASE)])
+        return nouns
+
+    def _learn(self, terms: Iterable[Term]) -> None:
+        for term in terms:
+            if term.pos in CONTENT or term.pos == PHRASE:
+                self.forms[term.lemma].add(term.form)
+                if term.pos not in ("VERB", "ADJ"):
+                    self.nouns.add(term.lemma)
+
+    def _sentences(self, items: Iterable[Item], entries: dict[str, None]) -> Iterable[Passage]:
+        """The distinct passages of running text. The other lines go into `entries`."""
+        seen: set[str] = set()
+        words = 0
+        for item in items:
+            texts = [text for text, _ in passages_of(item) if not is_boilerplate(text)]
+            if len(texts) <= 2:
+                self.summaries.update(dict.fromkeys(item.names, " ".join(texts)))
+            for text in texts:
+                length = text.count(" ") + 1
+                if (key := fingerprint(text)) in seen:
+                    continue
+                seen.add(key)
+                if item.is_queries or length <= _MAX_ENTRY_WORDS:
+                    entries[text] = None
+                else:
+                    yield Passage(text)
+                if (words := words + length) >= MAX_WORDS:
+                    return
+
+
+def text_limit(words: int) -> float:
+    """A short reference has few lemmas to match, so every F is lower.
+
+    Runs between captions and other text for references of 100, 200 and 500 words of captions.
+    """
+    return float(PAPER_LIMIT * min(1, words / 600) ** 0.25)
+
+
+def list_limit(lemmas: int) -> float:
+    """A long list matches more nouns by chance.
+
+    Runs just above what news, novels and speeches reach with lists of 50, 260 and 2,400 words for photos.
+    """
+    return float(min(PAPER_LIMIT, 0.1 * (lemmas / 50) ** 0.25))
