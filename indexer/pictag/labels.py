@@ -94,7 +94,7 @@ def _find_header(path: Path, lines: list[str]) -> _Header:
     """The header also gives the delimiter: counting would be misled by the `;` between tags."""
     for number, line in enumerate(lines[: MAX_TITLE_LINES + 1], start=1):
         for delimiter in _DELIMITERS:
-            headings = _headings(next(_reader([line[: csv.field_size_limit()]], delimiter)))
+            headings = _headings(next(_reader([line[: csv.field_size_limit() - 1]], delimiter)))
             file = next((name for name in _FILE_HEADINGS if name in headings), None)
             tags = next((name for name in _TAGS_HEADINGS if name in headings), None)
             if file is None or tags is None:
@@ -116,8 +116,9 @@ def _headings(cells: list[str]) -> list[str]:
     return headings
 
 
-def _reader(lines: Iterator[str] | list[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _reader(lines: list[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    ended = (line + "\n" for line in lines)
+    return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _records(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str] | None]]:
@@ -129,7 +130,7 @@ def _records(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]
     while at < len(lines):
         first, cells = at + 1, None
         try:
-            cells = next(_reader([lines[at].rstrip("\n") + "\n"], header.delimiter))
+            cells = next(_reader([lines[at]], header.delimiter))
             if cells and cells[-1].endswith("\n"):
                 cells = next(_reader(lines[at : at + MAX_ROW_LINES], header.delimiter, strict=True))
                 at += sum(cell.count("\n") for cell in cells)

@@ -55,6 +55,8 @@ def read_lexicon(path: Path | str) -> list[Word]:
             raise DcmrmError(f"{path}, line {number}: {error}") from error
     if not entries:
         raise DcmrmError(f"The lexicon {path} has no words. Write a word or phrase on each line.")
+    if len(entries) == 1 and re.search("[,;].*[,;]", next(iter(entries))):
+        raise DcmrmError(f"The lexicon {path} has all its words on one line. Put each on a line of its own.")
     _refuse_cycles(path, entries)
     return [
         Word(word, tuple(entries[word].parent_lines), tuple(entries[word].forms), entries[word].hint)

@@ -1,13 +1,16 @@
 """Reading the text files that users write: lexicons and labels."""
 
-import io
+import re
 from pathlib import Path
 
 from dcmrm.errors import DcmrmError
 
+# Twice the rows of a labels file for a million photos.
+MAX_LINES = 2_000_000
+
 
 def read_lines(path: Path, kind: str, max_megabytes: int) -> list[str]:
-    """The lines of a UTF-8 file, each ending in at most a line feed. `kind` names the file in errors."""
+    """The lines of a UTF-8 file, without their endings. `kind` names the file in errors."""
     limit = max_megabytes * 1_000_000
     try:
         with path.open("rb") as file:
@@ -22,7 +25,10 @@ def read_lines(path: Path, kind: str, max_megabytes: int) -> list[str]:
         raise _not_text(path, kind, error.object[: error.start]) from error
     if "\0" in text:
         raise _not_text(path, kind, data[: data.index(0)])
-    return io.StringIO(text, newline=None).readlines()
+    lines = re.split(r"\r\n?|\n", text.rstrip("\r\n"), maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES:
+        raise DcmrmError(f"The {kind} {path} is over the limit of {MAX_LINES:,} lines. Make it smaller.")
+    return lines
 
 
 def _not_text(path: Path, kind: str, before: bytes) -> DcmrmError:
