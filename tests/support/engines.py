@@ -121,7 +121,7 @@ class Server:
 @contextmanager
 def running(name, home, certificates=None):
     """Run the server called `name`. `certificates` (tests.support.tls) turns on Elasticsearch's security."""
-    archive = fetch(name, home) if name in ARCHIVES else None
+    archive = fetch(*ARCHIVES[name], home) if name in ARCHIVES else None
     installed = LocalNode(home).install()
     # Under root the servers run as `nobody`, who may not be able to reach the tests' home.
     # Elasticsearch's security module refuses to start from under /tmp.
@@ -148,9 +148,8 @@ def running(name, home, certificates=None):
         yield server
 
 
-def fetch(name, home):
+def fetch(coordinates, checksum, home):
     """The checked archive, kept in the tests' home. Maven knows which repository this machine uses."""
-    coordinates, checksum = ARCHIVES[name]
     _, artifact, version, kind = coordinates.split(":")
     folder = home / "engines"
     folder.mkdir(parents=True, exist_ok=True)
@@ -158,7 +157,7 @@ def fetch(name, home):
     with FileLock(folder / "lock"):
         if _checksum(archive) != checksum:
             if not shutil.which("mvn"):
-                raise UnavailableError(f"fetching {name} needs Maven (mvn)")
+                raise UnavailableError(f"fetching {coordinates} needs Maven (mvn)")
             archive.unlink(missing_ok=True)
             goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
             command = ["mvn", "-q", "-B", goal, f"-Dartifact={coordinates}", f"-DoutputDirectory={folder}"]
