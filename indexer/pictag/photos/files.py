@@ -5,116 +5,24 @@ from dataclasses import dataclass
 
 # Adobe's programs keep the metadata of these in `name.xmp`, and of every other format in the file itself.
 PROPRIETARY_RAW_EXTENSIONS = frozenset(
-    [
-        "3fr",
-        "arw",
-        "cr2",
-        "cr3",
-        "crw",
-        "dcr",
-        "erf",
-        "fff",
-        "iiq",
-        "kdc",
-        "mef",
-        "mos",
-        "mrw",
-        "nef",
-        "nrw",
-        "orf",
-        "pef",
-        "raf",
-        "rw2",
-        "rwl",
-        "sr2",
-        "srf",
-        "srw",
-    ]
+    """
+    3fr arw cr2 cr3 crw dcr erf fff iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw
+    """.split()  # noqa: SIM905
 )
 RAW_EXTENSIONS = PROPRIETARY_RAW_EXTENSIONS | {"dng"}
 PHOTO_EXTENSIONS = RAW_EXTENSIONS | frozenset(
-    [
-        "jpg",
-        "jpeg",
-        "jpe",
-        "jfif",
-        "mpo",
-        "png",
-        "apng",
-        "webp",
-        "gif",
-        "tif",
-        "tiff",
-        "heic",
-        "heif",
-        "hif",
-        "avif",
-        "bmp",
-    ]
+    """
+    jpg jpeg jpe jfif mpo png apng webp gif tif tiff heic heif hif avif bmp
+    """.split()  # noqa: SIM905
 )
 PAGE_EXTENSIONS = frozenset({"html", "htm", "xhtml"})
 # Never opened. A file whose extension is in neither list is judged by its first bytes.
 OTHER_EXTENSIONS = PAGE_EXTENSIONS | frozenset(
-    [
-        "xmp",
-        "json",
-        "aae",
-        "pp3",
-        "dop",
-        "on1",
-        "cos",
-        "xml",
-        "thm",
-        "lrv",
-        "lrprev",
-        "lrcat",
-        "db",
-        "ini",
-        "mp4",
-        "m4v",
-        "mov",
-        "avi",
-        "mkv",
-        "mts",
-        "m2ts",
-        "mpg",
-        "mpeg",
-        "3gp",
-        "wmv",
-        "webm",
-        "mp",
-        "mp3",
-        "m4a",
-        "wav",
-        "flac",
-        "ogg",
-        "pdf",
-        "doc",
-        "docx",
-        "xls",
-        "xlsx",
-        "ppt",
-        "pptx",
-        "odt",
-        "csv",
-        "md",
-        "zip",
-        "gz",
-        "7z",
-        "rar",
-        "iso",
-        "css",
-        "js",
-        "svg",
-        "ico",
-        "psd",
-        "xcf",
-        "tmp",
-        "part",
-        "partial",
-        "crdownload",
-        "bak",
-    ]
+    """
+    xmp json aae pp3 dop on1 cos xml thm lrv lrprev lrcat db ini mp4 m4v mov avi mkv mts m2ts mpg mpeg
+    3gp wmv webm mp mp3 m4a wav flac ogg pdf doc docx xls xlsx ppt pptx odt csv md zip gz 7z rar iso css
+    js svg ico psd xcf tmp part partial crdownload bak
+    """.split()  # noqa: SIM905
 )
 
 

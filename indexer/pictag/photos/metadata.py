@@ -17,7 +17,8 @@ class Metadata:
     rating: int | None = None
     """1 to 5 stars, or -1 for a rejected photo."""
     keywords: tuple[Keyword, ...] = ()
+    """A word comes once for each origin and each place in the hierarchy."""
     context: tuple[str, ...] = ()
-    """What saved pages say around it: page title, URL, alt, anchor and surrounding text."""
+    """Further text about it: what saved pages say, and the places and people named in its metadata."""
     sources: frozenset[str] = frozenset()
-    """The keyword origins that were present, readable and able to carry keywords."""
+    """The keyword origins that were present and readable."""

@@ -11,65 +11,12 @@ from pictag.photos.files import PHOTO_EXTENSIONS
 _FOLDERS = 2
 # What cameras, phones and programs put in names, and the folders that every disk has.
 _NO_TEXT = PHOTO_EXTENSIONS | frozenset(
-    [
-        "img",
-        "image",
-        "images",
-        "dsc",
-        "dscn",
-        "dscf",
-        "dsci",
-        "dcim",
-        "cimg",
-        "pict",
-        "pic",
-        "pics",
-        "picture",
-        "pictures",
-        "photo",
-        "photos",
-        "foto",
-        "fotos",
-        "pxl",
-        "mvimg",
-        "gopr",
-        "dji",
-        "imgp",
-        "imag",
-        "sdc",
-        "mg",
-        "wa",
-        "vid",
-        "burst",
-        "cover",
-        "mp",
-        "px",
-        "svg",
-        "thumb",
-        "thumbs",
-        "thumbnail",
-        "copy",
-        "edit",
-        "edited",
-        "export",
-        "exported",
-        "exports",
-        "untitled",
-        "unnamed",
-        "original",
-        "originals",
-        "files",
-        "download",
-        "downloads",
-        "desktop",
-        "documents",
-        "takeout",
-        "tmp",
-        "temp",
-        "mnt",
-        "media",
-        "volumes",
-    ]
+    """
+    img image images dsc dscn dscf dsci dcim cimg pict pic pics picture pictures photo photos foto fotos
+    pxl mvimg gopr dji imgp imag sdc mg wa vid burst cover mp px svg thumb thumbs thumbnail copy edit
+    edited export exported exports untitled unnamed original originals files download downloads desktop
+    documents takeout tmp temp mnt media volumes
+    """.split()  # noqa: SIM905
 )
 _MACHINE_FOLDER = re.compile(
     r"\d{3}[A-Z_][A-Z0-9_]{4}|(?i:camera( roll| uploads)?|google photos|new folder.*)"

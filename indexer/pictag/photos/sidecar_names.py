@@ -34,7 +34,7 @@ class SidecarNames:
         if not self._xmp:
             return []
         found = []
-        for described in dict.fromkeys((photo, _stem(photo))):
+        for described in dict.fromkeys((photo, stem(photo))):
             if names := self._xmp.get(name_key(described)):
                 found.append(next((name for name in names if name[:-4] == described), names[0]))
         return found
@@ -43,14 +43,14 @@ class SidecarNames:
         if not self._takeout:
             return None
         name = name_key(photo)
-        stem = _stem(name)
-        ending = name[len(stem) :]
-        bare, counter = _split_counter(stem)
+        base = stem(name)
+        ending = name[len(base) :]
+        bare, counter = _split_counter(base)
         # `a(1).jpg` is either a name as uploaded, or Takeout's second `a.jpg` with `a.jpg(1).json`.
         readings = (
-            (stem, ""),
+            (base, ""),
             (bare, counter),
-            (_EDITED.sub("", stem), ""),
+            (_EDITED.sub("", base), ""),
             (_EDITED.sub("", bare), counter),
         )
         for original, number in readings:
@@ -61,7 +61,7 @@ class SidecarNames:
         return None
 
 
-def _stem(name: str) -> str:
+def stem(name: str) -> str:
     return name.rpartition(".")[0] or name
 
 

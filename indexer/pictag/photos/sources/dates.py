@@ -1,0 +1,76 @@
+"""Dates as cameras and editors spell them, and the choice among a photo's several dates."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+
+# The year comes first in every standard. A date that starts otherwise is ambiguous, and is passed over.
+_DATE = re.compile(
+    r"(\d{4})(?:[-:/.]? ?(\d\d?)(?:[-:/.]? ?(\d\d?))?)?"
+    r"(?:[T :_]+(\d\d?)[:.]? ?(\d\d?)(?:[:.]? ?(\d\d?)(?:[.,]\d*)?)?)? *([AP]M)? *(.*)",
+    re.IGNORECASE | re.ASCII,
+)
+_OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(0?\d|1[0-4]):?([0-5]\d)?", re.ASCII)
+# The first photograph.
+_FIRST_YEAR = 1826
+# Where the clocks of Unix and of QuickTime start: a date that was never set.
+_EPOCHS = ((1970, 1, 1, 0, 0, 0), (1904, 1, 1, 0, 0, 0))
+
+
+@dataclass(frozen=True)
+class Moment:
+    parts: tuple[int, ...]
+    """Year, month, day, hour, minute and second on the camera's clock, as far as they are known."""
+    offset: str = ""
+
+    def isoformat(self) -> str:
+        """What is unknown is filled with the start of the year, month or day."""
+        year, month, day, hour, minute, second = self.parts + (0, 1, 1, 0, 0, 0)[len(self.parts) :]
+        return datetime(year, month, day, hour, minute, second).isoformat() + self.offset
+
+
+def parse_date(text: str, offset: str = "") -> Moment | None:
+    text = text.strip()
+    match = _DATE.fullmatch(text)
+    if match is None:
+        try:
+            # PNG asks for the spelling of e-mail.
+            match = _DATE.fullmatch(parsedate_to_datetime(text).isoformat())
+        except (ValueError, OverflowError):
+            return None
+    assert match is not None
+    parts = [int(part) for part in match.groups()[:6] if part is not None]
+    if 0 in parts[1:3]:
+        # IPTC writes an unknown month or day as 00.
+        parts = parts[: parts.index(0, 1)]
+    if len(parts) > 3 and match[7]:
+        parts[3] = parts[3] % 12 + 12 * (match[7].upper() == "PM")
+    if len(parts) > 3:
+        # Some phones count the first hour of the day as 24.
+        parts[3] = 0 if parts[3] == 24 else parts[3]
+    moment = Moment(tuple(parts), (_offset(match[8]) or _offset(offset)) if len(parts) > 3 else "")
+    if not parts or parts[0] < _FIRST_YEAR or moment.parts in _EPOCHS:
+        return None
+    try:
+        moment.isoformat()
+    except ValueError:
+        return None
+    return moment
+
+
+def best_date(moments: Iterable[Moment | None]) -> str | None:
+    """The first one, with the time of day or the offset of a later one that agrees with it."""
+    best = None
+    for moment in filter(None, moments):
+        if best is None or (moment.parts[: len(best.parts)] == best.parts and not best.offset):
+            best = moment
+    return best.isoformat() if best else None
+
+
+def _offset(text: str) -> str:
+    text = text.strip().upper()
+    if match := _OFFSET.fullmatch(text):
+        return f"{match[1]}{int(match[2]):02}:{match[3] or '00'}"
+    return "+00:00" if text in ("Z", "UTC", "GMT") else ""
