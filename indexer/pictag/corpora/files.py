@@ -31,14 +31,6 @@ _FORMAT_OF = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in
 
 
 @dataclass(frozen=True)
-class Failure:
-    """A file, or some of its lines, that could not be read."""
-
-    path: str
-    reason: str
-
-
-@dataclass(frozen=True)
 class Reading:
     """How to read files."""
 
@@ -71,10 +63,10 @@ def list_files(path: Path) -> list[Path]:
 def read_files(
     files: Iterable[Path],
     reading: Reading,
-    fail: Callable[[Failure], None],
+    fail: Callable[[str, str], None],
     advance: Advance = lambda _: None,
 ) -> Iterator[Item]:
-    """The items of the files. One that cannot be read is passed to `fail`. `advance` counts bytes on disk."""
+    """The items of the files. One that cannot be read is passed to `fail` with the reason. `advance` counts bytes on disk."""
     for path in files:
         source = str(path).encode(errors="replace").decode()
         skipped = _Skipped()
@@ -89,19 +81,17 @@ def read_files(
                 advance(path.stat().st_size - done)
         except UnicodeError:
             fail(
-                Failure(
-                    source,
-                    "it is a binary file, or text in an encoding other than UTF-8. Save it as UTF-8 text.",
-                )
+                source,
+                "it is a binary file, or text in an encoding other than UTF-8. Save it as UTF-8 text.",
             )
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            fail(Failure(source, f"the gzip file is damaged ({error}). Fetch it again."))
+            fail(source, f"the gzip file is damaged ({error}). Fetch it again.")
         except OSError as error:
-            fail(Failure(source, f"{error.strerror}. Check the file and its permissions."))
+            fail(source, f"{error.strerror}. Check the file and its permissions.")
         except DcmrmError as error:
-            fail(Failure(source, str(error)))
+            fail(source, str(error))
         if skipped.count:
-            fail(Failure(source, f"{skipped.first} Lines left out: {skipped.count:,}."))
+            fail(source, f"{skipped.first} Lines left out: {skipped.count:,}.")
 
 
 class _Skipped:

@@ -13,11 +13,10 @@ from dcmrm.extension.passages import Paragraph
 MAX_MEGABYTES = 50
 
 _SKIPPED = frozenset(
-    "head script style noscript template nav footer aside button select textarea svg math iframe pre".split()
+    ["head", "script", "style", "noscript", "template", "nav", "footer", "aside", "button", "select", "textarea", "svg", "math", "iframe", "pre"]
 )
 _INLINE = frozenset(
-    "a abbr b bdi bdo big cite code del dfn em font i ins kbd mark nobr q s small span strong sub sup time tt u "
-    "var wbr".split()
+    ["a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "del", "dfn", "em", "font", "i", "ins", "kbd", "mark", "nobr", "q", "s", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"]
 )
 _ROLES = frozenset({"navigation", "banner", "contentinfo", "complementary", "search", "menu", "dialog"})
 _FURNITURE = re.compile(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from dcmrm.extension.lemmas import Lemmatiser
-from dcmrm.extension.lttr import MIN_RECALL, Completion, complete
+from dcmrm.extension.lttr import MIN_RECALL, Portion, compare, recall
 from dcmrm.extension.passages import Passage
 from dcmrm.extension.reference import Reference, Verdict
 from dcmrm.extension.terms import Tagged
@@ -18,7 +18,7 @@ _MIN_SHARE = 0.2
 class Block:
     passages: tuple[Tagged, ...]
     verdict: Verdict
-    completion: Completion | None = None
+    portion: Portion | None = None
     """Set when the block is the full text of one of the reference's summaries."""
 
 
@@ -56,11 +56,12 @@ def _blocks(passages: Iterable[Tagged], lemmatiser: Lemmatiser, reference: Refer
         if summary:
             full_text = tuple(group)
             (tagged_summary,) = lemmatiser.tag([Passage(summary)])
-            completion = complete(tagged_summary, full_text)
             # Ids such as 1, 2, 3 meet by chance, so the text must also say what its summary says.
-            verdict = Verdict(completion.match, MIN_RECALL, "summary")
+            verdict = Verdict(recall(tagged_summary, full_text), MIN_RECALL, "summary")
             if verdict.accepted:
-                yield Block(full_text, verdict, completion)
+                first = full_text[0].passage
+                text = " ".join(tagged.passage.text for tagged in full_text)
+                yield Block(full_text, verdict, compare(summary, text, first.source, first.line))
                 continue
             group = iter(full_text)
         for block in cut(group, reference.block_size):

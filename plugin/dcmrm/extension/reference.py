@@ -1,14 +1,14 @@
 """The paper's d: the small corpus that stands for the application, and judges blocks of the large one."""
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dcmrm.errors import DcmrmError
 from dcmrm.extension.lemmas import Lemmatiser
 from dcmrm.extension.matching import ListMatcher, Match, TextMatcher
-from dcmrm.extension.passages import Item, Passage, fingerprint, is_boilerplate, passages_of
+from dcmrm.extension.passages import Item, Passage, digest_of, fingerprint, is_boilerplate, passages_of
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.terms import CONTENT, NOUNS, PHRASE, Term, phrases
 
@@ -47,9 +47,10 @@ class Reference:
     ) -> None:
         self.forms: dict[str, set[str]] = defaultdict(set)
         """The spellings of each noun, verb, adjective and phrase, by lemma."""
-        self.nouns: set[str] = set()
+        self.nouns: Counter[str] = Counter()
         self.summaries: dict[str, str] = {}
         """The text of each short item, by its names."""
+        self.language = lemmatiser.language
         self.block_size = settings.block_size
         self._lemmatiser, self._limit = lemmatiser, settings.limit
         self._judges: list[tuple[TextMatcher | ListMatcher, float, str]] = []
@@ -59,14 +60,17 @@ class Reference:
         for tagged in lemmatiser.tag(self._sentences(items, entries)):
             lemmas += [sys.intern(term.lemma) for term in tagged.terms]
             self._learn([*tagged.terms, *phrases(tagged, lemmatiser.language)])
-        self.words = len(lemmas)
         if len(lemmas) >= MIN_WORDS:
             matcher = TextMatcher(lemmas, settings.block_size)
             self.block_size = matcher.size
             self._judges.append((matcher, text_limit(len(lemmas)), "text"))
         own = self.add_entries(entries)
         everything = own | self.add_entries(lexicon)
-        self.entries = len(everything)
+        lists = (" ".join(sorted(own)), " ".join(sorted(everything)))
+        self.digest = digest_of(
+            self.language, " ".join(lemmas), *lists, *self.summaries, *self.summaries.values()
+        )
+        """Differs between references that may judge differently."""
         # A few short lines among many sentences are headings, not a list of keywords.
         if len(own) >= MIN_ENTRIES and (keywords or 20 * len(entries) > len(lemmas)):
             self._judges.append((ListMatcher(own), list_limit(len(own)), "keywords"))
@@ -102,8 +106,8 @@ class Reference:
         for term in terms:
             if term.pos in CONTENT or term.pos == PHRASE:
                 self.forms[term.lemma].add(term.form)
-                if term.pos not in ("VERB", "ADJ"):
-                    self.nouns.add(term.lemma)
+            if term.pos in NOUNS:
+                self.nouns[term.lemma] += 1
 
     def _sentences(self, items: Iterable[Item], entries: dict[str, None]) -> Iterable[Passage]:
         """The distinct passages of running text. The other lines go into `entries`."""

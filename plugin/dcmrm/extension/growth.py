@@ -1,0 +1,177 @@
+"""What the levels do to the lexicon: forms at level 1, words at level 2, synonyms at level 3."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from dcmrm.extension.candidates import Candidate, find_candidates, is_spelling, make_candidate
+from dcmrm.extension.meaning import Dictionary, EncodeTexts, judges_a_person
+from dcmrm.extension.reference import Reference
+from dcmrm.extension.settings import ExtensionSettings
+from dcmrm.extension.space import Space
+from dcmrm.extension.synonyms import rapprochement
+from dcmrm.extension.tally import Tally
+from dcmrm.extension.terms import Tagged
+from dcmrm.extension.usage import Usage
+from dcmrm.words import Word, word_key
+
+
+@dataclass(frozen=True)
+class Link:
+    """A term of level 3, and the word that it is close to."""
+
+    lemma: str
+    term: str
+    target: str
+    route: str
+    """`direct`: close by its meaning to a term of the reference. `indirect`: through the corpus's own terms."""
+    is_synonym: bool
+
+
+@dataclass
+class Growth:
+    lexicon: Dictionary
+    """The words that were there before."""
+    words: dict[str, Word] = field(default_factory=dict)
+    """The new words, by their spelling."""
+    forms: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The new forms and synonyms of the lexicon's words."""
+    links: list[Link] = field(default_factory=list)
+    joined: dict[str, str] = field(default_factory=dict)
+    """The spelling of each new word, by its lemma."""
+    spellings: set[str] = field(default_factory=set)
+    """Every spelling that is added, as a word or as a form."""
+
+    def add_word(self, candidate: Candidate) -> None:
+        self.words[candidate.word.word] = replace(candidate.word, forms=())
+        self.joined[candidate.lemma] = candidate.word.word
+        self.spellings.add(candidate.word.word)
+        self.add_forms(candidate.word.word, candidate.word.forms)
+
+    def add_forms(self, word: str, forms: Iterable[str]) -> None:
+        """A spelling finds one word, and never another than it found before."""
+        new = [
+            f
+            for f in dict.fromkeys(forms)
+            if f not in self.spellings and not self.lexicon.get(f) and is_spelling(f)
+        ]
+        self.spellings.update(new)
+        if word in self.words:
+            self.words[word] = replace(self.words[word], forms=(*self.words[word].forms, *new))
+        elif new:
+            self.forms[word] += new
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What is known of words before the corpus is read."""
+
+    lexicon: Sequence[Word] = ()
+    dictionary: Dictionary = field(default_factory=Dictionary)
+    """Words that are fit for tags, with their synonyms."""
+    encode_texts: EncodeTexts | None = None
+    """Without it, only the dictionary's words join the lexicon."""
+
+
+class Grower:
+    def __init__(
+        self, tally: Tally, reference: Reference, knowledge: Knowledge, settings: ExtensionSettings
+    ) -> None:
+        self.growth = Growth(Dictionary(knowledge.lexicon))
+        self._tally, self._reference, self._knowledge, self._settings = tally, reference, knowledge, settings
+
+    def add_forms(self, plurals: Iterable[tuple[str, str]]) -> None:
+        """Level 1, for nouns only: `bore` and `parked` must not find bears and parks."""
+        pairs = [(form, name) for name, lemma in self._tally.lemmas.items() for form in lemma.nouns]
+        for form, name in sorted({*pairs, *plurals}):
+            # A lexicon may have its nouns in the plural. `glass` is still no form of `glasses`.
+            for spelling in (name, *sorted(self._reference.forms.get(name, ()))):
+                word = self.growth.lexicon.get(spelling)
+                if (
+                    word
+                    and _takes_forms(word)
+                    and self._knowledge.dictionary.same(form, spelling) is not False
+                ):
+                    self.growth.add_forms(word.word, [form])
+                    break
+
+    def add_words(self) -> None:
+        """Level 2 alone."""
+        candidates = [c for c in self._candidates() if self._tally.lemmas[c.lemma].beside_shared]
+        candidates = candidates[: self._settings.max_terms]
+        for candidate in Space(candidates, (), self._knowledge.dictionary, self._knowledge.encode_texts).fit:
+            if candidate.word.word not in self.growth.spellings:
+                self.growth.add_word(candidate)
+
+    def add_words_and_synonyms(self, accepted: Iterable[Tagged]) -> None:
+        """Levels 2 and 3. Each term in turn becomes a synonym of a word before it, or else a word."""
+        reference, knowledge = self._reference, self._knowledge
+        # The reference's terms come first, so that the corpus's terms become their synonyms and not the reverse.
+        candidates = sorted(
+            self._candidates()[: self._settings.max_terms], key=lambda c: c.lemma not in reference.nouns
+        )
+        if not candidates:
+            return
+        own = [Candidate(word_key(word.word), word, True) for word in knowledge.lexicon if _takes_forms(word)]
+        space = Space([*self._unused_nouns(), *candidates], own, knowledge.dictionary, knowledge.encode_texts)
+        usage = Usage(accepted, space.lemmas_with_neighbours(), self._tally, reference.language)
+        standing = set(own)
+        for candidate in space.fit:
+            if candidate.lemma not in self._tally.lemmas:
+                standing.add(candidate)
+            elif candidate.word.word not in self.growth.spellings:
+                nearest = next((pair for pair in space.neighbours(candidate) if pair[0] in standing), None)
+                if nearest and self._link(candidate, *nearest, usage):
+                    continue
+                if nearest or self._tally.lemmas[candidate.lemma].beside_shared:
+                    self.growth.add_word(candidate)
+                    standing.add(candidate)
+
+    def _link(self, candidate: Candidate, target: Candidate, cosine: float, usage: Usage) -> bool:
+        """Record how a term stands to its nearest word, and return whether it is a synonym."""
+        growth, reference = self.growth, self._reference
+        term, word = candidate.word.word, target.word.word
+        same = self._knowledge.dictionary.same(term, word_key(word))
+        evidence = "meaning" if same else None
+        if same is None:
+            evidence = rapprochement(candidate.lemma, target.lemma, cosine, usage, reference.language)
+        in_lexicon = growth.lexicon.get(word_key(word)) is not None
+        route = (
+            "direct"
+            if evidence != "usage" and (in_lexicon or target.lemma in reference.forms)
+            else "indirect"
+        )
+        if evidence or candidate.lemma not in reference.forms:
+            growth.links.append(Link(candidate.lemma, term, word, route, evidence is not None))
+        if evidence:
+            if not in_lexicon and word not in growth.words:
+                growth.add_word(target)
+            growth.add_forms(word, (term, *candidate.word.forms))
+        return evidence is not None
+
+    def _candidates(self) -> list[Candidate]:
+        growth, knowledge = self.growth, self._knowledge
+        found = find_candidates(self._tally, growth.lexicon, knowledge.dictionary, self._reference.language)
+        return [
+            candidate
+            for candidate in found
+            if growth.spellings.isdisjoint((candidate.lemma, candidate.word.word))
+            and (candidate.is_known or knowledge.encode_texts)
+        ]
+
+    def _unused_nouns(self) -> list[Candidate]:
+        """The reference's commonest nouns that the corpus never uses. One joins only if it gains a synonym."""
+        reference = self._reference
+        unused = [
+            make_candidate(noun, {noun: 1}, self._knowledge.dictionary)
+            for noun, _ in reference.nouns.most_common()
+            if noun not in self._tally.lemmas
+            and is_spelling(noun)
+            and not judges_a_person(noun, reference.language)
+            and not any(map(self.growth.lexicon.get, (noun, *reference.forms[noun])))
+        ]
+        return unused[: self._settings.max_terms // 10]
+
+
+def _takes_forms(word: Word) -> bool:
+    return not (word.is_name or word.removed)

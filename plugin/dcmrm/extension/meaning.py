@@ -1,0 +1,86 @@
+"""What a term means, as far as a dictionary and the encoder's text vectors tell."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from dcmrm.arrays import Bools, Floats
+from dcmrm.extension.terms import head_of
+from dcmrm.extension.word_lists import INVISIBLE, OF_PEOPLE, PEOPLE, SENSITIVE, VISIBLE
+from dcmrm.model.evidence import word_vectors
+from dcmrm.words import Word, word_key
+
+EncodeTexts = Callable[[Sequence[str]], Floats]
+
+# Leave-one-out accuracy on the two lists of examples is 95% from 0.1 to 0.3.
+_RIDGE = 0.1
+# The examples are fitted to 1 and -1. Read off the nouns of captions, news, a novel and an encyclopedia page:
+# between 0 and 0.15, half of them cannot be seen.
+_VISIBLE_FROM = 0.15
+# Below it, `rainbow` and `rubbish` would be refused for their nearest example.
+_SENSITIVE_FROM = 0.45
+
+
+class Dictionary:
+    """Words by any of their spellings."""
+
+    def __init__(self, words: Iterable[Word] = ()) -> None:
+        self._words: dict[str, Word] = {}
+        for word in sorted(words, key=lambda word: word.is_name):
+            self.add(word)
+
+    def add(self, word: Word) -> None:
+        """A spelling stays with the first word that has it, unless it is another word's own."""
+        key = word_key(word.word)
+        if key not in self._words or word_key(self._words[key].word) != key:
+            self._words[key] = word
+        for form in word.forms:
+            self._words.setdefault(word_key(form), word)
+
+    def get(self, spelling: str) -> Word | None:
+        return self._words.get(spelling)
+
+    def same(self, first: str, second: str) -> bool | None:
+        """Whether two spellings are of one word. None unless both are known."""
+        words = self.get(first), self.get(second)
+        return None if None in words else words[0] is words[1]
+
+
+def judges_a_person(term: str, language: str) -> bool:
+    """Whether a term is listed as a judgement or a guess about a person, or says what sort a person is."""
+    words = term.replace("-", " ").split()
+    if len(words) < 2:
+        return term in OF_PEOPLE or term.removesuffix("s") in OF_PEOPLE
+    head = head_of(" ".join(words), language).removesuffix("s")
+    return head in OF_PEOPLE or not PEOPLE.isdisjoint([head, *words[1:]])
+
+
+class Meanings:
+    """Text vectors, less what all words' vectors share."""
+
+    def __init__(self, encode_texts: EncodeTexts) -> None:
+        self._encode_texts = encode_texts
+        examples = word_vectors([Word(word) for word in (*VISIBLE, *INVISIBLE, *SENSITIVE)], encode_texts)
+        signs = np.repeat([1.0, -1.0], [len(VISIBLE), len(INVISIBLE)])
+        self._centre = examples[: len(signs)].mean(axis=0)
+        taught = examples[: len(signs)] - self._centre
+        self._visible = taught.T @ np.linalg.solve(taught @ taught.T + _RIDGE * np.eye(len(signs)), signs)
+        self._examples = unit(examples - self._centre)
+
+    def vectors(self, words: Sequence[Word]) -> Floats:
+        """(n, d), not of unit length. The texts are those that tagging encodes, so a cache serves both."""
+        vectors: Floats = word_vectors(words, self._encode_texts) - self._centre
+        return vectors
+
+    def can_be_tags(self, vectors: Floats) -> Bools:
+        """Which terms (n, d) can be seen in a picture, and say nothing that should not be guessed of a person."""
+        closeness = unit(vectors) @ self._examples.T
+        nearest_is_sensitive = closeness.argmax(axis=1) >= len(self._examples) - len(SENSITIVE)
+        sensitive = nearest_is_sensitive & (closeness.max(axis=1) >= _SENSITIVE_FROM)
+        allowed: Bools = (vectors @ self._visible >= _VISIBLE_FROM) & ~sensitive
+        return allowed
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return scaled

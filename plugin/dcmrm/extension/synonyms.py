@@ -1,0 +1,45 @@
+"""Level 3: whether two terms that are close in meaning are one word to someone who searches.
+
+The cosines are those of `Meanings`. They were read off the nearest neighbours of 1,500 words: a quarter of the
+default lexicon, and the nouns of 1,500 captions and of three other texts.
+"""
+
+from os.path import commonprefix
+
+from dcmrm.extension.terms import head_of
+from dcmrm.extension.usage import Usage
+
+# From here nearly every pair is a synonym or is caught by `_differ_by_form`.
+SAME_MEANING = 0.85
+# From here about half are, so the corpus has to agree.
+CLOSE_MEANING = 0.78
+SAME_USAGE = 0.1
+# From here a pair is related: a synonym, a sibling, a kind or a part.
+RELATED = 0.7
+
+# An agent, an activity and its gear: `skier`, `skiing` and `ski`.
+_DERIVING = ("er", "ers", "ing", "ist", "eur", "euse", "ess")
+
+
+def rapprochement(term: str, target: str, cosine: float, usage: Usage, language: str) -> str | None:
+    """What makes `term` a synonym of `target`: `meaning`, `usage`, or None."""
+    if cosine >= RELATED and usage.are_aliases(term, target):
+        return "usage"
+    if _differ_by_form(term, target, language) or usage.are_contrasted(term, target):
+        return None
+    if cosine >= SAME_MEANING:
+        return "meaning"
+    return "usage" if cosine >= CLOSE_MEANING and usage.similarity(term, target) >= SAME_USAGE else None
+
+
+def _differ_by_form(first: str, second: str, language: str) -> bool:
+    """Whether the spellings show a kind and its parent, two kinds of one thing, or a derived word."""
+    if first.replace(" ", "").replace("-", "") == second.replace(" ", "").replace("-", ""):
+        return False
+    shorter, longer = sorted((first, second), key=len)
+    if head_of(first, language) == head_of(second, language) or longer.endswith(shorter):
+        return True
+    if set(shorter.split()) < set(longer.split()):
+        return True
+    endings = {next((end for end in _DERIVING if word.endswith(end)), "") for word in (first, second)}
+    return len(commonprefix([first, second])) >= 3 and len(endings) == 2
