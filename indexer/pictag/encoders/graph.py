@@ -1,26 +1,30 @@
 """Writing an ONNX model node by node, with one large tensor in memory at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-from onnx import external_data_helper, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 
-MODEL_FILE = "model.onnx"
-WEIGHTS_FILE = "weights.bin"
-# ONNX Runtime maps a tensor straight from the file; Windows maps at multiples of 64 KiB.
+# ONNX Runtime maps a large tensor straight from the file, and Windows maps at multiples of 64 KiB.
 ALIGNMENT = 1 << 16
 
 
 class Graph:
     """A value is known by its name. Wherever a node takes a name, it also takes an array."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._inputs: list[onnx.ValueInfoProto] = []
         self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._constants: list[TensorProto] = []
+
+    def input(self, name: str, kind: type, shape: Sequence[int | str]) -> str:
+        element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
+        self._inputs.append(helper.make_tensor_value_info(name, element, shape))
+        return name
 
     def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         return self.nodes(1, operator, *inputs, **attributes)[0]
@@ -34,30 +38,29 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, outputs, name, domain=domain, **attributes))
         return outputs
 
-    def save(self, inputs: Mapping[str, tuple[type, Sequence[int | str]]], outputs: Sequence[str]) -> None:
-        """Finish the model. `inputs` gives each input's type and shape; outputs are float32."""
-        graph = helper.make_graph(
-            self._nodes,
-            "model",
-            [
-                helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), shape)
-                for name, (kind, shape) in inputs.items()
-            ],
-            [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs],
-            self._constants,
-        )
+    def save(self, output: str) -> None:
+        """Finish the model, with one float32 output."""
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        graph = helper.make_graph(self._nodes, self._path.stem, self._inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), self._folder / MODEL_FILE)
+        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), self._path)
 
     def _constant(self, value: Any) -> str:
-        tensor = numpy_helper.from_array(np.asarray(value), f"constant_{len(self._constants)}")
-        if len(content := tensor.raw_data) >= ALIGNMENT:
-            with open(self._folder / WEIGHTS_FILE, "ab") as file:
-                file.write(bytes(-file.tell() % ALIGNMENT))
-                external_data_helper.set_external_data(tensor, WEIGHTS_FILE, file.tell(), len(content))
-                file.write(content)
-            tensor.ClearField("raw_data")
-            # A message keeps the memory of a cleared field; its copy does not.
-            tensor = onnx.TensorProto.FromString(tensor.SerializeToString())
-        self._constants.append(tensor)
-        return tensor.name
+        array, name = np.asarray(value), f"constant_{len(self._constants)}"
+        if array.nbytes < ALIGNMENT:
+            self._constants.append(numpy_helper.from_array(array, name))
+            return name
+        with self._path.with_suffix(".bin").open("ab") as file:
+            file.write(bytes(-file.tell() % ALIGNMENT))
+            place = {"location": Path(file.name).name, "offset": file.tell(), "length": array.nbytes}
+            file.write(np.ascontiguousarray(array).data)
+        self._constants.append(
+            TensorProto(
+                name=name,
+                dims=array.shape,
+                data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
+                data_location=TensorProto.EXTERNAL,
+                external_data=[{"key": key, "value": str(value)} for key, value in place.items()],
+            )
+        )
+        return name

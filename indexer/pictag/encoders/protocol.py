@@ -43,7 +43,7 @@ class Encoder(Protocol):
         """An upright RGB picture as a vector (d,). Uses one core: call it from one thread a core."""
 
     def encode_texts(self, texts: Sequence[str], *, cache: bool = True) -> Floats:
-        """Texts as unit vectors (n, d) in the pictures' space. With `cache`, each is encoded once a machine."""
+        """Texts as unit vectors (n, d) in the pictures' space. With `cache`, each is encoded only once."""
 
     def release_text_model(self) -> None:
         """Free what `encode_texts` loaded. It loads it again if it has to."""

@@ -1,80 +1,101 @@
-"""SigLIP under ONNX Runtime."""
+"""SigLIP, which puts pictures and texts in one space. Its libraries are imported on first use."""
 
-import os
-import tempfile
+from __future__ import annotations
+
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from dcmrm.arrays import Floats
+from dcmrm.progress import SILENT, Progress
+from pictag.encoders.store import ModelStore
 from pictag.encoders.text_cache import TextCache
+from pictag.encoders.variants import Variant
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from pictag.encoders.runtime import Session
+    from pictag.encoders.text_model import TextModel
+
+# Fewer texts than this take under half a second, and a search should not flash a progress bar.
+MANY_TEXTS = 20
 
 
 class SiglipEncoder:
+    """An `Encoder`. Any thread may call any method."""
+
     dimensions = 768
-    metric = "cosine"
+    metric: Literal["cosine"] = "cosine"
     reads_text = True
 
-    def __init__(self, variant, home, progress):
+    def __init__(self, variant: Variant, home: Path, progress: Progress = SILENT) -> None:
         self.name, self.recipe, self.side = variant.name, variant.recipe, variant.side
-        self._variant, self._folder, self._progress = variant, home / "models", progress
-        self._lock = threading.Lock()
-        self._vision = self._text = None
+        self._variant = variant
+        self._progress = progress
+        self._store = ModelStore(home, progress)
+        self._cache = TextCache(self._store.folder / f"{variant.text_recipe}.sqlite")
+        self._picture_lock, self._text_lock = threading.Lock(), threading.Lock()
+        self._picture_model: Session | None = None
+        self._text_model: TextModel | None = None
 
-    def _session(self, kind):
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-        from filelock import FileLock
-        from pathlib import Path
+    def load(self) -> None:
+        self._loaded_picture_model()
 
-        folder = self._folder / f"{self.recipe}-{kind}"
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                from pictag.encoders import checkpoint, towers
-
-                weights = checkpoint.fetch(checkpoint.WEIGHTS, self._folder / "hub", self._progress)
-                draft = Path(tempfile.mkdtemp(dir=self._folder))
-                getattr(towers, f"build_{kind}")(draft, weights, self._variant)
-                draft.rename(folder)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        return onnxruntime.InferenceSession(folder / "model.onnx", options)
-
-    def load(self):
-        with self._lock:
-            self._vision = self._vision or self._session("vision")
-
-    def release_text_model(self):
-        self._text = None
-
-    def encode_picture(self, picture):
+    def encode_picture(self, picture: Image) -> Floats:
         from PIL.Image import Resampling
 
-        self.load()
         pixels = np.asarray(picture.resize((self.side, self.side), Resampling.BICUBIC))
-        return self._vision.run(None, {"pixels": pixels})[0]
+        # A copy: the runtime's own array would pin a piece of its memory pool for as long as it is kept.
+        return np.array(self._loaded_picture_model().run(pixels=pixels)[0])
 
-    def encode_texts(self, texts, *, cache=True):
-        store = TextCache(self._folder / f"{self.recipe}-texts.sqlite")
-        known = store.read(texts) if cache else {}
-        if missing := [text for text in dict.fromkeys(texts) if text not in known]:
-            from tokenizers import Tokenizer
-
-            from pictag.encoders import checkpoint
-
-            tokenizer = Tokenizer.from_file(str(checkpoint.fetch(checkpoint.TOKENIZER, self._folder / "hub", self._progress))).compile()
-            with self._lock:
-                session = self._text = self._text or self._session("text")
-
-            def encode(text):
-                ids = list(tokenizer.encode(text).ids)[:63]
-                return session.run(None, {"ids": np.array([ids + [1] * (64 - len(ids))])})[0][0]
-
-            with ThreadPoolExecutor(os.cpu_count()) as pool, self._progress.task("Encoding words", len(missing), "words") as advance:
-                for text, vector in zip(missing, pool.map(encode, missing), strict=True):
-                    known[text] = vector
+    def encode_texts(self, texts: Sequence[str], *, cache: bool = True) -> Floats:
+        # Neither the tokenizer nor SQLite takes the lone surrogates that stand for undecodable bytes.
+        texts = [text.encode(errors="ignore").decode() for text in texts]
+        vectors = self._cache.read(texts) if cache else {}
+        if missing := [text for text in dict.fromkeys(texts) if text not in vectors]:
+            model = self._loaded_text_model()
+            progress = self._progress if len(missing) >= MANY_TEXTS else SILENT
+            with (
+                progress.task("Encoding words", len(missing), "words") as advance,
+                closing(model.encode(missing)) as batches,
+            ):
+                for batch in batches:
+                    vectors |= batch
                     if cache:
-                        store.write({text: vector})
-                    advance(1)
-        return np.array([known[text] for text in texts], np.float32).reshape(-1, 768)
+                        self._cache.write(batch)
+                    advance(len(batch))
+        return np.array([vectors[text] for text in texts], np.float32).reshape(-1, self.dimensions)
+
+    def release_text_model(self) -> None:
+        self._text_model = None
+
+    def _loaded_picture_model(self) -> Session:
+        with self._picture_lock:
+            if self._picture_model is None:
+                self._picture_model = self._open_picture_model()
+            return self._picture_model
+
+    def _open_picture_model(self) -> Session:
+        from pictag.encoders.runtime import gpu_providers, open_model
+
+        if gpus := gpu_providers():
+            # The int8 operators exist for processors only, so a GPU runs the same layers unrounded.
+            session = open_model(self._store.picture_model(replace(self._variant, int8=False)), gpus)
+            if session.on_gpu:
+                self._progress.note(f"Photos are encoded on the GPU ({gpus[0]}), in fp32.")
+                return session
+        return open_model(self._store.picture_model(self._variant))
+
+    def _loaded_text_model(self) -> TextModel:
+        from pictag.encoders.text_model import TextModel
+
+        with self._text_lock:
+            if (model := self._text_model) is None:
+                model = self._text_model = TextModel(self._store.text_model(self._variant))
+            return model

@@ -1,21 +1,41 @@
 """The ways in which SigLIP is run, from exact to fast."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+# Raise it with any change to the graphs that moves vectors. It is part of every recipe and cache name.
+GRAPH_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Variant:
     name: str
-    recipe: str
     int8: bool
     side: int = 224
+    # A layer's number, from 0, and how many tokens go on from it once similar ones are merged.
+    merges: Mapping[int, int] = field(default_factory=dict)
+
+    @property
+    def precision(self) -> str:
+        return "int8" if self.int8 else "fp32"
+
+    @property
+    def recipe(self) -> str:
+        merges = "".join(f"-{layer}t{tokens}" for layer, tokens in self.merges.items())
+        return f"siglip-{GRAPH_VERSION}-{self.precision}-{self.side}px{merges}"
+
+    @property
+    def text_recipe(self) -> str:
+        return f"siglip-{GRAPH_VERSION}-{self.precision}-text"
 
 
+# Sides and merges were chosen on Corel5k's training photos, by cosine to fp32 and untaught F1.
+# Merging costs little from layer 6 on, and several times as much before layer 5.
 VARIANTS = {
     variant.name: variant
     for variant in (
-        Variant("siglip", "siglip-int8-0", int8=True),
-        Variant("siglip-fast", "siglip-fast-0", int8=True, side=160),
-        Variant("siglip-fp32", "siglip-fp32-1", int8=False),
+        Variant("siglip", int8=True, merges={6: 128, 8: 96, 10: 64}),
+        Variant("siglip-fast", int8=True, side=160, merges={6: 64, 8: 44}),
+        Variant("siglip-fp32", int8=False),
     )
 }

@@ -1,0 +1,67 @@
+"""Opening a model under ONNX Runtime. Every import of the runtime goes through here."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dcmrm.arrays import Floats
+from dcmrm.errors import DcmrmError
+from pictag.encoders.store import OVERFLOW_FILE
+
+# The official builds report to Microsoft unless this is set before they load. No API call does as much.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+# Not DirectML, which allows one call at a time, nor Core ML, which lacks several of these operators.
+GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider")
+CPU_PROVIDER = "CPUExecutionProvider"
+
+
+def gpu_providers() -> list[str]:
+    """Those that this build of the runtime has. The plain `onnxruntime` package has none."""
+    return [provider for provider in onnxruntime.get_available_providers() if provider in GPU_PROVIDERS]
+
+
+def int8_overflows(model: Path) -> bool:
+    """Whether this processor gets the largest int8 products wrong, by the check that lies beside a model.
+
+    Without VNNI, x86 adds pairs of unsigned-by-signed products in 16 bits, and they saturate.
+    Trying it is surer than reading processor flags, since the runtime picks its own kernels.
+    """
+    return bool(Session(model.with_name(OVERFLOW_FILE)).run().any())
+
+
+def open_model(model: Path, gpus: Sequence[str] = (), threads: int = 1) -> "Session":
+    """A model of the store, set up to give right sums on this processor."""
+    return Session(model, gpus, threads, unsigned_weights=int8_overflows(model))
+
+
+class Session:
+    """A loaded model. Threads may call it at once: they share its weights."""
+
+    def __init__(
+        self, path: Path, gpus: Sequence[str] = (), threads: int = 1, unsigned_weights: bool = False
+    ) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4  # Errors are raised as well; only fatal ones need printing.
+        # Unsigned weights never overflow, but take nearly three times as long where there is VNNI.
+        options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, [*gpus, CPU_PROVIDER])
+        except Exception as error:  # The runtime's errors have no common base.
+            raise DcmrmError(
+                f"The model {path} cannot be loaded: {str(error).strip().rstrip('.')}. "
+                f"Delete the folder {path.parent} and run the command again: it is built anew."
+            ) from error
+
+    @property
+    def on_gpu(self) -> bool:
+        """False also where a provider was asked for and found no device or driver."""
+        return self._session.get_providers()[0] in GPU_PROVIDERS
+
+    def run(self, **inputs: Any) -> Floats:
+        output: Floats = self._session.run(None, inputs)[0]
+        return output
