@@ -3,6 +3,8 @@
 import unicodedata
 from dataclasses import dataclass
 
+from dcmrm.errors import UsageError
+
 # Far above any real keyword, and far below the engine's limit of 32,766 bytes for a term.
 MAX_WORD_LENGTH = 500
 
@@ -21,6 +23,8 @@ class Word:
     """`lexicon` (a lexicon file), `user` (added by hand), `keyword` or `extension`."""
     is_name: bool = False
     """A name means what its photos show, not what it spells."""
+    removed: bool = False
+    """The owner wants it never as a tag. It is kept so that no keyword or lexicon file brings it back."""
 
 
 @dataclass(frozen=True)
@@ -37,3 +41,15 @@ class Keyword:
 def word_key(word: str) -> str:
     """The form under which spellings that differ only in case, spacing or Unicode composition meet."""
     return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+
+
+def check_word(typed: str) -> str:
+    """A word that somebody typed, with its spacing tidied."""
+    word = " ".join(typed.split())
+    if not word:
+        raise UsageError("The word is empty. Give a word or a phrase.")
+    if len(word) > MAX_WORD_LENGTH:
+        raise UsageError(f"The word is over the limit of {MAX_WORD_LENGTH} characters. Shorten it.")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in word):
+        raise UsageError(f"The word {word!a} has a control character, or is not UTF-8. Type it again.")
+    return word

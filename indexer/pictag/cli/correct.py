@@ -1,0 +1,51 @@
+"""`pictag confirm`, `reject` and `forget`."""
+
+from typing import Annotated
+
+import typer
+
+from pictag.cli.options import Shared, command
+from pictag.cli.output import print_json, say
+
+Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Indexed photos.")]
+WordArgument = Annotated[str, typer.Argument(help="A word, or a phrase in quotes.")]
+Learn = Annotated[
+    bool | None,
+    typer.Option(
+        "--learn/--no-learn", help="Retag the collection now. Default: if it has at most 2,000 photos."
+    ),
+]
+
+
+@command
+def confirm(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
+    """Give photos a keyword. A new word joins the lexicon and spreads to similar photos."""
+    from pictag.jobs import corrections
+
+    corrections.confirm(shared.collection, paths, word, learn=learn)
+    _print(shared, "confirmed", paths, word)
+
+
+@command
+def reject(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
+    """Say that a word is wrong for photos. That holds for good, and counts against similar photos."""
+    from pictag.jobs import corrections
+
+    corrections.reject(shared.collection, paths, word, learn=learn)
+    _print(shared, "rejected", paths, word)
+
+
+@command
+def forget(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
+    """Take back a confirmation or a rejection."""
+    from pictag.jobs import corrections
+
+    corrections.forget(shared.collection, paths, word, learn=learn)
+    _print(shared, "forgot", paths, word)
+
+
+def _print(shared: Shared, done: str, paths: list[str], word: str) -> None:
+    if shared.json:
+        print_json({done: word, "photos": len(paths)})
+    else:
+        say(f"{done.capitalize()} {word!r} for {paths[0] if len(paths) == 1 else f'{len(paths):,} photos'}.")

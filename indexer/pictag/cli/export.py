@@ -1,0 +1,46 @@
+"""`pictag export`."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from pictag.cli.options import Shared, command
+from pictag.cli.output import print_json, report_failures, say
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    XMP = "xmp"
+
+
+@command
+def export(
+    shared: Shared,
+    format: Annotated[
+        Format, typer.Option(case_sensitive=False, help="xmp writes beside the photos.")
+    ] = Format.JSONL,
+    missing: Annotated[bool, typer.Option("--missing", help="Also list the files that are gone.")] = False,
+) -> None:
+    """Write all photos to standard output, or their keywords and tags to XMP sidecars."""
+    from pictag.jobs.export import write_csv, write_sidecars
+    from pictag.jobs.records import records
+
+    if format is Format.XMP:
+        report = write_sidecars(shared.collection)
+        if shared.json:
+            print_json(report)
+        else:
+            say(
+                f"{report.written:,} sidecars written, {report.unchanged:,} unchanged, {len(report.failed):,} failed"
+            )
+        report_failures(report.failed)
+        return
+    photos = records(shared.collection, missing=missing)
+    if format is Format.CSV:
+        write_csv(photos, sys.stdout)
+    else:
+        for record in photos:
+            print_json(record)

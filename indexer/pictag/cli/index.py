@@ -1,0 +1,136 @@
+"""`pictag index`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dcmrm.errors import DcmrmError, UsageError
+from pictag.cli.options import Shared, command
+from pictag.cli.output import print_json, print_table, report_failures, say, tell
+from pictag.encoders.catalog import ENCODER_NAMES
+from pictag.jobs.sync.report import IndexReport
+
+Top = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="Give every photo exactly N tags, from now on. 0 goes back to thresholds."
+    ),
+]
+_CLUSTER = "Clusters"
+
+
+@command
+def index(
+    shared: Shared,
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders or photos.")],
+    labels: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Keywords, in the columns file,tags.")
+    ] = None,
+    lexicon: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Words to use in place of the default lexicon.")
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"For a new index: {', '.join(ENCODER_NAMES)}.")
+    ] = None,
+    fast: Annotated[bool, typer.Option("--fast", help="Short for --encoder siglip-fast.")] = False,
+    top: Top = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Skip what matches, as in a .gitignore.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the changes and make none.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep running, and follow the files.")] = False,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=512, metavar="N", help="Use N cores, not all.")
+    ] = None,
+    shard: Annotated[
+        str,
+        typer.Option(
+            metavar="K/N", help="Take worker K's share of the files, K from 0.", rich_help_panel=_CLUSTER
+        ),
+    ] = "0/1",
+    shards: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Primary shards of a new index.", rich_help_panel=_CLUSTER),
+    ] = None,
+    replicas: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Replicas of a new index.", rich_help_panel=_CLUSTER),
+    ] = None,
+    learn: Annotated[
+        bool,
+        typer.Option(
+            help="Learn and retag at the end. Many workers leave that to one retag.", rich_help_panel=_CLUSTER
+        ),
+    ] = True,
+) -> None:
+    """Tag the photos in folders, and bring the index in step with them."""
+    from pictag.jobs.index import index as job
+    from pictag.jobs.watch import changes
+
+    if fast and encoder not in (None, "siglip", "siglip-fast"):
+        raise UsageError(f"--fast is a form of the siglip encoder, and cannot go with --encoder {encoder}.")
+
+    def run() -> IndexReport:
+        return job(
+            shared.collection,
+            paths,
+            labels=labels,
+            lexicon=lexicon,
+            encoder="siglip-fast" if fast else encoder,
+            top=top,
+            exclude=exclude or (),
+            dry_run=dry_run,
+            shard=_shard(shard),
+            shards=shards,
+            replicas=replicas,
+            workers=workers,
+            learn=learn,
+        )
+
+    if not watch:
+        try:
+            _print(run(), shared.json, dry_run)
+        except KeyboardInterrupt:
+            tell("Interrupted. The photos done so far are kept: run the same command to go on.")
+            raise
+        return
+    with suppress(KeyboardInterrupt):
+        for number, _ in enumerate(changes(paths)):
+            try:
+                report = run()
+            except DcmrmError as error:
+                if number == 0:
+                    raise
+                tell(f"Error: {error}")
+                continue
+            if number == 0 or report.added or report.updated or report.moved or report.missing:
+                with suppress(typer.Exit):
+                    _print(report, shared.json, dry_run)
+                sys.stdout.flush()
+            if number == 0:
+                tell("Watching for changes. Press Ctrl-C to stop.")
+
+
+def _shard(text: str) -> tuple[int, int]:
+    try:
+        number, workers = map(int, text.split("/"))
+    except ValueError:
+        raise UsageError(f"--shard {text} is not of the form K/N, such as 0/4.") from None
+    return number, workers
+
+
+def _print(report: IndexReport, as_json: bool, dry_run: bool) -> None:
+    if as_json:
+        print_json({key: value for key, value in vars(report).items() if dry_run or key != "changes"})
+    else:
+        if report.changes:
+            print_table(None, ((change.kind, change.path) for change in report.changes))
+        say(
+            f"{'Dry run: ' if dry_run else ''}{report.added:,} added, {report.updated:,} updated, "
+            f"{report.moved:,} moved, {report.unchanged:,} unchanged, {report.missing:,} missing, "
+            f"{len(report.failed):,} failed"
+        )
+    report_failures(report.failed)

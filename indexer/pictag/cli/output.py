@@ -1,0 +1,70 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import dataclasses
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import typer
+
+from pictag.photos.files import Failure
+
+# Control characters in a name or a keyword could steer the terminal, and surrogates cannot be printed.
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Users' text with what a terminal must not be sent written as escapes."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def print_json(value: object) -> None:
+    """One line. Records become objects. A byte of a path that is not UTF-8 becomes `\\udcXX`."""
+    line = json.dumps(value, ensure_ascii=False, default=_plain)
+    print(line.encode(errors="backslashreplace").decode())
+
+
+def say(message: str) -> None:
+    """A result in words."""
+    print(printable(message))
+
+
+def tell(message: str) -> None:
+    """A message beside the results."""
+    print(printable(message), file=sys.stderr)
+
+
+def print_table(headings: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
+    """A table in a terminal, and tab-separated lines in a pipe."""
+    cells = ([printable("" if cell is None else cell).replace("\n", " ") for cell in row] for row in rows)
+    if not sys.stdout.isatty():
+        for row in cells:
+            print("\t".join(row))
+        return
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = [Column(heading, overflow="fold") for heading in headings or ("", "")]
+    table = Table(*columns, box=None, show_header=bool(headings), pad_edge=False)
+    for row in cells:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def report_failures(failures: Sequence[Failure]) -> None:
+    """List the inputs that failed, and end with status 1 if there are any."""
+    for failure in failures:
+        tell(f"Failed: {failure.path}: {failure.reason}")
+    if failures:
+        raise typer.Exit(1)
+
+
+def _plain(value: Any) -> object:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, PurePath):
+        return str(value)
+    return value.tolist()

@@ -1,0 +1,33 @@
+"""`pictag show`."""
+
+from typing import Annotated
+
+import typer
+
+from pictag.cli.options import Shared, command
+from pictag.cli.output import print_json, print_table
+
+
+@command
+def show(shared: Shared, path: Annotated[str, typer.Argument(help="An indexed photo.")]) -> None:
+    """Show a photo's metadata, keywords and tags."""
+    from pictag.jobs import records
+
+    record = records.show(shared.collection, path)
+    if shared.json:
+        print_json(record)
+        return
+    rows = {
+        "path": record.path + (" (missing)" if record.missing else ""),
+        "size": f"{record.width} x {record.height}",
+        "taken": record.taken,
+        "location": record.location and f"{record.location.lat:.5f}, {record.location.lon:.5f}",
+        "camera": record.camera,
+        "title": record.title,
+        "caption": record.caption,
+        "rating": record.rating,
+        "keywords": ", ".join(record.keywords),
+        "rejections": ", ".join(record.rejections),
+        "tags": ", ".join(f"{tag.word} {tag.score:.2f}" for tag in record.tags) or "none",
+    }
+    print_table(None, ((name, value) for name, value in rows.items() if value))

@@ -1,0 +1,193 @@
+"""Learning from the index, and tagging every photo from its stored vector."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dcmrm.engine.counts import count_words
+from dcmrm.engine.documents import PAGE_SIZE, batches
+from dcmrm.engine.models import ModelHead, Models
+from dcmrm.engine.photos import Found
+from dcmrm.engine.store import Store
+from dcmrm.engine.texts import corpus_counts
+from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.model.evidence import Photo, Statistics
+from dcmrm.model.learning import BACKGROUND_SIZE, learn
+from dcmrm.model.tagger import Model
+from dcmrm.progress import Progress
+from dcmrm.records import StoredPhoto
+from pictag.jobs.annotator import Annotator, Tagging
+from pictag.jobs.basis import current_basis, is_near
+from pictag.jobs.collection import Collection
+from pictag.jobs.keyword_words import with_keywords
+
+# Raise it when a stored model can no longer be read, or should be learnt again. The next `index` then retags.
+MODEL_VERSION = 1
+# Bounds the memory of learning. Photos with a correction are taken beyond it.
+MAX_EXAMPLES = 50_000
+MAX_TOP = 100
+
+
+@dataclass(frozen=True)
+class RetagReport:
+    """How many photos were tagged, how many of them taught, and how many now have other tags."""
+
+    photos: int
+    examples: int
+    changed: int
+    words: int
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the model is learnt from."""
+
+    annotator: Annotator
+    examples: list[Photo]
+    background: list[Photo]
+    statistics: Statistics
+
+
+def retag(collection: Collection, *, top: int | None = None) -> RetagReport:
+    """Learn from the keywords and rejections, and tag every photo again. No photo file is read.
+
+    `top` gives every photo exactly that many tags from now on; 0 goes back to the words' thresholds.
+    """
+    store = collection.writable_store()
+    with store.lease.held(collection.progress):
+        store.reload()
+        set_top(collection, top)
+        basis = current_basis(store)
+        evidence = gather_evidence(collection, basis["photos"])
+        words = evidence.annotator.words
+        if not evidence.background:
+            return RetagReport(0, 0, 0, len(words))
+        with collection.progress.task("Learning"):
+            model = learn(
+                evidence.annotator.vocabulary, evidence.examples, evidence.background, evidence.statistics
+            )
+        tagging, examples = Tagging(evidence.annotator, model, store.settings.top), len(evidence.examples)
+        del evidence
+        models = Models(store.state)
+        head = models.save(words, model.to_bytes(), MODEL_VERSION)
+        changed = 0
+        for batch in _batches(store, collection.progress, "Tagging", basis["photos"]):
+            saved = store.photos.change(batch, tagging.apply)
+            changed += sum(
+                _tag_words(saved.get(old.photo.id, old.photo)) != _tag_words(old.photo) for old in batch
+            )
+        store.photos.documents.refresh()
+        store.lease.check()
+        models.finish(head, basis)
+        return RetagReport(basis["photos"], examples, changed, len(words))
+
+
+def retag_if_needed(collection: Collection, tagged_by: ModelHead | None = None) -> None:
+    """Retag unless the tags are in step. `tagged_by` is the model that has tagged the latest changes."""
+    store = collection.store
+
+    def is_needed() -> bool:
+        store.reload()
+        head, basis = Models(store.state).head(), current_basis(store)
+        if head is None or head.basis is None or head.version != MODEL_VERSION:
+            return bool(basis["photos"])
+        return head.basis != basis and not (head == tagged_by and is_near(head.basis, basis))
+
+    if is_needed():
+        with store.lease.held(collection.progress):
+            if is_needed():
+                retag(collection)
+
+
+def set_top(collection: Collection, top: int | None) -> None:
+    """Store `--top`, if it is given."""
+    store = collection.store
+    if top is not None and (check_top(top) or None) != store.settings.top:
+        with store.lease.held(collection.progress):
+            store.reload()
+            store.set_top(top or None)
+
+
+def check_top(top: int) -> int:
+    """Refuse a number of tags that makes no sense."""
+    if not 0 <= top <= MAX_TOP:
+        raise UsageError(f"--top must be from 1 to {MAX_TOP}, or 0 for the words' own thresholds.")
+    return top
+
+
+def gather_evidence(collection: Collection, total: int | None = None) -> Evidence:
+    """Bring the lexicon and the counted words in step with the keywords, and read the evidence."""
+    store = collection.store
+    with store.lease.held(collection.progress):
+        words = with_keywords(store, store.lexicon.words(), collection.encoder)
+        store.lexicon.replace(words)
+        annotator = Annotator(
+            [word for word in words if not word.removed], store.analyzer, collection.encoder
+        )
+        examples: list[Photo] = []
+        background: list[Photo] = []
+        latest: dict[str, Photo] = {}
+
+        def describe(photos: list[StoredPhoto]) -> list[StoredPhoto]:
+            evidence = annotator.evidence(photos)
+            latest.update((photo.id, photo) for photo in evidence)
+            return annotator.describe(photos, evidence)
+
+        for batch in _batches(store, collection.progress, "Reading the index", total):
+            latest.clear()
+            store.photos.change(batch, describe)
+            background += list(latest.values())[: BACKGROUND_SIZE - len(background)]
+            for found in batch:
+                photo = latest[found.photo.id]
+                is_corrected = photo.rejections or any(
+                    own.origin == "user" for own in found.photo.added_keywords
+                )
+                if is_corrected or ((photo.keywords or photo.captioned) and len(examples) < MAX_EXAMPLES):
+                    examples.append(photo)
+        store.photos.documents.refresh()
+        return Evidence(annotator, examples, background, _statistics(store, annotator))
+
+
+def stored_tagging(collection: Collection) -> Tagging | None:
+    """The model of the last retag, or None if there has been none."""
+    store = collection.store
+    if loaded := Models(store.state).load(MODEL_VERSION):
+        head, words, data = loaded
+        annotator = Annotator(words, store.analyzer, collection.encoder)
+        return Tagging(annotator, Model.from_bytes(data), store.settings.top, head.digest)
+    return None
+
+
+def learnt_tagging(collection: Collection) -> Tagging:
+    """The model of the last retag, which is run first if there has been none."""
+    tagging = stored_tagging(collection)
+    if tagging is None:
+        retag(collection)
+        tagging = stored_tagging(collection)
+    if tagging is None:
+        raise DcmrmError(
+            f"The index {collection.name} has no photos yet. Add some with `pictag index FOLDER`."
+        )
+    return tagging
+
+
+def _statistics(store: Store, annotator: Annotator) -> Statistics:
+    documents, usable, rows = store.photos.documents, store.photos.usable, annotator.rows
+    return Statistics(
+        said=count_words(
+            documents, "said", rows, {"bool": {"filter": [usable, {"exists": {"field": "said"}}]}}
+        ),
+        seen=count_words(documents, "seen", rows, usable),
+        corpus=corpus_counts(store, rows),
+        text=count_words(documents, "mentioned", rows, usable, pairs=False),
+    )
+
+
+def _batches(store: Store, progress: Progress, title: str, total: int | None) -> Iterator[list[Found]]:
+    with progress.task(title, total, "photos") as advance:
+        for batch in batches(store.photos.scan(store.photos.usable), PAGE_SIZE):
+            yield batch
+            advance(len(batch))
+
+
+def _tag_words(photo: StoredPhoto) -> set[str]:
+    return {word for word, _ in photo.annotation.tags}

@@ -1,0 +1,1 @@
+"""Bringing the index in step with the files."""

@@ -1,0 +1,135 @@
+"""Requests to Elasticsearch or OpenSearch, retried with back-off."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urlencode
+
+import tenacity
+
+from dcmrm.engine.connection import Connection
+from dcmrm.engine.errors import EngineError, PassingError, refusal
+
+if TYPE_CHECKING:
+    from elasticsearch import Elasticsearch
+
+Json = dict[str, Any]
+_T = TypeVar("_T")
+
+# Long enough for a node to restart or a cluster to promote a replica.
+PATIENCE_SECONDS = 90.0
+_SHORT_PATIENCE_SECONDS = 2.0
+# An engine that has never answered is more likely down or misnamed than busy.
+_FIRST_CONTACT_ATTEMPTS = 4
+
+
+class Engine:
+    """An engine, given as a URL, a `Connection` or an `Elasticsearch` client. Safe to share between threads."""
+
+    def __init__(self, where: str | Connection | Elasticsearch, patience: float = PATIENCE_SECONDS) -> None:
+        if isinstance(where, str):
+            where = Connection(where)
+        if isinstance(where, Connection):
+            self._client, self._headers, self._is_elasticsearch = where.client(), where.headers(), False
+        else:
+            self._client, self._headers, self._is_elasticsearch = where, {}, True
+        nodes = self._client.transport.node_pool.all()
+        self.address = ", ".join(sorted(node.base_url for node in nodes))
+        self._first_attempts = _FIRST_CONTACT_ATTEMPTS + len(nodes)
+        self._patience = patience
+        self._has_answered = False
+
+    def request(
+        self, method: str, path: str, body: Json | None = None, params: Mapping[str, Any] | None = None
+    ) -> Any:
+        """The answer to a request that is safe to send twice."""
+        return self.patiently(lambda: self.send(method, path, body, params))
+
+    def patiently(self, attempt: Callable[[], _T]) -> _T:
+        """Call `attempt` until it raises no `PassingError`, or patience ends."""
+
+        def gives_up(state: tenacity.RetryCallState) -> bool:
+            is_absent = not self._has_answered and state.attempt_number >= self._first_attempts
+            return is_absent or (state.seconds_since_start or 0) > self._patience
+
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(PassingError),
+            wait=tenacity.wait_exponential(multiplier=0.05, max=4) + tenacity.wait_random(0, 0.05),
+            stop=gives_up,
+            reraise=True,
+        )(attempt)
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: Json | bytes | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> Any:
+        """One attempt. A body of bytes is newline-delimited JSON."""
+        import elastic_transport as transport
+
+        action = f"{method} {path}"
+        headers = {"accept": "application/json"}
+        if body is not None:
+            headers["content-type"] = (
+                "application/x-ndjson" if isinstance(body, bytes) else "application/json"
+            )
+        try:
+            status, answer = self._exchange(
+                method, path + (f"?{urlencode(params)}" if params else ""), headers, body
+            )
+        except transport.TlsError as error:
+            raise EngineError(
+                f"Cannot set up TLS with the engine at {self.address}: {error.message}. "
+                "If its certificate is signed by its own authority, give that CA file."
+            ) from None
+        except (transport.ConnectionError, transport.ConnectionTimeout) as error:
+            why = (
+                "it did not answer in time"
+                if isinstance(error, transport.ConnectionTimeout)
+                else "it is down or unreachable"
+            )
+            raise PassingError(
+                f"Cannot connect to the engine at {self.address}: {why}. Start it, or check the URL."
+            ) from None
+        except transport.SerializationError:
+            status, answer = 200, None
+        self._has_answered = True
+        if status >= 400:
+            raise refusal(
+                self.address, action, status, answer.get("error") if isinstance(answer, dict) else answer
+            )
+        if not isinstance(answer, dict | list):
+            raise EngineError(
+                f"{self.address} does not answer as Elasticsearch or OpenSearch does. Check the URL."
+            )
+        return answer
+
+    def impatient(self) -> Engine:
+        """The same engine, for requests that are better failed than waited for."""
+        engine = copy.copy(self)
+        engine._patience = min(self._patience, _SHORT_PATIENCE_SECONDS)
+        return engine
+
+    def close(self) -> None:
+        """Close the connections."""
+        self._client.close()
+
+    def _exchange(self, method: str, target: str, headers: dict[str, str], body: Any) -> tuple[int, Any]:
+        from elasticsearch import ApiError
+
+        if self._is_elasticsearch:
+            try:
+                response = self._client.perform_request(method, target, headers=headers, body=body)
+            except ApiError as error:
+                return error.meta.status, error.body
+            return response.meta.status, response.body
+        # The official client refuses OpenSearch. Its transport serves until a server says what it is.
+        meta, answer = self._client.transport.perform_request(
+            method, target, headers=headers | self._headers, body=body
+        )
+        self._is_elasticsearch = meta.headers.get("x-elastic-product") == "Elasticsearch"
+        return meta.status, answer

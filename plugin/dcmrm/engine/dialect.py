@@ -1,0 +1,48 @@
+"""Every difference between the engines' fields and queries."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from dcmrm.engine.client import Json
+
+_KEY_ESCAPES = str.maketrans({"%": "%25", ".": "%2E", "*": "%2A", "^": "%5E"})
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What an engine can do. The defaults are the first guess, which `without` corrects."""
+
+    weights: Literal["sparse_vector", "rank_features"] = "sparse_vector"
+    nearest: Literal["dense_vector", "knn_vector"] | None = "dense_vector"
+    """The field for nearest-neighbour search. Without one, vectors are searched by an exact scan."""
+    has_filters: bool = True
+    """Whether the module `analysis-common` is there. Without it the client applies the same filters."""
+
+    def without(self, complaint: str) -> "Dialect | None":
+        """The next dialect to try, given why the engine refused an index. None if that is not the cause."""
+        if self.has_filters and ("pattern_replace" in complaint or "stemmer_override" in complaint):
+            return replace(self, has_filters=False)
+        if self.weights == "sparse_vector" and "sparse_vector" in complaint:
+            return replace(self, weights="rank_features")
+        if self.nearest == "dense_vector" and "dense_vector" in complaint:
+            return replace(self, nearest="knn_vector")
+        if self.nearest == "knn_vector" and "knn" in complaint:
+            return replace(self, nearest=None)
+        return None
+
+    def weight_query(self, field: str, word: str, boost: float = 1.0) -> Json:
+        """Matches the photos that have a weight for the word, and scores `boost` times that weight."""
+        if self.weights == "sparse_vector":
+            return {"term": {field: {"value": weight_key(word), "boost": boost}}}
+        return {"rank_feature": {"field": f"{field}.{weight_key(word)}", "linear": {}, "boost": boost}}
+
+
+def weight_key(word: str) -> str:
+    """A word as the key of a weight, in which a dot would open an object and a star match any field."""
+    return word.translate(_KEY_ESCAPES)
+
+
+def weights_source(weights: Mapping[str, float]) -> dict[str, float]:
+    """Weights as either engine takes them: above zero, under escaped keys."""
+    return {weight_key(word): max(weight, 1e-4) for word, weight in weights.items()}

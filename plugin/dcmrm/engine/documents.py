@@ -1,0 +1,115 @@
+"""Reading and writing the documents of one index."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
+
+from dcmrm.engine.bulk import Action, Written, bulk
+from dcmrm.engine.client import Engine, Json
+from dcmrm.engine.errors import PassingError, refusal
+
+_T = TypeVar("_T")
+
+PAGE_SIZE = 500
+EVERYTHING: Json = {"match_all": {}}
+
+
+@dataclass(frozen=True)
+class Document:
+    """A document as it was read."""
+
+    id: str
+    source: Json
+    version: Mapping[str, int]
+    """As an action's options, it makes the write fail if the document has changed since."""
+
+
+class Documents:
+    """An index whose documents each have a keyword field `id` equal to their `_id`."""
+
+    def __init__(self, engine: Engine, name: str, *, is_alias: bool = True) -> None:
+        self.engine = engine
+        self.name = name
+        # Without this, a write that comes after the index was dropped would make a new one with no mapping.
+        self._write_params = {"require_alias": "true"} if is_alias else {}
+
+    def get(self, ids: Iterable[str]) -> dict[str, Document]:
+        """Those of the documents that exist, as last written: no refresh is needed."""
+
+        def attempt(page: list[str]) -> dict[str, Document]:
+            answers = self.engine.send("POST", f"/{self.name}/_mget", {"ids": page})["docs"]
+            for answer in answers:
+                if error := answer.get("error"):
+                    status = 404 if error.get("type") == "index_not_found_exception" else 503
+                    raise refusal(self.engine.address, f"a read from {self.name}", status, error)
+            return {answer["_id"]: _document(answer) for answer in answers if answer["found"]}
+
+        found: dict[str, Document] = {}
+        for page in batches(dict.fromkeys(ids), PAGE_SIZE):
+            found |= self.engine.patiently(lambda page=page: attempt(page))  # type: ignore[misc]
+        return found
+
+    def search(self, body: Json, params: Mapping[str, Any] | None = None) -> Json:
+        """The answer of all shards, or an error: never a part."""
+        params = {"allow_partial_search_results": "false", **(params or {})}
+        return self.engine.patiently(
+            lambda: self._whole(self.engine.send("POST", f"/{self.name}/_search", body, params))
+        )
+
+    def count(self, query: Json = EVERYTHING) -> int:
+        """How many documents match."""
+        answer = self.search({"query": query, "size": 0, "track_total_hits": True})
+        return int(answer["hits"]["total"]["value"])
+
+    def hits(self, body: Json, page_size: int = PAGE_SIZE) -> Iterator[Json]:
+        """Every hit of a search, in the order of the ids."""
+        body = {**body, "size": page_size, "sort": ["id"], "track_total_hits": False}
+        while True:
+            page = self.search(body)["hits"]["hits"]
+            yield from page
+            if len(page) < page_size:
+                return
+            body["search_after"] = page[-1]["sort"]
+
+    def scan(self, query: Json = EVERYTHING, page_size: int = PAGE_SIZE) -> Iterator[Document]:
+        """Every matching document, in the order of the ids."""
+        return map(_document, self.hits({"query": query, "seq_no_primary_term": True}, page_size))
+
+    def write(self, actions: Sequence[Action]) -> Written:
+        """Apply the actions. Searches see them after `refresh`."""
+        return bulk(self.engine, self.name, actions, self._write_params)
+
+    def put(self, sources: Iterable[Json]) -> None:
+        """Write documents under their `id`, over whatever is there."""
+        for page in batches(sources, PAGE_SIZE):
+            self.write([Action("index", source["id"], source) for source in page]).raise_failures()
+
+    def delete(self, ids: Iterable[str]) -> None:
+        """Delete those of the documents that exist."""
+        for page in batches(ids, PAGE_SIZE):
+            self.write([Action("delete", identifier) for identifier in page]).raise_failures()
+
+    def refresh(self) -> None:
+        """Make all writes so far visible to searches."""
+        self.engine.patiently(lambda: self._whole(self.engine.send("POST", f"/{self.name}/_refresh")))
+
+    def _whole(self, answer: Json) -> Json:
+        if answer.get("timed_out") or answer.get("_shards", {}).get("failed"):
+            raise PassingError(
+                f"Some shards of {self.name} at {self.engine.address} do not answer. "
+                "Check the cluster's health and run the command again."
+            )
+        return answer
+
+
+def batches(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
+    """`itertools.batched`, which Python 3.11 lacks."""
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def _document(hit: Json) -> Document:
+    version = {"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]}
+    return Document(hit["_id"], hit["_source"], version)

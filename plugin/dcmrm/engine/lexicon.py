@@ -1,0 +1,83 @@
+"""The stored lexicon."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from dcmrm.engine.analysis import Analyzer
+from dcmrm.engine.client import Json
+from dcmrm.engine.documents import Documents
+from dcmrm.words import Word
+
+_PAGE_SIZE = 5_000
+
+
+class Lexicon:
+    """A document a word. Change it with the store's lease held, and retag afterwards."""
+
+    def __init__(self, documents: Documents, analyzer: Analyzer) -> None:
+        self.documents = documents
+        self._analyzer = analyzer
+
+    def words(self) -> list[Word]:
+        """All words, the removed ones too, sorted by spelling."""
+        return sorted(map(word_of, self._sources()), key=lambda word: word.word)
+
+    def put(self, words: Sequence[Word]) -> None:
+        """Add words, or replace those of the same spelling."""
+        self.documents.put(self._sources_of(words))
+        self.documents.refresh()
+
+    def delete(self, spellings: Iterable[str]) -> None:
+        """Forget words altogether."""
+        self.documents.delete(map(word_id, spellings))
+        self.documents.refresh()
+
+    def replace(self, words: Sequence[Word]) -> None:
+        """Make the lexicon exactly these words, writing only what differs."""
+        stored = {source["id"]: source for source in self._sources()}
+        changed = [source for source in self._sources_of(words) if stored.pop(source["id"], None) != source]
+        if changed or stored:
+            self.documents.put(changed)
+            self.documents.delete(stored)
+            self.documents.refresh()
+
+    def _sources(self) -> Iterable[Json]:
+        return (document.source for document in self.documents.scan(page_size=_PAGE_SIZE))
+
+    def _sources_of(self, words: Sequence[Word]) -> list[Json]:
+        keys = iter(
+            self._analyzer.keys([spelling for word in words for spelling in (word.word, *word.forms)])
+        )
+        return [
+            {
+                "id": word_id(word.word),
+                "word": word.word,
+                "parents": list(word.parents),
+                "forms": list(word.forms),
+                "hint": word.hint,
+                "origin": word.origin,
+                "is_name": word.is_name,
+                "removed": word.removed,
+                # What the analyzer makes of the word and its forms, by which a query finds it.
+                "keys": sorted({next(keys) for _ in range(1 + len(word.forms))}),
+            }
+            for word in words
+        ]
+
+
+def word_id(spelling: str) -> str:
+    """A word can be longer than an `_id` may be."""
+    return hashlib.sha256(spelling.encode()).hexdigest()[:32]
+
+
+def word_of(source: Json) -> Word:
+    """The word in a document of the lexicon."""
+    return Word(
+        source["word"],
+        tuple(source["parents"]),
+        tuple(source["forms"]),
+        source["hint"],
+        source["origin"],
+        source["is_name"],
+        source["removed"],
+    )

@@ -1,0 +1,151 @@
+"""A collection in the engine: four indices behind aliases, and their settings."""
+
+from collections.abc import Callable
+from dataclasses import asdict, fields, replace
+from functools import cached_property
+
+from dcmrm.engine import indices
+from dcmrm.engine.analysis import ANALYZER, PLAIN_ANALYZER, Analyzer
+from dcmrm.engine.client import Engine
+from dcmrm.engine.dialect import Dialect
+from dcmrm.engine.documents import Documents
+from dcmrm.engine.filters import token_filter
+from dcmrm.engine.indices import Index
+from dcmrm.engine.lease import Lease
+from dcmrm.engine.lexicon import Lexicon
+from dcmrm.engine.photos import Photos
+from dcmrm.engine.schema import FORMAT, PARTS, IndexSettings, index_meta, read_mapping
+from dcmrm.errors import DcmrmError
+
+
+class NoIndex(DcmrmError):
+    """The engine has no collection of that name."""
+
+
+class Store:
+    """Get one from `open` or `create`."""
+
+    def __init__(self, engine: Engine, name: str, index: Index, *, by_alias: bool = True) -> None:
+        self.engine = engine
+        self.name = name
+        self._by_alias = by_alias
+        self._adopt(index)
+
+    @classmethod
+    def open(cls, engine: Engine, name: str) -> "Store":
+        """Raises `NoIndex` if there is none, and refuses a foreign index or a newer format."""
+        return cls(engine, name, _photos_index(engine, name))
+
+    @classmethod
+    def create(
+        cls, engine: Engine, name: str, settings: IndexSettings, fill: Callable[["Store"], None] | None = None
+    ) -> "Store":
+        """Make the collection, or open the one that another command has just made.
+
+        `fill` writes the first documents. The aliases come after it, so nobody sees a half-made collection.
+        """
+        for part in PARTS:
+            for index in indices.describe(engine, indices.alias_of(indices.check_name(name), part)):
+                indices.refuse_foreign(engine, name, index)
+        dialect = Dialect() if settings.metric == "cosine" else Dialect(nearest=None)
+        for part in PARTS:
+            dialect = indices.create_index(engine, name, part, 1, settings, dialect)
+        hidden = cls(
+            engine, name, indices.describe(engine, indices.index_of(name, "photos", 1))[0], by_alias=False
+        )
+        if fill:
+            fill(hidden)
+        actions = [
+            {"add": {"index": indices.index_of(name, part, 1), "alias": indices.alias_of(name, part)}}
+            for part in PARTS
+        ]
+        engine.request("POST", "/_aliases", {"actions": actions})
+        return cls.open(engine, name)
+
+    def documents(self, part: str) -> Documents:
+        """One of `PARTS`, as plain documents."""
+        if self._by_alias:
+            return Documents(self.engine, indices.alias_of(self.name, part))
+        return Documents(
+            self.engine, indices.index_of(self.name, part, self.index.generation), is_alias=False
+        )
+
+    @property
+    def photos(self) -> Photos:
+        return Photos(self.documents("photos"), self.analyzer, self.dialect, self.settings.recipe)
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.documents("lexicon"), self.analyzer)
+
+    @property
+    def texts(self) -> Documents:
+        """The passages that corpus extension accepted."""
+        return self.documents("texts")
+
+    @property
+    def state(self) -> Documents:
+        """Small records by id: the model, the lease and the jobs' own."""
+        return self.documents("state")
+
+    @cached_property
+    def lease(self) -> Lease:
+        """Held while the lexicon, the model or the indices themselves change."""
+        return Lease(self.state)
+
+    def reload(self) -> bool:
+        """Take up what other commands have changed, and return whether they changed anything."""
+        index = _photos_index(self.engine, self.name)
+        has_changed = (index.name, index.mark) != (self.index.name, self.index.mark)
+        if has_changed:
+            self._adopt(index)
+        self.index = index
+        return has_changed
+
+    def set_top(self, top: int | None) -> None:
+        """Call it with the lease held."""
+        meta = index_meta(self.name, "photos", replace(self.settings, top=top))
+        meta["pictag"]["dialect"] = asdict(self.dialect)
+        self.engine.request("PUT", f"/{self.name}/_mapping", {"_meta": meta})
+        self.reload()
+
+    def _adopt(self, index: Index) -> None:
+        self.index = index
+        self.settings = IndexSettings(
+            **{field.name: index.mark[field.name] for field in fields(IndexSettings)}
+        )
+        self.dialect = Dialect(**index.mark["dialect"])
+        self.analyzer = self._analyzer(ANALYZER)
+        self.plain_analyzer = self._analyzer(PLAIN_ANALYZER)
+
+    def _analyzer(self, name: str) -> Analyzer:
+        missing_filters = None
+        if not self.dialect.has_filters:
+            forms = self.settings.forms if name == ANALYZER else {}
+            missing_filters = token_filter(read_mapping("photos")["settings"]["analysis"], ANALYZER, forms)
+        return Analyzer(self.engine, self.documents("photos").name, name, missing_filters)
+
+
+def drop(engine: Engine, name: str) -> bool:
+    """Delete every index that pictag made for the collection, and return whether there was one."""
+    for index in indices.describe(engine, indices.check_name(name)):
+        indices.refuse_foreign(engine, name, index)
+    own = indices.own_indices(engine, name)
+    if own:
+        indices.delete_index(engine, ",".join(index.name for index in own))
+    return bool(own)
+
+
+def _photos_index(engine: Engine, name: str) -> Index:
+    found = indices.describe(engine, indices.check_name(name))
+    if not found:
+        raise NoIndex(
+            f"There is no index named {name} at {engine.address}. Make it with `pictag index FOLDER`."
+        )
+    for index in found:
+        indices.refuse_foreign(engine, name, index)
+    if (stored := found[0].mark["format"]) > FORMAT:
+        raise DcmrmError(
+            f"The index {name} has format {stored}, and this pictag knows formats up to {FORMAT}. Upgrade pictag."
+        )
+    return found[0]
