@@ -1,0 +1,60 @@
+"""A large index without photos, for benchmarks of everything but the encoder."""
+
+import hashlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from dcmrm.arrays import Floats
+from dcmrm.engine.documents import batches
+from dcmrm.engine.schema import IndexSettings
+from dcmrm.engine.store import Store, drop
+from dcmrm.records import StoredFile, StoredPhoto, pack_vector
+from dcmrm.words import Keyword, Word
+from pictag.jobs.annotator import vocabulary_of
+from pictag.jobs.collection import Collection
+from pictag.lexicon import default_lexicon
+
+
+def fill(collection: Collection, count: int, keyworded: float = 0.1, seed: int = 0) -> None:
+    """Replace the collection by `count` made-up photos with no tags yet: run `retag` next.
+
+    Each vector is a mix of three words' vectors and noise, with cosines to them like a real photo's. The
+    words follow Zipf's law, and a share of the photos has the first of them as a keyword.
+    """
+    encoder, words = collection.open_encoder("siglip"), default_lexicon()
+    vectors = vocabulary_of(words, encoder).vectors
+    assert vectors is not None
+    drop(collection.engine, collection.name)
+    collection.forget_store()
+    settings = IndexSettings(encoder.name, encoder.recipe, encoder.dimensions, encoder.metric)
+    store = Store.create(collection.engine, collection.name, settings, lambda new: new.lexicon.put(words))
+    for batch in batches(_photos(words, vectors, encoder.recipe, count, keyworded, seed), 1000):
+        store.photos.save(batch, {}).raise_failures()
+    store.photos.documents.refresh()
+
+
+def _photos(
+    words: list[Word], vectors: Floats, recipe: str, count: int, keyworded: float, seed: int
+) -> Iterator[StoredPhoto]:
+    random = np.random.default_rng(seed)
+    centred = vectors - vectors.mean(axis=0)
+    shares = np.cumsum(1 / (10 + random.permutation(len(words))))
+    # Pictures lie in a cone of their own, away from the texts.
+    cone = random.standard_normal(vectors.shape[1]) / np.sqrt(vectors.shape[1])
+    for number in range(count):
+        shown = np.searchsorted(shares, random.random(3) * shares[-1])
+        noise = random.standard_normal(len(cone)) / np.sqrt(len(cone))
+        vector = np.array([0.35, 0.25, 0.2]) @ centred[shown] + 0.7 * cone + 0.5 * noise
+        year = 2005 + number % 20
+        file = StoredFile(
+            f"/photos/{year}/{number // 200:04d}/IMG_{number:06d}.jpg",
+            "0",
+            taken=f"{year}-{1 + number % 12:02d}-{1 + number % 28:02d}T12:00:00",
+            location=(float(random.uniform(-60, 60)), float(random.uniform(-180, 180))),
+            camera=f"Camera {number % 7}",
+            keywords=(Keyword(words[shown[0]].word, "file"),) if random.random() < keyworded else (),
+        )
+        digest = hashlib.sha256(f"{seed} {number}".encode()).hexdigest()
+        packed = pack_vector(vector / np.linalg.norm(vector))
+        yield StoredPhoto(digest, digest[:32], 6000, 4000, recipe, packed, (file,))

@@ -1,0 +1,6 @@
+"""`python -m pictag`."""
+
+from pictag.cli.main import main
+
+if __name__ == "__main__":
+    main()
