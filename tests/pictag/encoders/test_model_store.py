@@ -1,0 +1,138 @@
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+
+from dcmrm.errors import DcmrmError
+from dcmrm.progress import SILENT
+from pictag.encoders import checkpoint, towers
+from pictag.encoders.catalog import open_encoder
+from pictag.encoders.store import ModelStore
+from pictag.encoders.text_cache import TextCache
+from pictag.encoders.variants import VARIANTS
+from tests.support.pictures import real_photo
+
+FAST = VARIANTS["siglip-fast"]
+CONTENT = bytes(100_000)
+# The client reads HF_ENDPOINT when it is imported, so this needs a process of its own.
+LOAD = """
+import contextlib, pathlib, sys
+from dcmrm.errors import DcmrmError
+from dcmrm.progress import Progress
+from pictag.encoders.catalog import open_encoder
+
+amounts = []
+class Counting(Progress):
+    def task(self, title, total=None, unit=""):
+        return contextlib.nullcontext(amounts.append)
+try:
+    open_encoder("siglip", pathlib.Path(sys.argv[1]), Counting()).load()
+except DcmrmError as error:
+    print(sum(amounts), error)
+"""
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_response(self.server.status)
+        self.send_header("X-Repo-Commit", checkpoint.REVISION)
+        self.send_header("ETag", '"abc"')
+        self.send_header("Content-Length", str(len(CONTENT)))
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(CONTENT)
+
+    def log_message(self, *_):
+        pass
+
+
+def load_from_hub(home, status):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.status = status
+        threading.Thread(target=server.serve_forever).start()
+        settings = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0"}
+        try:
+            return subprocess.check_output(
+                [sys.executable, "-c", LOAD, home], env=os.environ | settings, text=True
+            )
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture
+def unbuilt_home(home, tmp_path):
+    """A home with the download and no model built from it."""
+    checkpoint.fetch("model.safetensors", home / "models" / "hub", SILENT)
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / "hub").symlink_to(home / "models" / "hub")
+    return tmp_path
+
+
+def test_a_refused_download_names_the_model_the_cause_and_the_remedy(tmp_path):
+    (message,) = load_from_hub(tmp_path, 403).splitlines()
+    for part in (checkpoint.REPOSITORY, "403", "HF_ENDPOINT", "--encoder classic"):
+        assert part in message
+
+
+def test_a_download_reports_its_bytes_and_is_refused_if_it_is_no_model(tmp_path):
+    message = load_from_hub(tmp_path, 200)
+    assert message.startswith(f"{len(CONTENT)} The downloaded model is damaged")
+    assert f"Delete the folder {tmp_path / 'models' / 'hub'} " in message
+
+
+def test_after_an_interrupted_build_two_callers_build_one_right_model(home, unbuilt_home, monkeypatch):
+    write, builds = towers.write_picture_model, []
+
+    def interrupted_once(path, *arguments):
+        builds.append(path)
+        if len(builds) == 1:
+            path.write_bytes(b"half a model")
+            raise KeyboardInterrupt
+        write(path, *arguments)
+
+    picture = real_photo("chelsea")
+    expected = open_encoder(FAST.name, home).encode_picture(picture)
+    monkeypatch.setattr(towers, "write_picture_model", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        open_encoder(FAST.name, unbuilt_home).load()
+    with ThreadPoolExecutor(2) as pool:
+        vectors = pool.map(lambda _: open_encoder(FAST.name, unbuilt_home).encode_picture(picture), range(2))
+        assert np.array_equal(list(vectors), [expected, expected])
+    assert len(builds) == 2
+
+
+def test_a_damaged_model_says_what_to_delete(tmp_path):
+    folder = tmp_path / "models" / FAST.recipe
+    folder.mkdir(parents=True)
+    with pytest.raises(DcmrmError, match="cannot be loaded") as raised:
+        open_encoder(FAST.name, tmp_path).load()
+    assert f"Delete the folder {folder} " in str(raised.value)
+
+
+def test_a_home_that_cannot_be_written_is_a_clear_error(tmp_path):
+    (tmp_path / "home").touch()
+    with pytest.raises(DcmrmError, match=r"Not a directory.*PICTAG_HOME"):
+        ModelStore(tmp_path / "home", SILENT).picture_model(FAST)
+
+
+def test_writers_at_once_lose_no_text_vector(tmp_path):
+    def write(number):
+        TextCache(tmp_path / "cache").write({"same": np.ones(4), str(number): np.full(4, number)})
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, range(24)))
+    found = TextCache(tmp_path / "cache").read(["absent", *map(str, range(24))])
+    assert {text: vector[0] for text, vector in found.items()} == {str(n): n for n in range(24)}
+
+
+def test_a_damaged_text_cache_says_what_to_delete(tmp_path):
+    (tmp_path / "cache").write_bytes(b"not a database" * 100)
+    with pytest.raises(DcmrmError, match="delete the file"):
+        TextCache(tmp_path / "cache").read(["dog"])

@@ -1,0 +1,188 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dcmrm.progress import SILENT, Progress
+from pictag.encoders import runtime
+from pictag.encoders.catalog import open_encoder
+from pictag.encoders.store import ModelStore
+from pictag.encoders.text_model import TextModel
+from pictag.encoders.variants import VARIANTS
+from tests.support.pictures import real_photo
+
+SUBJECTS = {
+    "astronaut": "an astronaut",
+    "chelsea": "a cat",
+    "coffee": "a cup of coffee",
+    "rocket": "a rocket on its launch pad",
+    "coins": "old coins",
+}
+
+
+@pytest.fixture(scope="module")
+def encoders(home):
+    return cache(lambda name: open_encoder(name, home))
+
+
+@pytest.fixture(scope="module")
+def reference(shared_data):
+    return dict(np.load(shared_data / "siglip_reference.npz"))
+
+
+@pytest.fixture
+def uncached_home(home, tmp_path):
+    """A home with the text model and no vectors yet."""
+    model = ModelStore(home, SILENT).text_model(VARIANTS["siglip"]).parent
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / model.name).symlink_to(model)
+    return tmp_path
+
+
+class Counting(Progress):
+    def __init__(self, stop_at=None):
+        self.total, self.done, self.stop_at = None, 0, stop_at
+
+    @contextmanager
+    def task(self, title, total=None, unit=""):
+        self.total = total
+        yield self.advance
+
+    def advance(self, amount):
+        self.done += amount
+        if self.done == self.stop_at:
+            raise KeyboardInterrupt
+
+
+def cosines(vectors, others):
+    return (vectors * others).sum(axis=1) / np.linalg.norm(others, axis=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "mean", "worst"),
+    [("siglip-fp32", 0.99999, 0.99999), ("siglip", 0.985, 0.97), ("siglip-fast", 0.92, 0.84)],
+)
+def test_pictures_match_the_reference(encoders, shared_data, reference, name, mean, worst):
+    pictures = [Image.open(shared_data / file).convert("RGB") for file in reference["image_files"]]
+    found = cosines(
+        np.array([encoders(name).encode_picture(p) for p in pictures]), reference["image_vectors"]
+    )
+    assert found.mean() > mean
+    assert found.min() > worst
+
+
+@pytest.mark.parametrize(("name", "worst"), [("siglip-fp32", 0.99999), ("siglip", 0.998)])
+def test_texts_match_the_reference(encoders, reference, name, worst):
+    vectors = encoders(name).encode_texts(reference["texts"].tolist(), cache=False)
+    assert cosines(vectors, reference["text_vectors"]).min() > worst
+
+
+def test_token_ids_match_the_reference(home, reference):
+    model = TextModel(ModelStore(home, SILENT).text_model(VARIANTS["siglip"]))
+    assert np.array_equal(model.token_ids(reference["texts"].tolist()), reference["token_ids"])
+
+
+@pytest.mark.parametrize("name", ["siglip", "siglip-fast"])
+def test_each_photo_and_its_description_find_each_other(encoders, name):
+    encoder = encoders(name)
+    pictures = np.array([encoder.encode_picture(real_photo(photo)) for photo in SUBJECTS])
+    scores = pictures @ encoder.encode_texts([f"a photo of {s}." for s in SUBJECTS.values()], cache=False).T
+    assert scores.argmax(axis=0).tolist() == scores.argmax(axis=1).tolist() == list(range(len(SUBJECTS)))
+
+
+def test_int8_stays_close_to_fp32_on_detailed_photos(encoders):
+    int8, fp32 = (
+        np.array([encoders(name).encode_picture(real_photo(photo)) for photo in SUBJECTS])
+        for name in ("siglip", "siglip-fp32")
+    )
+    assert cosines(int8, fp32).min() > 0.97
+
+
+@pytest.mark.parametrize("name", ["siglip", "siglip-fast"])
+@pytest.mark.parametrize(("size", "colour"), [((1, 1), "black"), ((3000, 2), "white"), ((64, 64), "grey")])
+def test_a_blank_picture_has_a_unit_vector(encoders, name, size, colour):
+    vector = encoders(name).encode_picture(Image.new("RGB", size, colour))
+    assert (vector.shape, vector.dtype) == ((768,), np.float32)
+    assert np.linalg.norm(vector) == pytest.approx(1, abs=1e-5)
+
+
+def test_threads_get_the_same_vectors_as_one(encoders, home):
+    pictures = [real_photo(photo) for photo in SUBJECTS]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(open_encoder("siglip-fast", home).encode_picture, pictures))
+    assert np.array_equal(together, [encoders("siglip-fast").encode_picture(p) for p in pictures])
+
+
+def test_a_text_does_not_depend_on_its_batch(encoders):
+    encode, texts = (
+        encoders("siglip").encode_texts,
+        ["f-16", "dog", "a long walk by the sea", "dog", "?", "x"],
+    )
+    alone = np.concatenate([encode([text], cache=False) for text in texts])
+    assert np.allclose(encode(texts, cache=False), alone, atol=1e-6)
+
+
+def test_any_text_has_a_unit_vector(encoders):
+    texts = ["", " ", "\0", "caf\udce9", "</s>", "東京 🐕", "dog " * 63, "dog " * 1_000_000]
+    vectors = encoders("siglip").encode_texts(texts, cache=False)
+    assert np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+    assert np.allclose(vectors[-1], vectors[-2], atol=1e-6)
+
+
+def test_no_texts_need_no_model(tmp_path):
+    assert open_encoder("siglip", tmp_path).encode_texts([]).shape == (0, 768)
+
+
+def test_cached_texts_import_no_runtime(uncached_home):
+    expected = open_encoder("siglip", uncached_home).encode_texts(["dog", "caf\udce9"])
+    script = (
+        "import sys, pathlib; from pictag.encoders.catalog import open_encoder\n"
+        "vectors = open_encoder('siglip-fast', pathlib.Path(sys.argv[1])).encode_texts(['dog', 'caf\\udce9'])\n"
+        "assert not {'onnxruntime', 'onnx', 'tokenizers', 'huggingface_hub', 'scipy'} & set(sys.modules)\n"
+        "sys.stdout.buffer.write(vectors.tobytes())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, uncached_home]) == expected.tobytes()
+
+
+def test_a_query_is_not_written_to_disk(uncached_home):
+    open_encoder("siglip", uncached_home).encode_texts(["something private"], cache=False)
+    assert not list((uncached_home / "models").glob("*.sqlite"))
+
+
+def test_an_interrupted_lexicon_goes_on_where_it_stopped(uncached_home):
+    texts = [f"{number} dogs" for number in range(32)]
+    with pytest.raises(KeyboardInterrupt):
+        open_encoder("siglip", uncached_home, Counting(stop_at=8)).encode_texts(texts)
+    progress = Counting()
+    assert len(open_encoder("siglip", uncached_home, progress).encode_texts(texts)) == 32
+    assert progress.total == progress.done == 24
+
+
+def test_the_text_model_comes_back_after_its_release(encoders):
+    encoder = encoders("siglip")
+    before = encoder.encode_texts(["dog"], cache=False)
+    encoder.release_text_model()
+    assert np.array_equal(encoder.encode_texts(["dog"], cache=False), before)
+
+
+def test_unsigned_weights_give_the_same_vectors(encoders, home, monkeypatch):
+    """They are what a processor without VNNI runs."""
+    picture = real_photo("chelsea")
+    usual = encoders("siglip-fast").encode_picture(picture)
+    monkeypatch.setattr(runtime, "int8_overflows", lambda model: True)
+    assert np.array_equal(open_encoder("siglip-fast", home).encode_picture(picture), usual)
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_gpu_provider_without_a_device_leaves_int8_in_place(encoders, home, monkeypatch):
+    if runtime.gpu_providers():
+        pytest.skip("this runtime has a GPU provider")
+    picture = real_photo("chelsea")
+    usual = encoders("siglip-fast").encode_picture(picture)
+    monkeypatch.setattr(runtime, "gpu_providers", lambda: ["CUDAExecutionProvider"])
+    assert np.array_equal(open_encoder("siglip-fast", home).encode_picture(picture), usual)
