@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from dcmrm.engine import indices
@@ -60,6 +61,18 @@ def recover(store: Store, progress: Progress = SILENT) -> None:
                 store.reload()
 
 
+def text_sources(store: Store, sources: list[Json]) -> list[Json]:
+    """Documents of another texts index, with each passage prepared for this store's analyzer."""
+    originals = {own["id"]: own.pop("original", own["text"]) for own in sources if "text" in own}
+    prepared = dict(zip(originals, store.analyzer.prepare(list(originals.values())), strict=True))
+    for source in sources:
+        if source["id"] in originals:
+            source["text"] = prepared[source["id"]]
+            if source["text"] != originals[source["id"]]:
+                source["original"] = originals[source["id"]]
+    return sources
+
+
 def _next_generation(store: Store, settings: IndexSettings) -> Store:
     engine, generation = store.engine, store.index.generation + 1
     unfinished = [
@@ -83,7 +96,7 @@ def _catch_up(store: Store, target: Store, convert: Convert, advance: Callable[[
         return target.photos.sources(convert([from_source(source) for source in sources]))
 
     _copy(store.documents("photos"), target.documents("photos"), photo_sources, advance)
-    _copy(store.texts, target.texts, list, int)
+    _copy(store.texts, target.texts, partial(text_sources, target), int)
 
 
 def _copy(

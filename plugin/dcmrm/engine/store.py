@@ -25,6 +25,8 @@ class NoIndex(DcmrmError):
 class Store:
     """Get one from `open` or `create`."""
 
+    index: Index
+
     def __init__(self, engine: Engine, name: str, index: Index, *, by_alias: bool = True) -> None:
         self.engine = engine
         self.name = name
@@ -38,7 +40,12 @@ class Store:
 
     @classmethod
     def create(
-        cls, engine: Engine, name: str, settings: IndexSettings, fill: Callable[["Store"], None] | None = None
+        cls,
+        engine: Engine,
+        name: str,
+        settings: IndexSettings,
+        fill: Callable[["Store"], None] | None = None,
+        generation: int = 1,
     ) -> "Store":
         """Make the collection, or open the one that another command has just made.
 
@@ -49,16 +56,18 @@ class Store:
                 indices.refuse_foreign(engine, name, index)
         dialect = Dialect() if settings.metric == "cosine" else Dialect(nearest=None)
         for part in PARTS:
-            dialect = indices.create_index(engine, name, part, 1, settings, dialect)
+            dialect = indices.create_index(engine, name, part, generation, settings, dialect)
         hidden = cls(
-            engine, name, indices.describe(engine, indices.index_of(name, "photos", 1))[0], by_alias=False
+            engine,
+            name,
+            indices.describe(engine, indices.index_of(name, "photos", generation))[0],
+            by_alias=False,
         )
         if fill:
             fill(hidden)
-        actions = [
-            {"add": {"index": indices.index_of(name, part, 1), "alias": indices.alias_of(name, part)}}
-            for part in PARTS
-        ]
+        # An alias can have one write index only, so of two generations that race for the name, one fails.
+        names = {indices.alias_of(name, part): indices.index_of(name, part, generation) for part in PARTS}
+        actions = [{"add": {"alias": own, "index": names[own], "is_write_index": True}} for own in names]
         engine.request("POST", "/_aliases", {"actions": actions})
         return cls.open(engine, name)
 

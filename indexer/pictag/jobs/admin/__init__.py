@@ -1,0 +1,1 @@
+"""Upkeep of an index: status, checks, backups, migration and deletion."""
