@@ -29,9 +29,7 @@ def extend(
     ] = None,
     level: Annotated[
         int | None,
-        typer.Option(
-            help="1 adds forms, 2 also words and passages, 3 also synonyms. Default: 3, or 2 in a dry run with --reference."
-        ),
+        typer.Option(help="1 adds forms, 2 also words and passages, 3 also synonyms. Default: 3."),
     ] = None,
     lang: Annotated[
         str | None, typer.Option(help="A language code. Default: the reference's, or else en.")
@@ -42,9 +40,7 @@ def extend(
     block_size: Annotated[int, typer.Option(help="Words in a block.")] = _DEFAULTS.block_size,
     limit: Annotated[
         float | None,
-        typer.Option(
-            help="The F from which a block is accepted; 0 accepts all. Default: 0.5, or less for a short reference or keywords."
-        ),
+        typer.Option(help="The F from which a block is accepted; 0 accepts all. Default: at most 0.5."),
     ] = None,
     max_terms: Annotated[
         int, typer.Option(help="How many new terms to weigh for the lexicon.")

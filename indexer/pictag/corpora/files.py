@@ -82,7 +82,7 @@ def read_files(
         except UnicodeError:
             fail(
                 source,
-                "it is a binary file, or text in an encoding other than UTF-8. Save it as UTF-8 text.",
+                "it is a binary file, or text that is not UTF-8. Save it as UTF-8 text.",
             )
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             fail(source, f"the gzip file is damaged ({error}). Fetch it again.")

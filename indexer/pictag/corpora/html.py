@@ -12,12 +12,15 @@ from dcmrm.extension.passages import Paragraph
 # A page is parsed whole. Wikipedia's longest are under 5 MB.
 MAX_MEGABYTES = 50
 
-_SKIPPED = frozenset(
-    ["head", "script", "style", "noscript", "template", "nav", "footer", "aside", "button", "select", "textarea", "svg", "math", "iframe", "pre"]
-)
-_INLINE = frozenset(
-    ["a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "del", "dfn", "em", "font", "i", "ins", "kbd", "mark", "nobr", "q", "s", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"]
-)
+_SKIPPED_TAGS = """
+    head script style noscript template nav footer aside button select textarea svg math iframe pre
+"""
+_SKIPPED = frozenset(_SKIPPED_TAGS.split())
+_INLINE_TAGS = """
+    a abbr b bdi bdo big cite code del dfn em font i ins kbd mark nobr q s small span strong sub sup time tt u var
+    wbr
+"""
+_INLINE = frozenset(_INLINE_TAGS.split())
 _ROLES = frozenset({"navigation", "banner", "contentinfo", "complementary", "search", "menu", "dialog"})
 _FURNITURE = re.compile(
     r"(?:(?:site|main|page)[-_])?(?:nav|navbar|navbox|menu|sidebar|footer|breadcrumbs?|toc|references?|reflist"

@@ -1,4 +1,1 @@
 """Finding spaCy's model for a language. English installs itself."""
-
-
-

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import spacy
@@ -25,12 +26,8 @@ _SIZES = ("sm", "md", "lg", "trf")
 
 def load_pipeline(language: str, home: Path, progress: Progress = SILENT) -> Language:
     """The pipeline for a language code such as `fr`."""
-    try:
-        spacy.util.get_lang_class(language)
-    except ImportError:
-        raise UsageError(
-            f"{language!r} is not a language that spaCy knows. Use a code such as en or fr."
-        ) from None
+    if not (language.isalpha() and find_spec(f"spacy.lang.{language}")):
+        raise UsageError(f"{language!r} is not a language that spaCy knows. Use a code such as en or fr.")
     names = [f"{language}_core_{genre}_{size}" for size in _SIZES for genre in ("news", "web")]
     model: str | Path | None = next(filter(spacy.util.is_package, names), None)
     if model is None and language == "en":
@@ -61,9 +58,9 @@ def _english(folder: Path, progress: Progress) -> Path:
                 shutil.rmtree(staged, ignore_errors=True)
                 url = Channel("conda-forge").base_url + _PACKAGE
                 with progress.task("Downloading the English language model (13 MB)"):
-                    asyncio.run(
-                        download_and_extract(Client.default_client(), url, staged, bytes.fromhex(_SHA256))
-                    )
+                    sha256, _ = asyncio.run(download_and_extract(Client.default_client(), url, staged))
+                if sha256.hex() != _SHA256:
+                    raise OSError("the download has the wrong checksum")
                 (staged / "site-packages" / "en_core_web_sm" / ENGLISH).rename(model)
                 shutil.rmtree(staged)
     except (OSError, exceptions.ExtractError) as error:

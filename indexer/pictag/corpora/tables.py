@@ -20,6 +20,8 @@ MAX_TITLE_LINES = 20
 MAX_JSON_MEGABYTES = 50
 
 _DELIMITERS = ",;\t|"
+# A last line that no text has. Inside a cell, it shows a quotation mark that is never closed.
+_END = "\uffff"
 
 
 def read_json_lines(file: IO[bytes], source: str, field: str | None, skip: Skip) -> Iterator[Item]:
@@ -65,7 +67,7 @@ def read_csv(file: IO[bytes], source: str, field: str | None) -> Iterator[Item]:
     # Tab-separated exports quote nothing, so there a quotation mark is the text's own too.
     quoted = delimiter != "\t" or any(re.search(r'(?:^|\t)"[^\t]*"(?:\t|$)', line) for line in top)
     rows = csv.reader(
-        chain(top[above:], lines),
+        chain(top[above:], lines, [_END]),
         delimiter=separator,
         skipinitialspace=True,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
@@ -73,7 +75,9 @@ def read_csv(file: IO[bytes], source: str, field: str | None) -> Iterator[Item]:
     line = above + 1
     try:
         for cells in rows:
-            if cells and cells[-1].endswith("\n") and cells[-1].count(delimiter) >= cells[-1].count("\n") > 1:
+            if cells == [_END]:
+                return
+            if cells and cells[-1].endswith(_END):
                 raise csv.Error("a quotation mark is never closed")
             if headings and len(cells) > len(headings) and is_text(headings[-1], field):
                 cells[len(headings) - 1 :] = [f"{delimiter} ".join(filter(None, cells[len(headings) - 1 :]))]

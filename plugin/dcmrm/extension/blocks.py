@@ -10,8 +10,8 @@ from dcmrm.extension.passages import Passage
 from dcmrm.extension.reference import Reference, Verdict
 from dcmrm.extension.terms import Tagged
 
-# A source with fewer words shares a block with the next: alone, its F would be mostly chance.
-_MIN_SHARE = 0.2
+# The F of fewer words than this share of a block is mostly chance.
+_SCRAP = 0.2
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,25 @@ def judge_blocks(
 
 
 def cut(passages: Iterable[Tagged], size: int) -> Iterator[tuple[Tagged, ...]]:
-    """Runs of passages that come as near to `size` words as they can, and end with their source."""
+    """Runs of passages that come as near to `size` words as they can, and end with their source.
+
+    A scrap at the end of a source joins the block before it. A source that is only a scrap joins the next.
+    """
     held: list[Tagged] = []
     words = 0
-    for tagged in passages:
-        is_full = words + len(tagged.terms) / 2 > size
-        if held and (
-            is_full or (tagged.passage.source != held[-1].passage.source and words >= _MIN_SHARE * size)
-        ):
-            yield tuple(held)
+    for _, source in groupby(passages, lambda tagged: tagged.passage.source):
+        full: list[Tagged] = []
+        for tagged in source:
+            if held and words + len(tagged.terms) / 2 > size:
+                full, held, words = held, [], 0
+            held.append(tagged)
+            words += len(tagged.terms)
+            if full and words >= _SCRAP * size:
+                yield tuple(full)
+                full = []
+        if full or words >= _SCRAP * size:
+            yield (*full, *held)
             held, words = [], 0
-        held.append(tagged)
-        words += len(tagged.terms)
     if held:
         yield tuple(held)
 

@@ -115,17 +115,25 @@ class Grower:
         own = [Candidate(word_key(word.word), word, True) for word in knowledge.lexicon if _takes_forms(word)]
         space = Space([*self._unused_nouns(), *candidates], own, knowledge.dictionary, knowledge.encode_texts)
         usage = Usage(accepted, space.lemmas_with_neighbours(), self._tally, reference.language)
-        standing = set(own)
+        standing = {word.lemma: word for word in own}
         for candidate in space.fit:
-            if candidate.lemma not in self._tally.lemmas:
-                standing.add(candidate)
+            lemma = self._tally.lemmas.get(candidate.lemma)
+            if lemma is None:
+                standing[candidate.lemma] = candidate
             elif candidate.word.word not in self.growth.spellings:
-                nearest = next((pair for pair in space.neighbours(candidate) if pair[0] in standing), None)
-                if nearest and self._link(candidate, *nearest, usage):
+                near = [
+                    (standing[name], 1.0)
+                    for name in usage.aliases.get(candidate.lemma, ())
+                    if name in standing
+                ]
+                near += [
+                    (word, cosine) for word, cosine in space.neighbours(candidate) if word.lemma in standing
+                ]
+                if near and self._link(candidate, *near[0], usage):
                     continue
-                if nearest or self._tally.lemmas[candidate.lemma].beside_shared:
+                if near or lemma.beside_shared:
                     self.growth.add_word(candidate)
-                    standing.add(candidate)
+                    standing[candidate.lemma] = candidate
 
     def _link(self, candidate: Candidate, target: Candidate, cosine: float, usage: Usage) -> bool:
         """Record how a term stands to its nearest word, and return whether it is a synonym."""

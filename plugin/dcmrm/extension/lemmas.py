@@ -81,8 +81,6 @@ class Lemmatiser:
         form, lemma, pos = token.text.lower(), token.lemma_.lower(), token.pos_
         if form == lemma and pos in CONTENT and (singular := self._plurals.singular(form, pos)):
             lemma, pos = singular, "PROPN" if pos == "PROPN" else "NOUN"
-        elif pos == "PROPN" and token.i and token.is_title:
-            lemma = form  # The French model would make `pari` of `Paris`.
         elif pos == "NOUN" and form != lemma:
             lemma = self._plurals.irregular(form) or lemma  # Of `leaf` and `leave`, spaCy takes the last.
         return Term(form, lemma or form, pos, token.idx)
@@ -96,7 +94,9 @@ class _Plurals:
 
     def __init__(self, pipeline: Language) -> None:
         lookups = getattr(pipeline.get_pipe("lemmatizer"), "lookups", None)
-        tables = {name: lookups.get_table(name) for name in lookups.tables} if lookups else {}
+        # The rules below are English ones: in French they would make `pari` of `Paris`.
+        is_english = pipeline.lang == "en"
+        tables = {name: lookups.get_table(name) for name in lookups.tables} if lookups and is_english else {}
         lemmas = tables.get("lemma_index", {})
         self._irregular = tables.get("lemma_exc", {}).get("noun", {})
         self._nouns = frozenset(lemmas.get("noun", ()))

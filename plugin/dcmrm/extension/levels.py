@@ -98,7 +98,7 @@ def extend_reference(
     for level, names in enumerate(reached[: settings.level], start=1):
         forms = {form for name in names for form in tally.lemmas[name].forms}
         levels.append(Level(level, len(forms), len(forms - known), len(forms) / base if base else 0.0))
-    new_terms = _new_terms(tally, reference, growth, settings.level)
+    new_terms = _new_terms(tally, reference, growth, settings.level, bool(knowledge.lexicon))
     return Extension(
         tuple(levels),
         tuple(sorted(new_terms, key=lambda t: (t.level, -t.count, t.term))),
@@ -108,7 +108,9 @@ def extend_reference(
     )
 
 
-def _new_terms(tally: Tally, reference: Reference, growth: Growth, level: int) -> Iterator[NewTerm]:
+def _new_terms(
+    tally: Tally, reference: Reference, growth: Growth, level: int, has_lexicon: bool
+) -> Iterator[NewTerm]:
     links = {link.lemma: link for link in growth.links}
     for name, lemma in tally.lemmas.items():
         joins = name in growth.joined
@@ -118,7 +120,9 @@ def _new_terms(tally: Tally, reference: Reference, growth: Growth, level: int) -
         link = links.get(name)
         if link and (link.is_synonym or not lemma.beside_shared):
             yield _linked(link, lemma, joins)
-        elif level > 1 and (joins or (lemma.beside_shared and name not in reference.forms)):
+        elif level > 1 and (
+            joins and has_lexicon if name in reference.forms else joins or lemma.beside_shared
+        ):
             if link:
                 yield _linked(link, lemma, joins=False)
             is_entity = lemma.first.pos == ENTITY or name in tally.entities

@@ -84,7 +84,7 @@ def is_boilerplate(text: str) -> bool:
     """Whether a cleaned text is a legal or navigation notice, or mostly figures and rules."""
     if len(text) <= _MAX_NOTICE_LENGTH and _NOTICE.search(text):
         return True
-    return 2 * sum(map(str.isalpha, text)) < len(text) - text.count(" ")
+    return 2 * sum(map(str.isalpha, text)) <= len(text) - text.count(" ")
 
 
 def split(text: str) -> Iterator[str]:

@@ -4,8 +4,6 @@ The cosines are those of `Meanings`. They were read off the nearest neighbours o
 default lexicon, and the nouns of 1,500 captions and of three other texts.
 """
 
-from os.path import commonprefix
-
 from dcmrm.extension.terms import head_of
 from dcmrm.extension.usage import Usage
 
@@ -23,7 +21,7 @@ _DERIVING = ("er", "ers", "ing", "ist", "eur", "euse", "ess")
 
 def rapprochement(term: str, target: str, cosine: float, usage: Usage, language: str) -> str | None:
     """What makes `term` a synonym of `target`: `meaning`, `usage`, or None."""
-    if cosine >= RELATED and usage.are_aliases(term, target):
+    if target in usage.aliases.get(term, ()):
         return "usage"
     if _differ_by_form(term, target, language) or usage.are_contrasted(term, target):
         return None
@@ -42,4 +40,4 @@ def _differ_by_form(first: str, second: str, language: str) -> bool:
     if set(shorter.split()) < set(longer.split()):
         return True
     endings = {next((end for end in _DERIVING if word.endswith(end)), "") for word in (first, second)}
-    return len(commonprefix([first, second])) >= 3 and len(endings) == 2
+    return first[:3] == second[:3] and len(endings) == 2

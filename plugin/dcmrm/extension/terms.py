@@ -28,6 +28,10 @@ class Term(NamedTuple):
     start: int = 0
     """Its offset in the passage."""
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.form)
+
 
 @dataclass(frozen=True)
 class Tagged:
@@ -45,7 +49,7 @@ def phrases(tagged: Tagged, language: str) -> Iterator[Term]:
             continue
         for last in range(first + 1, min(first + MAX_PHRASE_WORDS, len(terms))):
             before, term = terms[last - 1], terms[last]
-            if text[before.start + len(before.form) : term.start] not in (" ", "-"):
+            if text[before.end : term.start] not in (" ", "-"):
                 break
             if links and last == first + 1 and term.form in links:
                 continue

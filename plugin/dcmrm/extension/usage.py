@@ -3,58 +3,45 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations, islice
 
 from dcmrm.extension.tally import Tally, terms_of
-from dcmrm.extension.terms import CONTENT, Tagged
+from dcmrm.extension.terms import CONTENT, Tagged, Term
 
 # Usage has settled by then, and the counts stay small.
 MAX_PASSAGES = 200_000
 _WINDOW = 25  # characters on either side of a term
 
 _ALIAS = re.compile(
-    r"\b(?:known as|also called|sometimes called|often called|aussi appelée?s?|appelée?s? aussi)\b"
+    r",? \(?(?:(?:is|are|est) )?(?:(?:also|sometimes|often|formerly) (?:known as|called)|aussi appelée?s?) "
+    r"(?:the |l[ea] |l')?"
 )
-_MAX_ALIAS_GAP = 40
 
 
 class Usage:
     def __init__(
         self, passages: Iterable[Tagged], lemmas: Collection[str], tally: Tally, language: str
     ) -> None:
+        """Gathers aliases of any term, and the rest for `lemmas`."""
+        self.aliases: dict[str, list[str]] = defaultdict(list)
+        """The other names that the text gives each term: `the wapiti, also called the elk`."""
         self._tally = tally
         self._contexts: dict[str, Counter[str]] = defaultdict(Counter)
         self._together: Counter[frozenset[str]] = Counter()
-        self._aliases: set[frozenset[str]] = set()
-        for tagged in islice(passages, MAX_PASSAGES if lemmas else 0):
-            found = sorted(
-                (t for t in terms_of(tagged, language) if t.lemma in lemmas), key=lambda t: t.start
-            )
+        for tagged in islice(passages, MAX_PASSAGES):
+            terms = terms_of(tagged, language)
+            self._find_aliases(tagged.passage.text, terms)
+            found = sorted((term for term in terms if term.lemma in lemmas), key=lambda term: term.start)
             for term in found:
-                end = term.start + len(term.form)
                 self._contexts[term.lemma].update(
                     other.lemma
                     for other in tagged.terms
                     if other.pos in CONTENT
-                    and (
-                        term.start - _WINDOW <= other.start < term.start or end < other.start <= end + _WINDOW
-                    )
+                    and (0 < term.start - other.start <= _WINDOW or 0 < other.start - term.end <= _WINDOW)
                 )
-            pairs = set()
-            for first, second in combinations(found, 2):
-                end = first.start + len(first.form)
-                if end < second.start and first.lemma != second.lemma:
-                    pairs.add(pair := frozenset((first.lemma, second.lemma)))
-                    if second.start - end <= _MAX_ALIAS_GAP and _ALIAS.search(
-                        tagged.passage.text, end, second.start
-                    ):
-                        self._aliases.add(pair)
-            self._together.update(pairs)
-
-    def are_aliases(self, first: str, second: str) -> bool:
-        """Whether the text says so: `the moose, known as the elk`."""
-        return frozenset((first, second)) in self._aliases
+            pairs = combinations(found, 2)
+            self._together.update({frozenset((a.lemma, b.lemma)) for a, b in pairs if a.end < b.start})
 
     def are_contrasted(self, first: str, second: str) -> bool:
         """Writers pick one of two synonyms. They name siblings and opposites side by side: `cats and dogs`."""
@@ -66,6 +53,15 @@ class Usage:
         one, other = self._weights(first), self._weights(second)
         lengths = math.hypot(*one.values()) * math.hypot(*other.values())
         return sum(weight * other.get(word, 0) for word, weight in one.items()) / lengths if lengths else 0.0
+
+    def _find_aliases(self, text: str, terms: Sequence[Term]) -> None:
+        for words in _ALIAS.finditer(text):
+            before = [term for term in terms if term.end == words.start()]
+            after = [term for term in terms if term.start == words.end()]
+            if before and after:
+                first, second = (max(own, key=lambda term: len(term.form)).lemma for own in (before, after))
+                self.aliases[first].append(second)
+                self.aliases[second].append(first)
 
     def _weights(self, lemma: str) -> dict[str, float]:
         context = self._contexts[lemma]

@@ -41,10 +41,26 @@ SENSITIVE = _words(
 
 # Refused alone, and in any phrase about a person. `Asian elephant` and `Indian pond heron` pass.
 OF_PEOPLE = frozenset(
-    ["aboriginal", "aborigine", "addict", "african", "albino", "alcoholic", "amish", "amputee", "arab", "asian", "atheist", "autistic", "beggar", "bimbo", "bitch", "blind", "brat", "buddhist", "bum", "catholic", "caucasian", "chinese", "christian", "colored", "coloured", "creep", "criminal", "cripple", "crippled", "deaf", "disabled", "drunk", "drunkard", "dwarf", "eskimo", "ethnic", "fat", "fool", "foreigner", "freak", "gangster", "gay", "geek", "goth", "gypsy", "hag", "handicapped", "hick", "hillbilly", "hindu", "hippie", "hippy", "hipster", "hispanic", "hobo", "homeless", "homosexual", "hooker", "idiot", "imam", "immigrant", "indian", "indigenous", "invalid", "japanese", "jew", "jewish", "junkie", "korean", "latina", "latino", "leper", "lesbian", "loser", "lunatic", "mexican", "midget", "migrant", "monk", "mormon", "moron", "moslem", "muslim", "native", "negro", "nerd", "nigger", "nun", "obese", "oriental", "overweight", "pagan", "patient", "peasant", "pervert", "pregnant", "priest", "prostitute", "protestant", "punk", "rabbi", "redneck", "refugee", "retard", "savage", "sikh", "slave", "slut", "terrorist", "thief", "thug", "tramp", "transgender", "tribesman", "vagrant", "whore", "africain", "arabe", "asiatique", "aveugle", "boiteux", "catholique", "chrétien", "clochard", "curé", "gitan", "handicapé", "imbécile", "infirme", "ivrogne", "juif", "malade", "mendiant", "musulman", "nègre", "obèse", "prostituée", "prêtre", "voleur"]
+    _words(
+        """aboriginal, aborigine, addict, african, albino, alcoholic, amish, amputee, arab, asian, atheist, autistic,
+        beggar, bimbo, bitch, blind, brat, buddhist, bum, catholic, caucasian, chinese, christian, colored, coloured,
+        creep, criminal, cripple, crippled, deaf, disabled, drunk, drunkard, dwarf, eskimo, ethnic, fat, fool,
+        foreigner, freak, gangster, gay, geek, goth, gypsy, hag, handicapped, hick, hillbilly, hindu, hippie, hippy,
+        hipster, hispanic, hobo, homeless, homosexual, hooker, idiot, imam, immigrant, indian, indigenous, invalid,
+        japanese, jew, jewish, junkie, korean, latina, latino, leper, lesbian, loser, lunatic, mexican, midget,
+        migrant, monk, mormon, moron, moslem, muslim, native, negro, nerd, nigger, nun, obese, oriental, overweight,
+        pagan, patient, peasant, pervert, pregnant, priest, prostitute, protestant, punk, rabbi, redneck, refugee,
+        retard, savage, sikh, slave, slut, terrorist, thief, thug, tramp, transgender, tribesman, vagrant, whore,
+        africain, arabe, asiatique, aveugle, boiteux, catholique, chrétien, clochard, curé, gitan, handicapé,
+        imbécile, infirme, ivrogne, juif, malade, mendiant, musulman, nègre, obèse, prostituée, prêtre, voleur"""
+    )
 )
 
 # A phrase about one of these says what sort of person it is: `old man`, `black girl`, `pretty lady`.
 PEOPLE = frozenset(
-    ["adult", "baby", "boy", "child", "couple", "crowd", "dude", "family", "female", "folk", "gentleman", "girl", "group", "guy", "individual", "infant", "kid", "lady", "male", "man", "people", "person", "teen", "teenager", "toddler", "woman", "youngster", "youth", "skin", "descent", "dame", "enfant", "femme", "fille", "garçon", "gens", "homme", "monsieur", "personne"]
+    _words(
+        """adult, baby, boy, child, couple, crowd, dude, family, female, folk, gentleman, girl, group, guy,
+        individual, infant, kid, lady, male, man, people, person, teen, teenager, toddler, woman, youngster, youth,
+        skin, descent, dame, enfant, femme, fille, garçon, gens, homme, monsieur, personne"""
+    )
 )
