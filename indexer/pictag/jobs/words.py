@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from dcmrm.engine.counts import count_terms
 from dcmrm.engine.photos import PRESENT
+from dcmrm.engine.texts_runs import with_extension_forms
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.words import Word, check_word, word_key
 from pictag.jobs.collection import Collection
@@ -125,6 +126,7 @@ def related_words(collection: Collection, word: str, limit: int = 10) -> list[Re
 def use_lexicon(collection: Collection, words: Sequence[Word]) -> None:
     """Put these in place of the last lexicon file's words. What the owner added or removed stays so."""
     store = collection.store
+    words = with_extension_forms(store, words)
 
     def merged(stored: list[Word]) -> list[Word]:
         own = {word.word: word for word in stored if word.origin != "lexicon"}
