@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import stat
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from pictag.photos.errors import UnreadablePhoto
 
@@ -67,7 +67,7 @@ class Content:
         if self._held is not None:
             return hashlib.sha256(self._held).hexdigest()
         with self.open() as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()
 
 
 def _state(file: BinaryIO) -> tuple[int, int]:

@@ -1,11 +1,11 @@
 """Merging keywords and tags into a sidecar's XMP, and leaving all else in it alone."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from lxml import etree
 
 from dcmrm.words import Keyword, word_key
-from pictag.photos.sources.keywords import TAG_ROOT, KeywordLists, Levels, is_tag, keys_of, split
+from pictag.photos.sources.keywords import TAG_ROOT, KeywordLists, Levels, is_tag, keys_of, leaf_keys, split
 from pictag.photos.sources.values import clean
 from pictag.photos.sources.xmp import HIERARCHIES, NAMESPACES, Xmp, item_text, qualified, spellings
 
@@ -28,18 +28,18 @@ def updated_sidecar(
     before = xmp.keywords()
     given = [(split(clean("|".join((*k.ancestors, k.word)))), k.origin) for k in keywords]
     given = [(levels, origin) for levels, origin in given if levels and not is_tag(levels)]
-    given_keys = _leaf_keys(levels for levels, _ in given)
-    listed_keys = _leaf_keys(before.owners())
+    given_keys = leaf_keys(levels for levels, _ in given)
+    listed_keys = leaf_keys(before.owners())
     # Only what an export put in is ever taken out.
     stale = (
         (keys_of(before.copied) | (keys_of(before.added) & keys_of(rejected))) - given_keys
     ) & listed_keys
     owners = _owners(before, [levels for levels, _ in given], stale)
-    taken = _leaf_keys(owners) | keys_of(before.withheld())
+    taken = leaf_keys(owners) | keys_of(before.withheld())
     words = dict.fromkeys(filter(None, (clean(tag).replace("|", " ") for tag in tags)))
     new_tags = [word for word in words if word_key(word) not in taken]
 
-    gone = (before.tag_keys() | stale) - _leaf_keys(owners)
+    gone = (before.tag_keys() | stale) - leaf_keys(owners)
     flat = [*(levels[-1] for levels in owners), *new_tags]
     _set_list(xmp, "dc:subject", flat, _leaves_out("|", gone))
     for name, separator in HIERARCHIES.items():
@@ -58,18 +58,13 @@ def updated_sidecar(
 
 
 def _owners(before: KeywordLists, given: list[Levels], stale: set[str]) -> list[Levels]:
-    """The sidecar's keywords and then the given ones. A word with a place needs no second entry without."""
+    """The sidecar's keywords and then the given ones."""
     kept = [levels for levels in before.owners() if word_key(levels[-1]) not in stale]
-    placed = _leaf_keys(levels for levels in (*kept, *given) if len(levels) > 1)
     unique: dict[tuple[str, ...], Levels] = {}
     for levels in (*kept, *given):
-        if len(levels) > 1 or word_key(levels[0]) not in placed:
-            unique.setdefault(tuple(map(word_key, levels)), levels)
-    return list(unique.values())
-
-
-def _leaf_keys(keywords: Iterable[Levels]) -> set[str]:
-    return keys_of(levels[-1] for levels in keywords)
+        unique.setdefault(tuple(map(word_key, levels)), levels)
+    # As the next read will see them, so that a second export finds nothing to add.
+    return KeywordLists(tuple(levels[-1] for levels in unique.values()), tuple(unique.values())).owners()
 
 
 def _leaves_out(separator: str, gone: set[str]) -> Callable[[str], bool]:

@@ -14,6 +14,8 @@ class _Box:
     start: int
     """Where its data begins in the file."""
     data: bytes
+    end: int = 0
+    """Where it says that it ends."""
 
     def children(self, skip: int = 0) -> Iterator["_Box"]:
         position = skip
@@ -23,12 +25,17 @@ class _Box:
                 length, head = int.from_bytes(self.data[position + 8 : position + 16]), 16
             end = position + length if length >= head else len(self.data)
             kind = self.data[position + 4 : position + 8]
-            yield _Box(kind, self.start + position + head, self.data[position + head : end])
+            yield _Box(kind, self.start + position + head, self.data[position + head : end], self.start + end)
             position = end
 
     def child(self, kind: bytes, skip: int = 0) -> "_Box":
         """An empty box if there is none."""
         return next((box for box in self.children(skip) if box.kind == kind), _Box(kind, 0, b""))
+
+
+def media_end(head: bytes) -> int:
+    """The length that a file with these first bytes must have, as far as they tell."""
+    return _Box(b"", 0, head).child(b"mdat").end
 
 
 class Items:

@@ -1,14 +1,16 @@
 """HEIC and AVIF. Their own turns and mirrors count; the EXIF orientation in them is only a note."""
 
 import io
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import pi_heif
 from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
 
 from pictag.photos.content import Content
-from pictag.photos.formats.boxes import Items
+from pictag.photos.formats.boxes import Items, media_end
 from pictag.photos.formats.colour import from_coded_space
 from pictag.photos.formats.ifd import read_exif
 from pictag.photos.formats.limits import reserve
@@ -19,12 +21,18 @@ from pictag.photos.formats.stored import Blocks, Stored
 _HEAD_BYTES = 1 << 18
 # Bytes for each pixel while decoding: the YUV planes, the RGB picture, and for AVIF Pillow's two copies.
 _HEIC_COST, _AVIF_COST = 6, 10
+# The main image of a larger one would not fit into the memory limit, so its thumbnail has to do.
+_LARGE_HEIC = 100_000_000
 
 
 def open_heic(content: Content) -> Stored:
+    if media_end(content.read(_HEAD_BYTES)) > content.size:
+        # libheif would leave the missing tiles blank.
+        raise EOFError
     image = _main_image(content.read())
-    blocks = _blocks(image.info)
-    return Stored(image.size, 1, blocks, partial(_decode_heic, content, image.info.get("icc_profile")))
+    profile = image.info.get("icc_profile")
+    decode = partial(_decode_heic, content, image.size, profile)
+    return Stored(image.size, 1, _blocks(image.info), decode, partial(_thumbnail, content, profile))
 
 
 def open_avif(content: Content) -> Stored:
@@ -35,7 +43,7 @@ def open_avif(content: Content) -> Stored:
     return Stored(image.size, blocks.exif.orientation or 1, blocks, partial(_decode_avif, content))
 
 
-def _blocks(info: dict) -> Blocks:  # type: ignore[type-arg]
+def _blocks(info: Mapping[Any, Any]) -> Blocks:
     return Blocks(read_exif(info.get("exif")), (info["xmp"],) if info.get("xmp") else ())
 
 
@@ -44,17 +52,20 @@ def _main_image(data: bytes) -> pi_heif.HeifImage:
     return file[file.primary_index]
 
 
-def _decode_heic(content: Content, profile: bytes | None, side: int) -> Image.Image:
-    data = content.read()
-    items = Items(data[:_HEAD_BYTES])
-    picture = None
-    if thumbnail := items.with_thumbnail_as_main(data, side):
-        try:
-            picture = _reduce_heic(thumbnail, side, profile)
-        except (ValueError, RuntimeError, EOFError):
-            # A thumbnail may be in another codec, such as JPEG.
-            picture = None
-    return _in_srgb(picture or _reduce_heic(data, side, profile), items, profile)
+def _decode_heic(content: Content, size: tuple[int, int], profile: bytes | None, side: int) -> Image.Image:
+    if size[0] * size[1] > _LARGE_HEIC and (thumbnail := _thumbnail(content, profile, side)):
+        return thumbnail
+    return _in_srgb(_reduce_heic(content.read(), side, profile), Items(content.read(_HEAD_BYTES)), profile)
+
+
+def _thumbnail(content: Content, profile: bytes | None, side: int) -> Image.Image | None:
+    items = Items(content.read(_HEAD_BYTES))
+    data = items.with_thumbnail_as_main(content.read(), side)
+    try:
+        return _in_srgb(_reduce_heic(data, side, profile), items, profile) if data else None
+    except (ValueError, RuntimeError, EOFError):
+        # A thumbnail may be in another codec, such as JPEG.
+        return None
 
 
 def _reduce_heic(data: bytes, side: int, profile: bytes | None) -> Image.Image:

@@ -66,7 +66,7 @@ def preview_blocks(data: bytes) -> Blocks:
 
 
 def _read_header(stream: BinaryIO) -> _Header:
-    segments = []
+    segments: list[tuple[int, bytes]] = []
     stream.seek(len(_START))
     for _ in range(_MAX_SEGMENTS):
         position = stream.tell()
@@ -133,9 +133,8 @@ def _decode_baseline(data: bytes, side: int) -> Image.Image:
     except OSError:
         # Some phones write every block but no end marker. libjpeg paints the blocks that it lacks mid-grey.
         image = _decode(data.rstrip(b"\0") + _END, side)
-        if all(
-            127 <= level <= 128 for level in image.crop((*(n - 1 for n in image.size), *image.size)).tobytes()
-        ):
+        corner = image.crop((image.width - 1, image.height - 1, image.width, image.height))
+        if all(127 <= level <= 128 for level in corner.tobytes()):
             raise
         return image
 

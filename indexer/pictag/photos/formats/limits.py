@@ -10,7 +10,7 @@ from pictag.photos.errors import UnreadablePhoto
 MAX_PIXELS = 500_000_000
 # What the indexer's 1.2 GB leave beside the model, the interpreter and the files being held.
 _SHARED_BYTES = 400_000_000
-# Enough for 200 megapixels in a progressive JPEG, an interlaced PNG, a WebP or a HEIC.
+# Enough for 200 megapixels in a progressive JPEG, an interlaced PNG or a HEIC.
 MAX_DECODE_BYTES = 2_000_000_000
 
 

@@ -6,8 +6,8 @@ from PIL import Image
 
 from pictag.photos.formats.colour import to_srgb
 
-# 16 MB in Pillow: small beside the memory limit, large beside the cost of a Python call.
-BAND_PIXELS = 4_000_000
+# 8 MB in Pillow: small beside the memory limit, large beside the cost of a Python call.
+BAND_PIXELS = 2_000_000
 
 
 def band_rows(width: int) -> int:

@@ -1,7 +1,8 @@
 """WebP, GIF and BMP, which are decoded whole. An animation gives its first frame."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import BinaryIO
 
 import numpy as np
 from PIL import BmpImagePlugin, GifImagePlugin, Image, WebPImagePlugin
@@ -12,7 +13,7 @@ from pictag.photos.formats.limits import reserve
 from pictag.photos.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes
 from pictag.photos.formats.stored import Blocks, Stored, find_xmp
 
-_FILES = {
+_FILES: dict[str, Callable[[BinaryIO], Image.Image]] = {
     "WEBP": WebPImagePlugin.WebPImageFile,
     "GIF": GifImagePlugin.GifImageFile,
     "BMP": BmpImagePlugin.BmpImageFile,

@@ -2,7 +2,6 @@
 
 import io
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import rawpy
@@ -11,7 +10,8 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from pictag.photos.content import Content
 from pictag.photos.errors import UnreadablePhoto
-from pictag.photos.formats.ifd import Exif, read_exif
+from pictag.photos.formats.boxes import media_end
+from pictag.photos.formats.ifd import Exif, pixels_end, read_exif
 from pictag.photos.formats.jpeg import preview_blocks
 from pictag.photos.formats.limits import reserve
 from pictag.photos.formats.pixels import reduce_image
@@ -34,14 +34,15 @@ def open_raw(content: Content) -> Stored:
     try:
         with _open(content) as raw:
             sizes = raw.sizes
-            blocks = _blocks(content, raw)
     except rawpy.LibRawFileUnsupportedError as error:
         raise NotRaw("a RAW file of a camera that LibRaw does not know, or a damaged one") from error
     except rawpy.LibRawError as error:
         raise EOFError from error
+    if _is_cut_off(content):
+        raise EOFError
     crop = getattr(sizes, "crop_width", 0), getattr(sizes, "crop_height", 0)
     size = crop if all(crop) else (sizes.width, sizes.height)
-    return Stored(size, _ORIENTATIONS[sizes.flip & 7], blocks, partial(_decode, content, size))
+    return Stored(size, _ORIENTATIONS[sizes.flip & 7], _blocks(content), partial(_decode, content, size))
 
 
 def _open(content: Content) -> rawpy.RawPy:
@@ -49,24 +50,32 @@ def _open(content: Content) -> rawpy.RawPy:
         return rawpy.imread(stream)
 
 
-def _blocks(content: Content, raw: rawpy.RawPy) -> Blocks:
+def _is_cut_off(content: Content) -> bool:
+    """The preview comes first and would still decode, but the owner should hear of a ruined original."""
+    head = content.read(_HEAD_BYTES)
+    with content.open() as stream:
+        if head[4:8] == b"ftyp":
+            return media_end(head) > content.size
+        # Only plain TIFF: Olympus and Panasonic give these tags meanings of their own.
+        return head[:4] in (b"II*\0", b"MM\0*") and pixels_end(stream) > content.size
+
+
+def _blocks(content: Content) -> Blocks:
     with content.open() as stream:
         exif = read_exif(stream)
-    if exif.photo.data or exif.main.data:
-        return tiff_blocks(exif)
-    head = content.read(_HEAD_BYTES)
+    return tiff_blocks(exif) if exif.main.data else _head_blocks(content.read(_HEAD_BYTES))
+
+
+def _head_blocks(head: bytes) -> Blocks:
     if head[4:12] == b"ftypcrx ":
-        # CR3 keeps each directory as a TIFF of its own, in a box.
+        # Canon's CR3 keeps each directory as a TIFF of its own, in a box.
         main, photo, gps = (read_exif(head.partition(box)[2]).main for box in (b"CMT1", b"CMT2", b"CMT4"))
         return Blocks(Exif(main, photo, gps), find_xmp(head))
+    if head.startswith(b"FUJIFILM"):
+        # Fujifilm's are those of the preview, whose offset stands at byte 84.
+        return preview_blocks(head[int.from_bytes(head[84:88]) :])
     if head.startswith(b"\0MRM"):
         return Blocks(read_exif(head.partition(b"\0TTW")[2][4:]))
-    # Fujifilm's are those of the preview.
-    with suppress(rawpy.LibRawError, EOFError, ValueError):
-        preview = raw.extract_thumb()
-        if preview.format == rawpy.ThumbFormat.JPEG:
-            blocks = preview_blocks(preview.data)
-            return replace(blocks, xmp=blocks.xmp or find_xmp(head))
     return Blocks()
 
 
@@ -92,7 +101,7 @@ def _decode(content: Content, size: tuple[int, int], side: int) -> Image.Image:
 def _preview(raw: rawpy.RawPy, size: tuple[int, int], side: int) -> Image.Image | None:
     found = raw.extract_thumb()
     image: Image.Image
-    if found.format == rawpy.ThumbFormat.JPEG:
+    if isinstance(found.data, bytes):
         image = JpegImageFile(io.BytesIO(found.data))
         image.draft(None, (side, side))
     else:

@@ -44,6 +44,8 @@ class Stored:
     blocks: Blocks
     decode: Callable[[int], Image.Image]
     """Gives the picture in sRGB, before orientation, reduced towards a shorter edge of this length."""
+    thumbnail: Callable[[int], Image.Image | None] = lambda side: None
+    """The same from a thumbnail in the file, if it has one that is large enough."""
 
 
 def find_xmp(data: bytes) -> tuple[bytes, ...]:

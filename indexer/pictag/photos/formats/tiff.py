@@ -1,6 +1,7 @@
 """The first page of a TIFF, decoded a few strips or tiles at a time."""
 
 import io
+import zlib
 from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
@@ -17,7 +18,7 @@ from pictag.photos.formats.limits import reserve
 from pictag.photos.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes
 from pictag.photos.formats.stored import Blocks, Stored
 
-_UNCOMPRESSED, _OLD_JPEG = 1, 6
+_UNCOMPRESSED, _OLD_JPEG, _DEFLATE = 1, 6, 8
 _PIXEL_TAGS = (
     *(Tag.ImageWidth, Tag.BitsPerSample, Tag.SamplesPerPixel, Tag.SampleFormat, Tag.ExtraSamples),
     *(Tag.Compression, Tag.Predictor, Tag.JPEGTables, Tag.FillOrder, Tag.T4Options, Tag.T6Options),
@@ -58,7 +59,7 @@ class _Layout:
         self.across = -(-self.width // tags[Tag.TileWidth]) if self.is_tiled else 1
         self.rows = tags[Tag.TileLength] if self.is_tiled else tags.get(Tag.RowsPerStrip) or self.height
         self.offsets = tags[Tag.TileOffsets if self.is_tiled else Tag.StripOffsets]
-        self.lengths = tags.get(Tag.TileByteCounts if self.is_tiled else Tag.StripByteCounts)
+        self.lengths = tags.get(Tag.TileByteCounts if self.is_tiled else Tag.StripByteCounts, ())
         # Uncompressed strips, often one for the whole image, can be cut at any row.
         self.is_plain = tags.get(Tag.Compression, _UNCOMPRESSED) == _UNCOMPRESSED and not self.is_tiled
         self.is_plain &= Tag.YCbCrSubSampling not in tags or tags[Tag.YCbCrSubSampling] == (1, 1)
@@ -92,6 +93,9 @@ class _Layout:
             if tag in self.tags:
                 tags[tag] = self.tags[tag]
         tags[Tag.ImageLength] = rows
+        if self.planes > 1 and tags.get(Tag.Compression, _UNCOMPRESSED) == _UNCOMPRESSED:
+            # Pillow misreads plain planes of 16 bits, but hands compressed ones to libtiff.
+            pieces, tags[Tag.Compression] = [zlib.compress(piece, 0) for piece in pieces], _DEFLATE
         where = Tag.TileOffsets if self.is_tiled else Tag.StripOffsets
         tags.tagtype[where] = LONG
         tags[where] = starts = tuple(accumulate(map(len, pieces[:-1]), initial=0))

@@ -8,13 +8,13 @@ from email.utils import parsedate_to_datetime
 
 # The year comes first in every standard. A date that starts otherwise is ambiguous, and is passed over.
 _DATE = re.compile(
-    r"(\d{4})(?:[-:/.]? ?(\d\d?)(?:[-:/.]? ?(\d\d?))?)?"
+    r"(\d{4})(?:[-:/.] ?(\d\d?)(?:[-:/.] ?(\d\d?))?)?(?!\d)"
     r"(?:[T :_]+(\d\d?)[:.]? ?(\d\d?)(?:[:.]? ?(\d\d?)(?:[.,]\d*)?)?)? *([AP]M)? *(.*)",
     re.IGNORECASE | re.ASCII,
 )
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(0?\d|1[0-4]):?([0-5]\d)?", re.ASCII)
-# The first photograph.
-_FIRST_YEAR = 1826
+# From the first photograph on. Other years come from a broken clock.
+_FIRST_YEAR, _LAST_YEAR = 1826, 2099
 # Where the clocks of Unix and of QuickTime start: a date that was never set.
 _EPOCHS = ((1970, 1, 1, 0, 0, 0), (1904, 1, 1, 0, 0, 0))
 
@@ -32,7 +32,7 @@ class Moment:
 
 
 def parse_date(text: str, offset: str = "") -> Moment | None:
-    text = text.strip()
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)", r"\1-\2-\3 ", text.strip())
     match = _DATE.fullmatch(text)
     if match is None:
         try:
@@ -51,7 +51,7 @@ def parse_date(text: str, offset: str = "") -> Moment | None:
         # Some phones count the first hour of the day as 24.
         parts[3] = 0 if parts[3] == 24 else parts[3]
     moment = Moment(tuple(parts), (_offset(match[8]) or _offset(offset)) if len(parts) > 3 else "")
-    if not parts or parts[0] < _FIRST_YEAR or moment.parts in _EPOCHS:
+    if not parts or not _FIRST_YEAR <= parts[0] <= _LAST_YEAR or moment.parts in _EPOCHS:
         return None
     try:
         moment.isoformat()

@@ -1,7 +1,5 @@
 """EXIF, with the tags that Windows adds to it."""
 
-import re
-
 from PIL.ExifTags import GPS
 from PIL.ExifTags import Base as Tag
 
@@ -10,12 +8,12 @@ from pictag.photos.sources.dates import Moment, parse_date
 from pictag.photos.sources.facts import Facts
 from pictag.photos.sources.keywords import KeywordLists
 from pictag.photos.sources.values import (
-    as_number,
     camera_name,
     clean,
     decode,
     degrees,
     first_text,
+    numbers_in,
     place,
     stars,
 )
@@ -55,7 +53,5 @@ def exif_facts(exif: Exif) -> Facts:
 
 def _angle(gps: Directory, tag: int, hemisphere: int) -> float | None:
     # A few programs write the numbers as text.
-    parts = gps.numbers(tag) or [
-        as_number(part) for part in re.findall(r"[-\d./]+", decode(gps.data.get(tag)))
-    ]
+    parts = gps.numbers(tag) or numbers_in(decode(gps.data.get(tag)))
     return degrees(parts, decode(gps.data.get(hemisphere)))

@@ -54,7 +54,7 @@ class KeywordLists:
     def withheld(self) -> list[str]:
         """Top-level words that the flat list lacks: deleted in a program that knows no hierarchies, or
         marked in Lightroom as not for export."""
-        known = keys_of(levels[-1] for levels in self.owners()) | {TAG_ROOT}
+        known = leaf_keys(self.owners()) | {TAG_ROOT}
         return [path[0] for path in self.paths if len(path) == 1 and word_key(path[0]) not in known]
 
     def _owners_paths(self) -> list[Levels]:
@@ -72,3 +72,7 @@ def is_tag(path: Levels) -> bool:
 
 def keys_of(words: Iterable[str]) -> set[str]:
     return set(map(word_key, words))
+
+
+def leaf_keys(keywords: Iterable[Levels]) -> set[str]:
+    return keys_of(levels[-1] for levels in keywords)

@@ -8,7 +8,7 @@ MAX_TEXT_LENGTH = 10_000
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
 # What cameras write where the caption goes.
 _PLACEHOLDER = re.compile(
-    r"(\w+ ){0,2}digital (still )?camera\w*|sony dsc|default|exif_jpeg_\w+|dcim[\\/].*|[\W_]*"
+    r"(?-i:[A-Z]+ ){0,2}digital (still ?)?camera|sony dsc|default|exif_jpeg_\w+|dcim[\\/].*|[\W_]*"
     r"|<.*(samsung|digimax|kenox|vluu).*>|samsung( csc| camera pictures)?|my beautiful picture|untitled"
     r"|(?-i:cof|dav|sdr|hdr|mde|ptr|bsh|rhdr|rbt|nor|smart|edf|fbt|oznor\w*)|created with (the )?gimp",
     re.IGNORECASE | re.ASCII,
@@ -64,10 +64,14 @@ def as_number(value: object) -> float | None:
         return None
 
 
-def degrees(parts: Sequence[float | None], hemisphere: str) -> float | None:
+def numbers_in(text: str) -> list[float]:
+    numbers = map(as_number, re.findall(r"-?[\d./]+(?:[eE]-\d+)?", text))
+    return [number for number in numbers if number is not None]
+
+
+def degrees(numbers: Sequence[float], hemisphere: str) -> float | None:
     """From degrees, minutes and seconds, of which the last two may be missing."""
-    numbers = [part for part in parts if part is not None]
-    if not 1 <= len(numbers) == len(parts) <= 3:
+    if not 1 <= len(numbers) <= 3:
         return None
     angle = sum(abs(number) / 60**place for place, number in enumerate(numbers))
     return -angle if hemisphere.strip()[:1].upper() in ("S", "W") or numbers[0] < 0 else angle

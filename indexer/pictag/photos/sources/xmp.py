@@ -9,7 +9,7 @@ from pictag.photos.content import MAX_TEXT_BYTES
 from pictag.photos.sources.dates import Moment, parse_date
 from pictag.photos.sources.facts import Facts
 from pictag.photos.sources.keywords import KeywordLists, split
-from pictag.photos.sources.values import as_number, camera_name, clean, degrees, first_text, place, stars
+from pictag.photos.sources.values import camera_name, clean, degrees, first_text, numbers_in, place, stars
 
 NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -78,15 +78,15 @@ class Xmp:
         rdf = None if root is None else next(root.iter(qualified("rdf:RDF")), None)
         if rdf is None:
             raise ValueError("it is not XMP")
-        if rdf.getroottree().docinfo.doctype:  # type: ignore[attr-defined]
+        if rdf.getroottree().docinfo.internalDTD is not None:
             raise ValueError("it has a DOCTYPE, which XMP does not allow")
         self.rdf = rdf
-        errors = parser.error_log.filter_from_errors()  # type: ignore[attr-defined]
+        errors = parser.error_log.filter_from_errors()
         self.fault: str | None = errors[0].message if errors else None
 
     def descriptions(self) -> list[etree._Element]:
         """Those of the photo itself. Deeper ones describe its history and the photos placed in it."""
-        return list(self.rdf.iterchildren(etree.Element))  # type: ignore[arg-type]
+        return list(self.rdf.iterchildren(etree.Element))
 
     def values(self, name: str) -> list[str]:
         """A property's values, from an attribute, an element or a list; the default language first."""
@@ -140,13 +140,12 @@ class Xmp:
         """`53,7.9535N` or `53,7,57N` by the standard; Apple writes `53.1326` and the hemisphere apart."""
         text = self.text(name)
         letter = re.search(r"^[NSEW]|[NSEW]$", text.upper())
-        parts = [as_number(part) for part in re.findall(r"[-\d./]+", text)]
-        return degrees(parts, letter[0] if letter else self.text(name + "Ref"))
+        return degrees(numbers_in(text), letter[0] if letter else self.text(name + "Ref"))
 
     def _face_names(self) -> Iterator[str]:
         tag = qualified("mwg-rs:Name")
         for regions in self.rdf.iterfind(f"*/{qualified('mwg-rs:Regions')}"):
-            for element in regions.iter(etree.Element):  # type: ignore[arg-type]
+            for element in regions.iter(etree.Element):
                 yield item_text(element) if element.tag == tag else element.get(tag, "")
 
 
