@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 import typer
 
 from dcmrm.engine.connection import Connection
+from dcmrm.errors import UsageError
 from pictag.cli.progress import TerminalProgress
 
 if TYPE_CHECKING:
@@ -74,6 +76,7 @@ class Shared:
             _environment("PASSWORD"),
             Path(ca_file).expanduser() if ca_file else None,
             verify=(_environment("VERIFY_TLS") or "").lower() not in ("0", "false", "no"),
+            timeout=_timeout(),
         )
 
 
@@ -105,6 +108,13 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _timeout() -> float:
+    text = _environment("TIMEOUT") or str(Connection.timeout)
+    if not re.fullmatch(r"\d{1,6}(\.\d+)?", text) or not float(text):
+        raise UsageError(f"PICTAG_TIMEOUT is {text!r}. Give a number of seconds above zero.")
+    return float(text)
 
 
 def _environment(name: str) -> str | None:

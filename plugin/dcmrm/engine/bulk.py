@@ -45,8 +45,25 @@ def bulk(
     """Apply the actions. Items that meet a busy engine are sent again; a full disk or a 403 raises."""
     written = Written()
     for pending in _requests(actions):
-        engine.patiently(lambda pending=pending: _send(engine, index, pending, params, written))  # type: ignore[misc]
+        _deliver(engine, index, pending, params, written)
     return written
+
+
+def _deliver(
+    engine: Engine,
+    index: str,
+    pending: list[tuple[Action, bytes]],
+    params: Mapping[str, Any] | None,
+    written: Written,
+) -> None:
+    try:
+        engine.patiently(lambda: _send(engine, index, pending, params, written))
+    except EngineError as error:
+        # A proxy may take far less than the engine does: nginx's default is 1 MB.
+        if error.status != 413 or len(pending) == 1:
+            raise
+        for half in (pending[: len(pending) // 2], pending[len(pending) // 2 :]):
+            _deliver(engine, index, half, params, written)
 
 
 def _requests(actions: Sequence[Action]) -> Iterator[list[tuple[Action, bytes]]]:

@@ -13,6 +13,7 @@ from dcmrm.engine.connection import Connection
 from dcmrm.engine.errors import EngineError, PassingError, refusal
 
 if TYPE_CHECKING:
+    from elastic_transport import TransportError
     from elasticsearch import Elasticsearch
 
 Json = dict[str, Any]
@@ -23,6 +24,7 @@ PATIENCE_SECONDS = 90.0
 _SHORT_PATIENCE_SECONDS = 2.0
 # An engine that has never answered is more likely down or misnamed than busy.
 _FIRST_CONTACT_ATTEMPTS = 4
+_FIRST_CONTACT_SECONDS = 10.0
 
 
 class Engine:
@@ -31,13 +33,13 @@ class Engine:
     def __init__(self, where: str | Connection | Elasticsearch, patience: float = PATIENCE_SECONDS) -> None:
         if isinstance(where, str):
             where = Connection(where)
-        if isinstance(where, Connection):
-            self._client, self._headers, self._is_elasticsearch = where.client(), where.headers(), False
-        else:
-            self._client, self._headers, self._is_elasticsearch = where, {}, True
+        self._connection = where if isinstance(where, Connection) else None
+        self._client = where.client() if isinstance(where, Connection) else where
+        self._headers = self._connection.headers() if self._connection else {}
+        self._is_elasticsearch = False
         nodes = self._client.transport.node_pool.all()
         self.address = ", ".join(sorted(node.base_url for node in nodes))
-        self._first_attempts = _FIRST_CONTACT_ATTEMPTS + len(nodes)
+        self._nodes = len(nodes)
         self._patience = patience
         self._has_answered = False
 
@@ -51,8 +53,11 @@ class Engine:
         """Call `attempt` until it raises no `PassingError`, or patience ends."""
 
         def gives_up(state: tenacity.RetryCallState) -> bool:
-            is_absent = not self._has_answered and state.attempt_number >= self._first_attempts
-            return is_absent or (state.seconds_since_start or 0) > self._patience
+            seconds, repeats = state.seconds_since_start or 0, state.attempt_number - self._nodes
+            is_silent = repeats >= _FIRST_CONTACT_ATTEMPTS or (
+                repeats > 0 and seconds > _FIRST_CONTACT_SECONDS
+            )
+            return (is_silent and not self._has_answered) or seconds > self._patience
 
         return tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(PassingError),
@@ -81,28 +86,17 @@ class Engine:
             status, answer = self._exchange(
                 method, path + (f"?{urlencode(params)}" if params else ""), headers, body
             )
-        except transport.TlsError as error:
-            raise EngineError(
-                f"Cannot set up TLS with the engine at {self.address}: {error.message}. "
-                "If its certificate is signed by its own authority, give that CA file."
-            ) from None
         except (transport.ConnectionError, transport.ConnectionTimeout) as error:
-            why = (
-                "it did not answer in time"
-                if isinstance(error, transport.ConnectionTimeout)
-                else "it is down or unreachable"
-            )
-            raise PassingError(
-                f"Cannot connect to the engine at {self.address}: {why}. Start it, or check the URL."
-            ) from None
+            raise self._unreachable(error) from None
         except transport.SerializationError:
             status, answer = 200, None
         self._has_answered = True
         if status >= 400:
-            raise refusal(
-                self.address, action, status, answer.get("error") if isinstance(answer, dict) else answer
-            )
-        if not isinstance(answer, dict | list):
+            error_member = answer.get("error", answer) if isinstance(answer, dict) else answer
+            raise self._without_secret(refusal(self.address, action, status, error_member))
+        if isinstance(answer, str) and answer.startswith("{"):
+            raise PassingError(f"The answers of {self.address} break off. Check any proxy before the engine.")
+        if status >= 300 or not isinstance(answer, dict | list):
             raise EngineError(
                 f"{self.address} does not answer as Elasticsearch or OpenSearch does. Check the URL."
             )
@@ -118,18 +112,50 @@ class Engine:
         """Close the connections."""
         self._client.close()
 
+    def _unreachable(self, error: TransportError) -> EngineError:
+        from elastic_transport import ConnectionTimeout, TlsError
+
+        if isinstance(error, TlsError):
+            # Once TLS has worked, this is how a dropped connection shows.
+            kind = (
+                PassingError
+                if self._has_answered and "certificate" not in str(error.message)
+                else EngineError
+            )
+            return kind(
+                f"Cannot set up TLS with the engine at {self.address}: {error.message}. Check that it serves "
+                "https under that name, and give the CA file if its certificate is signed by its own authority."
+            )
+        if isinstance(error, ConnectionTimeout):
+            why = "it did not answer in time. Check the URL and the engine's health"
+        elif "aborted" in str(error.message) and not self._has_answered and "http:" in self.address:
+            why = "it closed the connection. If it uses TLS, begin the URL with https://"
+        else:
+            why = "it is down or unreachable. Start it, or check the URL"
+        return PassingError(f"Cannot connect to the engine at {self.address}: {why}.")
+
+    def _without_secret(self, error: EngineError) -> EngineError:
+        """A proxy's error page may quote the request's headers."""
+        if signature := self._headers.get("authorization"):
+            error.args = (str(error).replace(signature.partition(" ")[2], "***"),)
+        return error
+
     def _exchange(self, method: str, target: str, headers: dict[str, str], body: Any) -> tuple[int, Any]:
         from elasticsearch import ApiError
 
-        if self._is_elasticsearch:
+        if self._is_elasticsearch or self._connection is None:
             try:
                 response = self._client.perform_request(method, target, headers=headers, body=body)
             except ApiError as error:
                 return error.meta.status, error.body
             return response.meta.status, response.body
         # The official client refuses OpenSearch. Its transport serves until a server says what it is.
+        # The client's time-out and retries do not reach the transport by themselves.
+        timeout = self._connection.timeout
+        if method == "GET" and not self._has_answered:
+            timeout = min(timeout, _FIRST_CONTACT_SECONDS)
         meta, answer = self._client.transport.perform_request(
-            method, target, headers=headers | self._headers, body=body
+            method, target, headers=headers | self._headers, body=body, max_retries=0, request_timeout=timeout
         )
         self._is_elasticsearch = meta.headers.get("x-elastic-product") == "Elasticsearch"
         return meta.status, answer

@@ -47,11 +47,14 @@ class Connection:
     def client(self) -> Elasticsearch:
         """The official client, with its own retries off: they do not back off."""
         from elasticsearch import Elasticsearch
-        from elasticsearch.serializer import OrjsonSerializer
+
+        from dcmrm.engine.serializer import JsonOrText
 
         if bool(self.url) == bool(self.cloud_id):
             raise UsageError("Give either the engine's URL or a Cloud ID.")
         hosts = self._hosts()
+        if len({host.partition(":")[0] for host in hosts}) > 1:
+            raise UsageError("The engine's URLs mix http and https. Use one of them for all nodes.")
         tls: dict[str, object] = {}
         if self.cloud_id or all(host.startswith("https:") for host in hosts):
             tls = {"verify_certs": self.verify, "ssl_show_warn": False}
@@ -66,7 +69,7 @@ class Connection:
                 headers=self.headers(),
                 request_timeout=self.timeout,
                 max_retries=0,
-                serializer=OrjsonSerializer(),
+                serializers=dict.fromkeys(("application/json", "application/*"), JsonOrText()),
                 **tls,  # type: ignore[arg-type]
             )
         except ValueError as error:

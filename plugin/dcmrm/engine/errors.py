@@ -1,5 +1,6 @@
 """What an engine's refusals mean, and which of them pass with time."""
 
+import re
 from typing import Any
 
 from dcmrm.errors import DcmrmError
@@ -8,14 +9,21 @@ _PASSING_STATUSES = frozenset({408, 429, 502, 503, 504})
 # A node that leaves the cluster in mid-request shows as one of these, whatever the status.
 _PASSING_KINDS = frozenset(
     {
+        "already_closed_exception",
+        "connect_transport_exception",
+        "illegal_index_shard_state_exception",
         "no_shard_available_action_exception",
         "node_closed_exception",
         "node_disconnected_exception",
         "node_not_connected_exception",
+        "retry_on_primary_exception",
+        "search_context_missing_exception",
+        "shard_not_found_exception",
         "unavailable_shards_exception",
-        "illegal_index_shard_state_exception",
     }
 )
+# OpenSearch also blocks new indices, without saying why, when every node's disk is past the high watermark.
+_FULL_DISK = re.compile("disk|read.only.{1,3}allow.delete|create-index blocked")
 
 
 class EngineError(DcmrmError):
@@ -35,16 +43,17 @@ def refusal(address: str, action: str, status: int, error: Any) -> EngineError:
     """The error for an answer's, or a bulk item's, status and `error` member."""
     kind, reason = cause(error)
     said = f"{reason} ({kind or status})"
-    if kind == "cluster_block_exception" and ("disk" in reason or "read-only-allow-delete" in reason):
+    is_block = kind.endswith("_block_exception")
+    if status == 507 or "No space left on device" in reason or (is_block and _FULL_DISK.search(reason)):
         return EngineError(
             f"The disk of the engine at {address} is full, so it takes no writes: {said}. "
             "Free some space and run the command again.",
             status,
             kind,
         )
-    if kind == "cluster_block_exception":
-        # An index is blocked for a moment while it is switched for its rebuilt copy.
-        return PassingError(
+    if is_block:
+        # Block 8 is set for a moment while an index is switched for its rebuilt copy. A 503 is an election.
+        return (PassingError if "FORBIDDEN/8/" in reason or status == 503 else EngineError)(
             f"The engine at {address} blocks {action}: {said}. Lift the block and run the command again.",
             status,
             kind,
