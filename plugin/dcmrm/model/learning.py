@@ -1,14 +1,31 @@
 """From evidence to a model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from dcmrm.arrays import Floats
+from dcmrm.model.calibration import Calibration
 from dcmrm.model.evidence import Photo, Statistics, Vocabulary
+from dcmrm.model.hierarchy import Hierarchy
+from dcmrm.model.relations import Relations
+from dcmrm.model.scoring import Scorer
+from dcmrm.model.selection import Selection
 from dcmrm.model.settings import Settings
+from dcmrm.model.spelling import spelling_of
 from dcmrm.model.tagger import Model
+from dcmrm.model.teaching import lessons_from, teach
+from dcmrm.model.validation import Sample
 
-BACKGROUND_SIZE = 4000
+BACKGROUND_SIZE = 2000
+
+# The first is the default. Those of the text were chosen on captions of Flickr8k photos.
+_TEXT_WEIGHTS = (2.0, 0.0, 1.0, 3.0)
+_RELATION_WEIGHTS = (0.1, 0.0, 0.3, 1.0)
+# People leave many true words unsaid, so a word that one in four would type is nearly always true. Where the
+# owner is known to type a word whenever it applies, the threshold is even odds.
+_THRESHOLD, _COMPLETE_THRESHOLD = 0.25, 0.5
 
 
 def learn(
@@ -18,12 +35,53 @@ def learn(
     statistics: Statistics,
     settings: Settings | None = None,
 ) -> Model:
-    """Learn from every photo that people spoke of and a sample of the whole collection."""
-    size = len(vocabulary.words)
-    if vocabulary.vectors is None:
-        directions = np.zeros((size, len([*examples, *background][0].vector)), np.float32)
-    else:
-        directions = vocabulary.vectors.copy()
-    for photo in examples:
-        directions[list(photo.keywords)] += 0.01 * photo.vector / np.linalg.norm(photo.vector)
-    return Model(directions, np.full(size, 0.15, np.float32))
+    """Learn from every photo that people spoke of and a sample of the whole collection.
+
+    Where only some photos are used, they are the first by id, so ids should be hashes. Order does not matter.
+    """
+    settings, size = settings or Settings(), len(vocabulary.words)
+    examples, background = (sorted(photos, key=lambda photo: photo.id) for photos in (examples, background))
+    spelling, hierarchy = spelling_of(vocabulary), Hierarchy.of(vocabulary.words)
+    lessons = lessons_from(examples, spelling, hierarchy)
+    exemplars = teach(lessons, background, vocabulary.metric, size, settings)
+    sample = Sample.of(lessons, background[:BACKGROUND_SIZE], spelling, hierarchy, exemplars)
+
+    taught = exemplars.rows
+    is_name = np.array([vocabulary.words[row].is_name for row in taught], bool)
+    kinds = spelling.known[taught], np.arange(len(taught)) < exemplars.alpha.shape[1], is_name
+    calibration = Calibration.fit(
+        sample.spelled[:, taught], sample.readings, sample.given, sample.judged, kinds
+    )
+    text_counts = np.zeros(size, np.float32)
+    text_counts[list(statistics.text.single)] = list(statistics.text.single.values())
+    scorer = Scorer(
+        spelling,
+        hierarchy,
+        exemplars,
+        calibration,
+        Relations.of(statistics, examples, size),
+        text_counts,
+        statistics.text.total,
+        _TEXT_WEIGHTS[0] if settings.text_weight is None else settings.text_weight,
+        _RELATION_WEIGHTS[0] if settings.relation_weight is None else settings.relation_weight,
+    )
+    if settings.text_weight is None and any(photo.text for photo in examples):
+        scorer = sample.best([replace(scorer, text_weight=weight) for weight in _TEXT_WEIGHTS])
+    if settings.relation_weight is None:
+        scorer = sample.best([replace(scorer, relation_weight=weight) for weight in _RELATION_WEIGHTS])
+
+    probabilities = sample.probabilities(scorer)
+    return Model(
+        scorer, _selection(scorer, probabilities), sample.average_precisions(probabilities[:, taught])
+    )
+
+
+def _selection(scorer: Scorer, probabilities: Floats) -> Selection:
+    """A word that the sample hardly shows is taken to be on half a photo, with even odds."""
+    exemplars, size = scorer.exemplars, probabilities.shape[1]
+    is_taught = np.isin(np.arange(size), exemplars.rows[exemplars.counts > 0])
+    thresholds = np.full(size, _THRESHOLD, np.float32)
+    thresholds[exemplars.rows] += (_COMPLETE_THRESHOLD - _THRESHOLD) * scorer.calibration.completeness
+    expected = probabilities.sum(axis=0) + 0.5
+    confidence = (np.einsum("ij,ij->j", probabilities, probabilities) + 0.25) / expected
+    return Selection(thresholds, expected / (len(probabilities) + 1), confidence, is_taught)

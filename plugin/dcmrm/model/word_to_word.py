@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from dcmrm.arrays import Doubles
 
 
-def normalized_google_distance(f_x: ArrayLike, f_y: ArrayLike, f_xy: ArrayLike, total: int) -> Doubles:
+def normalized_google_distance(f_x: ArrayLike, f_y: ArrayLike, f_xy: ArrayLike, total: ArrayLike) -> Doubles:
     """NGD (Eq. 10), element by element.
 
     Words that never meet are infinitely far apart. Two words that are on every photo tell nothing of each

@@ -1,0 +1,75 @@
+"""The probability of every word for a photo, one source of evidence after another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from dcmrm.arrays import Floats
+from dcmrm.model.calibration import Calibration
+from dcmrm.model.evidence import Photo
+from dcmrm.model.exemplars import Exemplars, Readings
+from dcmrm.model.hierarchy import Hierarchy
+from dcmrm.model.relations import Relations, spread
+from dcmrm.model.sparse import indicator
+from dcmrm.model.spelling import Spelling
+from dcmrm.model.word_to_image import term_weights, text_relatedness, with_text
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Everything that bears on a photo's probabilities, save what people said of that very photo."""
+
+    spelling: Spelling
+    hierarchy: Hierarchy
+    exemplars: Exemplars
+    calibration: Calibration
+    relations: Relations
+    text_counts: Floats
+    """How many photos have each word in their text."""
+    photo_count: int
+    text_weight: float
+    """η2 of Eq. 9."""
+    relation_weight: float
+
+    def beta(self, photos: Sequence[Photo]) -> csr_array:
+        """The weights (n, V) of the words in each photo's text."""
+        beta = indicator([photo.text for photo in photos], len(self.text_counts))
+        frequency = np.array([photo.text[row] for photo in photos for row in sorted(photo.text)], float)
+        beta.data[:] = term_weights(frequency, self.text_counts[beta.indices], self.photo_count)
+        return beta
+
+    def steps(self, photos: Sequence[Photo], spelled: Floats, readings: Readings) -> dict[str, Floats]:
+        """The probabilities (n, V) as they stand after each source. The last are the model's."""
+        taught = self.exemplars.rows
+        subject = self.spelling.has_subject(np.stack([photo.vector for photo in photos]))[:, None]
+        by_vector = expit(spelled) * subject
+        by_picture = by_vector.copy()
+        by_picture[:, taught] = self.calibration.probabilities(spelled[:, taught], readings) * subject
+        # The owner may well have a word for blank frames.
+        if len(taught):
+            by_picture[:, taught] += (1 - subject) * (readings.distance < 0.15)
+        relatedness = text_relatedness(self.beta(photos), self.relations.correlation)
+        by_text = with_text(by_picture, relatedness, self.text_weight)
+        # A rejected word must neither pass anything on nor come back through its relations.
+        spared = np.ones_like(by_text)
+        spared[:, taught] = readings.spared
+        related = by_text + spread(by_text * spared, self.relations.transition, self.relation_weight)
+        related = np.minimum(related - by_text * spared, 1)
+        return {
+            "word vector": by_vector,
+            "exemplars": by_picture,
+            "text": by_text,
+            "related words": related,
+            "rejections": related * spared,
+            "kinds of it": self.hierarchy.lift(related * spared),
+        }
+
+    def score(self, photos: Sequence[Photo]) -> dict[str, Floats]:
+        """`steps` for a batch of photos."""
+        vectors = np.stack([photo.vector for photo in photos])
+        return self.steps(
+            photos, self.spelling.log_odds(vectors, self.hierarchy), self.exemplars.read(photos)
+        )
