@@ -51,6 +51,8 @@ class Annotation:
     """The words in any of the photo's text."""
     seen: tuple[str, ...] = ()
     """The words that fit the vector best before any learning."""
+    likely: tuple[tuple[str, float], ...] = ()
+    """Words that did not become tags but that a search should still find, with their scores."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dcmrm.arrays import Floats
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.finder import WordFinder
 from dcmrm.engine.photo_source import photo_texts
@@ -13,6 +14,7 @@ from dcmrm.model.evidence import Photo, Vocabulary, make_vocabulary
 from dcmrm.model.spelling import seen_words
 from dcmrm.model.tagger import Model
 from dcmrm.records import StoredPhoto
+from dcmrm.search.cut_off import likely_rows
 from dcmrm.words import Word, word_key
 from pictag.encoders.protocol import Encoder
 
@@ -65,9 +67,7 @@ class Annotator:
             rejections = self._rejected_rows(photo) - keywords
             captioned = {row for text in own["title"] + own["caption"] for row in found[text]} - rejections
             text = Counter(row for field in _TEXT_FIELDS for text in own[field] for row in found[text])
-            evidence.append(
-                Photo(photo.id, photo.vector, *map(_ordered, (keywords, rejections, captioned)), text)
-            )
+            evidence.append(Photo(photo.id, photo.vector, _ordered(keywords), _ordered(rejections), _ordered(captioned), text))
         return evidence
 
     def describe(self, photos: Sequence[StoredPhoto], evidence: Sequence[Photo]) -> list[StoredPhoto]:
@@ -126,9 +126,19 @@ class Tagging:
         usable = [photo for photo in photos if photo.recipe == self.annotator.recipe]
         evidence = self.annotator.evidence(usable)
         described = self.annotator.describe(usable, evidence)
-        tags = self.model.tag(evidence, self.top) if usable else []
-        tagged = {photo.id: photo for photo in map(self.annotator.with_tags, described, tags)}
+        probabilities = self.model.probabilities(evidence)
+        tagged = {photo.id: photo for photo in map(self._tagged, described, probabilities)}
         return [tagged.get(photo.id, photo) for photo in photos]
+
+    def _tagged(self, photo: StoredPhoto, probabilities: Floats) -> StoredPhoto:
+        def scored(rows: Iterable[int]) -> list[tuple[int, float]]:
+            return [(row, max(round(float(probabilities[row]), 4), 1e-4)) for row in rows]
+
+        tags = self.model.choose(probabilities, self.top)
+        photo = self.annotator.with_tags(photo, scored(tags))
+        others = scored(row for row in likely_rows(probabilities) if row not in tags)
+        likely = tuple((self.annotator.words[row].word, score) for row, score in others)
+        return replace(photo, annotation=replace(photo.annotation, likely=likely))
 
 
 def _reach(rows: Iterable[int], links: Mapping[int, Sequence[int]]) -> set[int]:

@@ -22,6 +22,8 @@ class Index:
     mark: Json
     """Its `_meta.pictag`; empty if pictag did not make it."""
     is_blocked: bool
+    uuid: str
+    """Differs between any two indices, whatever their names and engines."""
 
     @property
     def generation(self) -> int:
@@ -63,6 +65,7 @@ def describe(engine: Engine, pattern: str) -> list[Index]:
             frozenset(body.get("aliases", ())),
             body.get("mappings", {}).get("_meta", {}).get("pictag", {}),
             body["settings"]["index"].get("blocks", {}).get("write") == "true",
+            body["settings"]["index"]["uuid"],
         )
         for name, body in answer.items()
     ]

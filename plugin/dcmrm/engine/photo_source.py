@@ -4,12 +4,13 @@ import base64
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
 import orjson
 
+from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import weights_source
 from dcmrm.records import Annotation, StoredFile, StoredPhoto
@@ -41,14 +42,20 @@ def photo_texts(photo: StoredPhoto) -> dict[str, list[str]]:
         "caption": _distinct(file.caption for file in files),
         "names": _distinct(file.names for file in files),
         "context": _distinct(text for file in files for text in file.context),
+        "file": _distinct(text for file in files for text in file_name_texts(file.path)),
         "folder": _distinct(re.sub(r"[_.]", " ", os.path.dirname(file.path)) for file in files),
         "camera": _distinct(file.camera for file in files),
     }
 
 
-def to_source(
-    photo: StoredPhoto, recipe: str, has_nearest: bool, prepare: Callable[[Sequence[str]], list[str]]
-) -> Json:
+def file_name_texts(path: str) -> list[str]:
+    """A name as people type it. The analyzer keeps `IMG_1234` and `Café.jpg` whole."""
+    name = os.path.basename(path)
+    stem = os.path.splitext(name)[0]
+    return [name, stem, re.sub(r"[_.]", " ", stem)]
+
+
+def to_source(photo: StoredPhoto, recipe: str, has_nearest: bool, analyzer: Analyzer) -> Json:
     """The document. Only what `from_source` reads is stored data; the rest is derived, for searches."""
     texts = photo_texts(photo)
     source = {
@@ -67,7 +74,8 @@ def to_source(
         **_annotation_source(photo.annotation),
         **_file_fields(photo, is_encoded=photo.recipe == recipe),
         **_evidence_fields(photo, texts),
-        "text": {field: prepare(values) for field, values in texts.items() if values},
+        "text": {field: analyzer.prepare(values) for field, values in texts.items() if values},
+        "rejection_keys": analyzer.keys([rejection.word for rejection in photo.rejections]),
     }
     if has_nearest and photo.recipe == recipe:
         vector = photo.vector
@@ -122,7 +130,8 @@ def _annotation_source(annotation: Annotation) -> Json:
         "tags": [word for word, _ in annotation.tags],
         "tag_words": list(scored),
         "scores": list(scored.values()),
-        "weights": weights_source(scored),
+        "weights": weights_source(dict(annotation.likely) | scored),
+        "likely": [{"word": word, "score": score} for word, score in annotation.likely],
         **{field: getattr(annotation, field) for field in _WORD_LISTS},
     }
 
@@ -130,7 +139,9 @@ def _annotation_source(annotation: Annotation) -> Json:
 def _annotation(source: Json) -> Annotation:
     scored = tuple(zip(source["tag_words"], source["scores"], strict=True))
     tags = len(source["tags"])
-    return Annotation(scored[:tags], scored[tags:], *(tuple(source[field]) for field in _WORD_LISTS))
+    lists = {field: tuple(source[field]) for field in _WORD_LISTS}
+    likely = tuple((own["word"], own["score"]) for own in source["likely"])
+    return Annotation(scored[:tags], scored[tags:], likely=likely, **lists)
 
 
 def _file_fields(photo: StoredPhoto, is_encoded: bool) -> Json:

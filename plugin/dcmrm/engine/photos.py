@@ -94,7 +94,7 @@ class Photos:
                 [text for photo in photos for own in photo_texts(photo).values() for text in own]
             )
         has_nearest = self._dialect.nearest is not None
-        return [to_source(photo, self._recipe, has_nearest, self._analyzer.prepare) for photo in photos]
+        return [to_source(photo, self._recipe, has_nearest, self._analyzer) for photo in photos]
 
     def save(self, photos: Sequence[StoredPhoto], read: Mapping[str, Found]) -> Written:
         """Write those of the photos that differ from what was `read`. One that was not read has to be new."""
