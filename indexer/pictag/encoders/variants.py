@@ -30,11 +30,11 @@ class Variant:
 
 
 # Sides and merges were chosen on Corel5k's training photos, by cosine to fp32 and untaught F1.
-# Merging costs little from layer 6 on, and several times as much before layer 5.
+# Merging costs several times as much before layer 5 as after; at layer 6 it still blurs printed text.
 VARIANTS = {
     variant.name: variant
     for variant in (
-        Variant("siglip", int8=True, merges={6: 128, 8: 96, 10: 64}),
+        Variant("siglip", int8=True, merges={7: 128, 9: 96}),
         Variant("siglip-fast", int8=True, side=160, merges={6: 64, 8: 44}),
         Variant("siglip-fp32", int8=False),
     )

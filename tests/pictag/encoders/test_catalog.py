@@ -10,7 +10,7 @@ from pictag.encoders.catalog import ENCODER_NAMES, open_encoder
 def test_recipes_are_those_that_indices_already_hold(tmp_path):
     """Changing one makes every index of that encoder encode its photos again."""
     assert {name: open_encoder(name, tmp_path).recipe for name in ENCODER_NAMES if name != "classic"} == {
-        "siglip": "siglip-1-int8-224px-6t128-8t96-10t64",
+        "siglip": "siglip-1-int8-224px-7t128-9t96",
         "siglip-fast": "siglip-1-int8-160px-6t64-8t44",
         "siglip-fp32": "siglip-1-fp32-224px",
     }

@@ -65,7 +65,7 @@ def cosines(vectors, others):
 
 @pytest.mark.parametrize(
     ("name", "mean", "worst"),
-    [("siglip-fp32", 0.99999, 0.99999), ("siglip", 0.985, 0.97), ("siglip-fast", 0.92, 0.84)],
+    [("siglip-fp32", 0.99999, 0.99999), ("siglip", 0.99, 0.98), ("siglip-fast", 0.92, 0.84)],
 )
 def test_pictures_match_the_reference(encoders, shared_data, reference, name, mean, worst):
     pictures = [Image.open(shared_data / file).convert("RGB") for file in reference["image_files"]]
@@ -95,12 +95,10 @@ def test_each_photo_and_its_description_find_each_other(encoders, name):
     assert scores.argmax(axis=0).tolist() == scores.argmax(axis=1).tolist() == list(range(len(SUBJECTS)))
 
 
-def test_int8_stays_close_to_fp32_on_detailed_photos(encoders):
-    int8, fp32 = (
-        np.array([encoders(name).encode_picture(real_photo(photo)) for photo in SUBJECTS])
-        for name in ("siglip", "siglip-fp32")
-    )
-    assert cosines(int8, fp32).min() > 0.97
+@pytest.mark.parametrize(("photo", "least"), [*((photo, 0.98) for photo in SUBJECTS), ("page", 0.92)])
+def test_the_default_stays_close_to_fp32(encoders, photo, least):
+    default, fp32 = (encoders(name).encode_picture(real_photo(photo)) for name in ("siglip", "siglip-fp32"))
+    assert default @ fp32 > least
 
 
 @pytest.mark.parametrize("name", ["siglip", "siglip-fast"])
