@@ -93,8 +93,10 @@ class _Folder:
         owns_short = not any(not is_raw or extension(twin) in PROPRIETARY_RAW_EXTENSIONS for twin in twins)
         found = self._sidecars.xmp(photo)
         own = [name for name in found if owns_short or name_key(name[:-4]) == name_key(photo)]
-        # Lightroom reads only `name.xmp`, and only for a RAW.
-        return own or [f"{stem(photo) if is_raw and owns_short else photo}.xmp"]
+        # Lightroom reads only `name.xmp`, and only for a RAW. But once that exists, digiKam reads it for the
+        # JPEG too, in place of the JPEG's own.
+        is_short = is_raw and owns_short and not any(map(self._sidecars.xmp, twins))
+        return own or [f"{stem(photo) if is_short else photo}.xmp"]
 
 
 def _read(path: str) -> bytes | None:

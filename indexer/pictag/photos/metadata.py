@@ -21,4 +21,4 @@ class Metadata:
     context: tuple[str, ...] = ()
     """Further text about it: what saved pages say, and the places and people named in its metadata."""
     sources: frozenset[str] = frozenset()
-    """The keyword origins that were present and readable."""
+    """The keyword origins that were present, readable and able to carry keywords."""

@@ -87,6 +87,7 @@ def _open(path: str) -> tuple[Content, Stored]:
 
 
 def _picture(stored: Stored, side: int, quick: bool) -> Image.Image:
+    side = max(1, side)
     with _reasons():
         picture = (stored.thumbnail(side) if quick else None) or stored.decode(side)
     return picture.transpose(_UPRIGHT[stored.orientation]) if stored.orientation in _UPRIGHT else picture

@@ -81,6 +81,12 @@ def test_edits_to_the_file_after_an_export_count(photo):
     assert "Paris" not in text(export(photo, ["tower"]))
 
 
+def test_the_exported_keywords_outlive_a_stripped_file(photo):
+    export(photo, ["tower"])
+    save_photo(photo)
+    assert words(photo) == {"Paris", "007"}
+
+
 def test_edits_to_the_sidecar_after_an_export_count(photo):
     written = export(photo, ["tower", "sky"])
     gone = ["-Subject-=007", "-HierarchicalSubject-=007", "-TagsList-=007"]
@@ -144,6 +150,7 @@ def test_a_single_keyword_as_an_attribute_and_a_comment_are_kept(photo):
         (["a.dng"], ["a.dng.xmp"]),
         (["a.CR2", "a.jpg"], ["a.xmp", "a.jpg.xmp"]),
         (["a.CR2", "a.jpg", "a.xmp"], ["a.xmp", "a.jpg.xmp"]),
+        (["a.CR2", "a.jpg", "a.jpg.xmp"], ["a.CR2.xmp", "a.jpg.xmp"]),
         (["a.CR2", "a.CR2.xmp"], ["a.CR2.xmp"]),
         (["a.jpg", "a.XMP"], ["a.XMP"]),
         (["a.jpg", "a.png", "a.xmp"], ["a.jpg.xmp", "a.png.xmp"]),

@@ -19,7 +19,7 @@ from pictag.photos.formats.pixels import reduce_image, reducing_bytes
 from pictag.photos.formats.stored import Blocks, Stored
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
-_SCAN, _QUANTIZERS = 0xDA, 0xDB
+_LOSSLESS, _SCAN, _QUANTIZERS = 0xC3, 0xDA, 0xDB
 _JFIF, _APP1, _APP2, _PHOTOSHOP, _ADOBE = 0xE0, 0xE1, 0xE2, 0xED, 0xEE
 _EXIF = _APP1, b"Exif\0"
 _XMP = _APP1, b"http://ns.adobe.com/xap/1.0/\0"
@@ -98,7 +98,11 @@ def _blocks(header: _Header) -> Blocks:
 
 
 def _decode_file(content: Content, header: _Header, frame: JpegImageFile, side: int) -> Image.Image:
-    scale = next(scale for scale in (8, 4, 2, 1) if scale == 1 or min(frame.size) // scale >= side)
+    if any(marker == _LOSSLESS for marker, _ in header.segments):
+        # It has no blocks, and so no smaller scale.
+        scale = 1
+    else:
+        scale = next(scale for scale in (8, 4, 2, 1) if scale == 1 or min(frame.size) // scale >= side)
     size = -(-frame.width // scale), -(-frame.height // scale)
     needed = 2 * content.size + 4 * size[0] * size[1] + reducing_bytes(size, side)
     is_progressive = "progressive" in frame.info
@@ -111,28 +115,28 @@ def _decode_file(content: Content, header: _Header, frame: JpegImageFile, side: 
             stream.seek(header.length)
             data = header.without_metadata() + stream.read()
         if is_progressive and scale == 8:
-            image = _decode(b"".join(_without_detail(data, frame)), side)
+            image = _decode(b"".join(_without_detail(data, frame)), scale)
         else:
-            image = _decode(data, side) if is_progressive else _decode_baseline(data, side)
+            image = _decode(data, scale) if is_progressive else _decode_baseline(data, scale)
         profile = b"".join(part[2:] for part in sorted(header.payloads(_PROFILE)))
         return reduce_image(image, side, profile)
 
 
-def _decode(data: bytes, side: int) -> Image.Image:
+def _decode(data: bytes, scale: int) -> Image.Image:
     image = JpegImageFile(io.BytesIO(data))
-    image.draft(None, (side, side))
+    image.draft(None, (image.width // scale, image.height // scale))
     # In one call, during which other threads run.
     image.decodermaxblock = len(data)
     image.load()
     return image
 
 
-def _decode_baseline(data: bytes, side: int) -> Image.Image:
+def _decode_baseline(data: bytes, scale: int) -> Image.Image:
     try:
-        return _decode(data, side)
+        return _decode(data, scale)
     except OSError:
         # Some phones write every block but no end marker. libjpeg paints the blocks that it lacks mid-grey.
-        image = _decode(data.rstrip(b"\0") + _END, side)
+        image = _decode(data.rstrip(b"\0") + _END, scale)
         corner = image.crop((image.width - 1, image.height - 1, image.width, image.height))
         if all(127 <= level <= 128 for level in corner.tobytes()):
             raise

@@ -39,7 +39,8 @@ def open_png(content: Content) -> Stored:
                     room -= len(text)
                     texts.setdefault(name, text)
                 except (ValueError, zlib.error):
-                    is_whole = False
+                    # Halving bounds the time that many chunks over the limit can take.
+                    room, is_whole = room // 2, False
     blocks = _blocks(kept.get(b"eXIf"), texts, is_whole)
     size = struct.unpack_from(">II", kept[b"IHDR"])
     return Stored(size, blocks.orientation, blocks, partial(_decode, content, kept))

@@ -14,7 +14,7 @@ from pictag.photos.formats.boxes import media_end
 from pictag.photos.formats.ifd import Exif, pixels_end, read_exif
 from pictag.photos.formats.jpeg import preview_blocks
 from pictag.photos.formats.limits import reserve
-from pictag.photos.formats.pixels import reduce_image
+from pictag.photos.formats.pixels import reduce_image, reducing_bytes
 from pictag.photos.formats.stored import Blocks, Stored, find_xmp
 from pictag.photos.formats.tiff import tiff_blocks
 
@@ -80,7 +80,7 @@ def _head_blocks(head: bytes) -> Blocks:
 
 
 def _decode(content: Content, size: tuple[int, int], side: int) -> Image.Image:
-    with reserve(content.size + _DEVELOPING_COST * size[0] * size[1] // 4), _open(content) as raw:
+    with reserve(2 * content.size + reducing_bytes(size, side)), _open(content) as raw:
         preview = None
         with suppress(rawpy.LibRawError, OSError, SyntaxError):
             preview = _preview(raw, size, side)

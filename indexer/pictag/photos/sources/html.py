@@ -78,6 +78,13 @@ class _Text:
             pieces.append(" " * (element.tag not in _INLINE) + re.sub(r"\s+", " ", own or ""))
             length += len(pieces[-1])
         self._text = "".join(pieces)
+        # A caption is about its own image, and no surrounding text for the next one.
+        prose, position = [], 0
+        for element, (start, end) in self._spans.items():
+            if start >= position and end - start <= _CAPTION_LENGTH and _is_caption(element):
+                prose += [self._text[position:start], " " * (end - start)]
+                position = end
+        self._prose = "".join(prose) + self._text[position:]
 
     def of(self, element: Element) -> str:
         start, end = self._spans[element]
@@ -86,8 +93,8 @@ class _Text:
     def around(self, element: Element) -> tuple[str, str]:
         start, end = self._spans[element]
         # Markup leaves runs of spaces, so take more than is needed.
-        before = _tidy(self._text[max(0, start - 4 * _SURROUNDING_LENGTH) : start])
-        after = _tidy(self._text[end : end + 4 * _SURROUNDING_LENGTH])
+        before = _tidy(self._prose[max(0, start - 4 * _SURROUNDING_LENGTH) : start])
+        after = _tidy(self._prose[end : end + 4 * _SURROUNDING_LENGTH])
         if len(before) > _SURROUNDING_LENGTH:
             before = before[-_SURROUNDING_LENGTH:].split(" ", 1)[-1]
         if len(after) > _SURROUNDING_LENGTH:
@@ -105,7 +112,7 @@ def _mention(element: Element, text: _Text, about: Iterable[str]) -> Mention:
     alt, tooltip = _tidy(image.get("alt", "")), _tidy(image.get("title", ""))
     anchor = () if link is None else (text.of(link), _tidy(link.get("title", "")))
     texts = (caption, alt, tooltip, *anchor, *text.around(box), *about)
-    is_file_name = extension(alt) in PHOTO_EXTENSIONS
+    is_file_name = extension(alt) in PHOTO_EXTENSIONS | {"svg"}
     return Mention(caption or ("" if is_file_name else alt), tuple(filter(None, texts)), role)
 
 
@@ -119,10 +126,13 @@ def _caption(image: Element, text: _Text) -> tuple[str, Element]:
             break
         holders = set(image.iterancestors())
         for element in inside:
-            is_caption = element.tag == "figcaption" or _CAPTION_CLASS.search(element.get("class", ""))
-            if is_caption and element not in holders and (caption := text.of(element)):
+            if _is_caption(element) and element not in holders and (caption := text.of(element)):
                 return caption, box
     return "", image
+
+
+def _is_caption(element: Element) -> bool:
+    return element.tag == "figcaption" or bool(_CAPTION_CLASS.search(element.get("class", "")))
 
 
 def _paths(element: Element, folder: str) -> list[str]:

@@ -17,6 +17,8 @@ _IPTC_RESOURCE = b"\x04\x04"
 def iptc_facts(block: bytes) -> Facts:
     """From bare records, or from Photoshop's resources. Raises ValueError if they are cut off."""
     fields = _fields(block if block[:1] == bytes([_RECORD_START]) else _from_resources(block))
+    if not fields:
+        return Facts()
 
     def text(number: int) -> str:
         return next(iter(fields[number]), "")

@@ -38,9 +38,13 @@ def _shadows(word: str) -> Iterable[str]:
 
 
 def merge_keywords(
-    path: str, in_file: KeywordLists, sidecars: Mapping[str, Facts], takeout: Facts
+    path: str, in_file: KeywordLists | None, sidecars: Mapping[str, Facts], takeout: Facts
 ) -> list[Keyword]:
-    """Those of the photo at `path`, less the ones deleted in a sidecar, and then those of the sidecars."""
+    """Those of the photo at `path`, less the ones deleted in a sidecar, and then those of the sidecars.
+
+    `in_file` is None for a file with no place for keywords. Then the copies that an export made count.
+    """
+    is_stripped, in_file = in_file is None, in_file or KeywordLists()
     for sidecar in sidecars.values():
         tags = sidecar.keywords.tags
         if len(tags) > 1 and keys_of(tags) <= keys_of(in_file.flat):
@@ -51,7 +55,7 @@ def merge_keywords(
     beside: list[Levels] = []
     for sidecar_path, sidecar in sidecars.items():
         listed, copied = sidecar.keywords.owners(), keys_of(sidecar.keywords.copied)
-        beside += [levels for levels in listed if word_key(levels[-1]) not in copied]
+        beside += [levels for levels in listed if is_stripped or word_key(levels[-1]) not in copied]
         if sidecar.made_for not in (None, extension(path)):
             continue
         # A sidecar that shares a keyword with the file began as a copy of the file's list, and so what it

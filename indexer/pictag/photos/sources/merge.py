@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from PIL.ExifTags import Base as Tag
+
 from pictag.photos.content import cause, read_text_file
 from pictag.photos.files import PhotoFile
 from pictag.photos.formats.stored import Blocks
@@ -29,7 +31,9 @@ def read_metadata(file: PhotoFile, blocks: Blocks) -> tuple[Metadata, tuple[str,
     warnings: list[str] = []
     xmp, iptc = _embedded(blocks, warnings)
     exif, text = exif_facts(blocks.exif), _png_facts(blocks)
-    sources = set() if warnings else {"file"}
+    # A file with no place for keywords may have been stripped, which does not say that they were wrong.
+    has_lists = xmp or iptc != Facts() or Tag.XPKeywords in blocks.exif.main.data
+    sources = {"file"} if has_lists and not warnings else set()
     sidecars = {path: _sidecar(path, lambda data: Xmp(data).facts(), warnings) for path in file.xmp_sidecars}
     takeout = _sidecar(file.takeout_sidecar, takeout_facts, warnings) if file.takeout_sidecar else Facts()
     if None not in (*sidecars.values(), takeout) and (sidecars or (takeout and takeout.keywords.paths)):
@@ -41,11 +45,14 @@ def read_metadata(file: PhotoFile, blocks: Blocks) -> tuple[Metadata, tuple[str,
     # People correct text in editors, which write XMP; the camera knows best what it recorded.
     by_editor = [*beside, takeout, *xmp, iptc, exif, text]
     by_camera = [*beside, exif, *xmp, iptc, text]
-    keywords = merge_keywords(file.path, file_keywords(xmp, iptc, exif), readable, takeout)
+    in_file = file_keywords(xmp, iptc, exif) if has_lists else None
+    keywords = merge_keywords(file.path, in_file, readable, takeout)
     if len(keywords) > MAX_KEYWORDS:
         warnings.append(f"it has {len(keywords):,} keywords; only the first {MAX_KEYWORDS:,} are read")
     title = _first(facts.title for facts in by_editor)
-    caption = _first((*(facts.caption for facts in by_editor), *(mention.caption for mention in mentions)))
+    caption = _first(
+        (*(facts.caption for facts in by_editor), *(clean(mention.caption) for mention in mentions))
+    )
     context = [
         *(line for facts in by_editor for line in (*facts.context, *facts.keywords.withheld())),
         *(line for mention in mentions for line in mention.texts),

@@ -124,6 +124,13 @@ def test_a_progressive_jpeg_needs_no_detail_at_one_eighth(tmp_path, subsampling)
     assert difference(open_picture(tmp_path / "a.jpg", 64), whole) == 0
 
 
+def test_a_lossless_jpeg(tmp_path):
+    # One Huffman code, for no difference from the pixel before, and so 64 by 64 pixels of mid-grey.
+    frame, codes = "ffc3000b080040004001011100", "ffc400140001" + "00" * 16
+    (tmp_path / "a.jpg").write_bytes(bytes.fromhex(f"ffd8{frame}{codes}ffda0008010100010000{'00' * 512}ffd9"))
+    assert open_picture(tmp_path / "a.jpg", 8).getcolors() == [(64, (128, 128, 128))]
+
+
 def test_a_jpeg_that_lacks_only_its_end_marker(tmp_path, cat):
     (tmp_path / "a.jpg").write_bytes(encoded(cat)[:-2])
     assert difference(open_picture(tmp_path / "a.jpg", 200), cat) < 4

@@ -292,6 +292,11 @@ def test_damaged_metadata_in_the_file_is_not_taken_for_deleted_keywords(tmp_path
         assert (words(path), read(path).metadata.sources, len(read(path).warnings)) == (left, set(), 1)
 
 
+def test_a_stripped_file_says_nothing_about_keywords(tmp_path):
+    assert read(save_photo(tmp_path / "a.jpg", camera="X100")).metadata.sources == set()
+    assert read(save_photo(tmp_path / "a.jpg", title="Title")).metadata.sources == {"file"}
+
+
 def test_takeout(tmp_path):
     fields = {
         "description": "At the lake",

@@ -77,6 +77,7 @@ def test_a_caption_belongs_to_one_image(tmp_path):
     )
     captions = {name: photo.metadata.caption for name, photo in photos(tmp_path).items()}
     assert captions == {"a.jpg": None, "b.jpg": "tiger", "c.jpg": None}
+    assert "tiger" not in read(tmp_path / "a.jpg").metadata.context
 
 
 def test_icons_are_skipped_only_where_they_belong_to_a_page(tmp_path):
