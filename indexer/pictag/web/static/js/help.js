@@ -1,0 +1,58 @@
+import { openDialog } from "./dialogs.js";
+import { h, section } from "./dom.js";
+
+const KEYS = {
+  Everywhere: [
+    ["/", "Search"],
+    ["1 2 3", "Photos, words, review"],
+    ["U", "Undo"],
+    ["T", "Light or dark"],
+    ["?", "This help"],
+  ],
+  "In the grid": [
+    ["← → ↑ ↓", "Move; with Shift, select"],
+    ["Enter", "Open"],
+    ["Space", "Select"],
+    ["Ctrl+A Esc", "Select all that is loaded, or none"],
+    ["Y N", "Confirm or reject the word searched for"],
+    ["A R", "Add or reject any word"],
+  ],
+  "On a photo": [
+    ["← →", "Previous, next"],
+    ["↑ ↓", "Choose a word"],
+    ["Y N", "Confirm or reject it"],
+    ["Enter", "Why it was given"],
+    ["A", "Add a word"],
+    ["S I Esc", "Similar photos, details, close"],
+  ],
+  "In a review": [
+    ["Y N", "Yes or no, and move on"],
+    ["← →", "Move without answering"],
+    ["Enter", "Open"],
+    ["M", "More photos"],
+  ],
+};
+const SYNTAX = [
+  ["a dog on a beach", "Words or a sentence"],
+  ['"new york" -night', "A phrase; without a word"],
+  ["cat OR dog", "Either"],
+  ["tag:dog keyword:Rex", "The model's word, or yours"],
+  ["folder:Italy camera:fuji", "Where it is, what took it"],
+  ["year:2019 after:2019-05", "When"],
+  ["near:48.85,2.35,5km", "Near a place"],
+];
+
+export function showHelp() {
+  const table = (rows, mark) => h("dl", {}, rows.map(([term, meaning]) => [h("dt", {}, mark(term)), h("dd", {}, meaning)]));
+  const keys = (names) => names.split(" ").map((name) => h("kbd", {}, name));
+  openDialog(
+    "Keys and search",
+    "help",
+    h(
+      "div.columns",
+      {},
+      Object.entries(KEYS).map(([title, rows]) => section(title, table(rows, keys))),
+      section("In the search box", table(SYNTAX, (text) => h("code", {}, text))),
+    ),
+  );
+}
