@@ -6,7 +6,12 @@ import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
+from dcmrm.engine.store import drop
+from dcmrm.progress import Progress
+from pictag.jobs.collection import Collection
 from pictag.node.local import LocalNode
+from tests.support.command import Command
+from tests.support.library import Library
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck)
@@ -44,3 +49,42 @@ def engine_url(home):
 @pytest.fixture
 def index_name():
     return f"test-{uuid.uuid4().hex[:10]}"
+
+
+class Notes(Progress):
+    def __init__(self):
+        self.notes = []
+
+    def note(self, message):
+        self.notes.append(message)
+
+
+@pytest.fixture
+def new_collection(engine_url, home, index_name):
+    """Makes collections with no index yet, and drops them afterwards. Their notes are in `progress.notes`."""
+    made = []
+
+    def make():
+        name = f"{index_name}-{len(made)}" if made else index_name
+        made.append(Collection(name, url=engine_url, home=home, progress=Notes()))
+        return made[-1]
+
+    yield make
+    for collection in made:
+        drop(collection.engine, collection.name)
+
+
+@pytest.fixture
+def collection(new_collection):
+    return new_collection()
+
+
+@pytest.fixture
+def library(collection, tmp_path):
+    return Library(collection, tmp_path)
+
+
+@pytest.fixture
+def pictag(collection):
+    """Runs the command line on `collection`."""
+    return Command(collection)

@@ -67,7 +67,16 @@ class Annotator:
             rejections = self._rejected_rows(photo) - keywords
             captioned = {row for text in own["title"] + own["caption"] for row in found[text]} - rejections
             text = Counter(row for field in _TEXT_FIELDS for text in own[field] for row in found[text])
-            evidence.append(Photo(photo.id, photo.vector, _ordered(keywords), _ordered(rejections), _ordered(captioned), text))
+            evidence.append(
+                Photo(
+                    photo.id,
+                    photo.vector,
+                    _ordered(keywords),
+                    _ordered(rejections),
+                    _ordered(captioned),
+                    text,
+                )
+            )
         return evidence
 
     def describe(self, photos: Sequence[StoredPhoto], evidence: Sequence[Photo]) -> list[StoredPhoto]:

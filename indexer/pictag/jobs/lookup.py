@@ -23,7 +23,7 @@ def locate_all(store: Store, paths: Iterable[str]) -> dict[str, Located]:
     unknown = list(paths)
     located: dict[str, Located] = {}
     for form in (None, "NFC", "NFD"):
-        spellings = {path: unicodedata.normalize(form, path) if form else path for path in unknown}  # type: ignore[arg-type]
+        spellings = {path: unicodedata.normalize(form, path) if form else path for path in unknown}
         photos = store.photos.at(own for path, own in spellings.items() if not form or own != path)
         for path, own in spellings.items():
             if own in photos and (file := photos[own].file_at(own)):

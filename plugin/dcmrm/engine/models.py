@@ -9,6 +9,7 @@ import orjson
 
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import Documents, batches
+from dcmrm.engine.lexicon import word_of
 from dcmrm.words import Word
 
 _HEAD = "model"
@@ -24,6 +25,8 @@ class ModelHead:
     version: int
     basis: Json | None
     """None until every photo has this model's tags."""
+    recipe: str = ""
+    """That of the vectors it was learnt from, which after a migration are not the index's."""
 
 
 class Models:
@@ -48,15 +51,16 @@ class Models:
             if len(parts) == len(ids):
                 data = b"".join(base64.b64decode(parts[identifier].source["data"]) for identifier in ids)
                 words, _, model = data.partition(b"\n")
-                return head, [_word(fields) for fields in orjson.loads(words)], model
+                return head, [word_of(fields) for fields in orjson.loads(words)], model
             # A newer model has taken its place meanwhile.
             head = newer if (newer := self.head()) != head else None
         return None
 
-    def save(self, words: Sequence[Word], model: bytes, version: int) -> ModelHead:
+    def save(self, words: Sequence[Word], model: bytes, version: int, recipe: str = "") -> ModelHead:
         """Replace the model. Call it with the lease held, and `finish` when the photos are tagged."""
         data = orjson.dumps(words) + b"\n" + model
-        head = ModelHead(hashlib.sha256(data).hexdigest()[:16], -(-len(data) // _PART_BYTES), version, None)
+        digest = hashlib.sha256(data).hexdigest()[:16]
+        head = ModelHead(digest, -(-len(data) // _PART_BYTES), version, None, recipe)
         ids = _part_ids(head)
         for page in batches(enumerate(ids), 2):
             self._state.put(
@@ -79,7 +83,3 @@ class Models:
 
 def _part_ids(head: ModelHead) -> list[str]:
     return [f"{_HEAD}-{head.digest}-{number}" for number in range(head.parts)]
-
-
-def _word(fields: Json) -> Word:
-    return Word(**(fields | {"parents": tuple(fields["parents"]), "forms": tuple(fields["forms"])}))

@@ -68,6 +68,7 @@ class Store:
         # An alias can have one write index only, so of two generations that race for the name, one fails.
         names = {indices.alias_of(name, part): indices.index_of(name, part, generation) for part in PARTS}
         actions = [{"add": {"alias": own, "index": names[own], "is_write_index": True}} for own in names]
+        actions.append({"add": {"alias": indices.write_alias(names[name]), "index": names[name]}})
         engine.request("POST", "/_aliases", {"actions": actions})
         return cls.open(engine, name)
 
@@ -81,7 +82,11 @@ class Store:
 
     @property
     def photos(self) -> Photos:
-        return Photos(self.documents("photos"), self.analyzer, self.dialect, self.settings.recipe)
+        documents, alias = self.documents("photos"), indices.write_alias(self.index.name)
+        writes = Documents(self.engine, alias) if alias in self.index.aliases else documents
+        return Photos(
+            documents, self.analyzer, self.dialect, self.settings.recipe, writes, self._renewed_photos
+        )
 
     @property
     def lexicon(self) -> Lexicon:
@@ -113,10 +118,18 @@ class Store:
 
     def set_top(self, top: int | None) -> None:
         """Call it with the lease held."""
-        meta = index_meta(self.name, "photos", replace(self.settings, top=top))
+        self.remember(replace(self.settings, top=top))
+
+    def remember(self, settings: IndexSettings) -> None:
+        """Store settings that need no rebuild. Call it with the lease held."""
+        meta = index_meta(self.name, "photos", settings)
         meta["pictag"]["dialect"] = asdict(self.dialect)
         self.engine.request("PUT", f"/{self.name}/_mapping", {"_meta": meta})
         self.reload()
+
+    def _renewed_photos(self) -> Photos:
+        self.reload()
+        return self.photos
 
     def _adopt(self, index: Index) -> None:
         self.index = index

@@ -1,0 +1,38 @@
+"""Running `pictag` as users do."""
+
+import json
+import os
+import subprocess
+import sys
+
+
+class Command:
+    def __init__(self, collection):
+        self.environment = {key: value for key, value in os.environ.items() if not key.startswith("PICTAG_")}
+        self.environment |= {
+            "PICTAG_HOME": str(collection.home),
+            "PICTAG_URL": collection.url,
+            "PICTAG_INDEX": collection.name,
+        }
+
+    def start(self, *arguments, **options):
+        return subprocess.Popen(
+            [sys.executable, "-m", "pictag", *map(os.fspath, arguments)],
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="surrogateescape",
+            **options,
+        )
+
+    def __call__(self, *arguments, status=0, **options):
+        process = self.start(*arguments, **options)
+        stdout, stderr = process.communicate(timeout=600)
+        assert "Traceback" not in stderr, stderr
+        assert process.returncode == status, stderr
+        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+    def json(self, *arguments, **options):
+        """The lines of the output with `--json`."""
+        return [json.loads(line) for line in self(*arguments, "--json", **options).stdout.split("\n") if line]
