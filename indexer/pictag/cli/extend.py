@@ -47,7 +47,7 @@ def extend(
     ] = _DEFAULTS.max_terms,
     format: Annotated[
         str | None,
-        typer.Option(help="text, html, jsonl, json, csv, xml or queries. Default: by the file's name."),
+        typer.Option(help="text, html, jsonl, csv, xml or queries. Default: by the file's name."),
     ] = None,
     field: Annotated[
         str | None, typer.Option(help="The field, column or element that holds the text.")

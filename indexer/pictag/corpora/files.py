@@ -15,13 +15,12 @@ from dcmrm.progress import Advance
 from pictag.corpora.feeds import read_xml
 from pictag.corpora.html import read_page
 from pictag.corpora.lines import read_queries, read_text
-from pictag.corpora.tables import Skip, read_csv, read_json, read_json_lines
+from pictag.corpora.tables import Skip, read_csv, read_json
 
 _SUFFIXES = {
     "text": ".txt .text .md .rst",
     "html": ".html .htm .xhtml",
-    "jsonl": ".jsonl .ndjson",
-    "json": ".json",
+    "jsonl": ".jsonl .ndjson .json",
     "csv": ".csv .tsv",
     "xml": ".xml .rss .atom .newsml .rdf",
     "queries": ".log",
@@ -120,8 +119,6 @@ def _read(file: IO[bytes], source: str, format: str | None, field: str | None, s
         case "html":
             return [Item(source, digest_of(source), tuple(read_page(file)), names=(Path(source).stem,))]
         case "jsonl":
-            return read_json_lines(file, source, field, skip)
-        case "json":
             return read_json(file, source, field, skip)
         case "csv":
             return read_csv(file, source, field)

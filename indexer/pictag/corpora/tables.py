@@ -24,7 +24,7 @@ _DELIMITERS = ",;\t|"
 _END = "\uffff"
 
 
-def read_json_lines(file: IO[bytes], source: str, field: str | None, skip: Skip) -> Iterator[Item]:
+def _read_json_lines(file: IO[bytes], source: str, field: str | None, skip: Skip) -> Iterator[Item]:
     for number, line in enumerate(read_lines(file), start=1):
         if not line.strip():
             continue
@@ -38,11 +38,11 @@ def read_json_lines(file: IO[bytes], source: str, field: str | None, skip: Skip)
 
 
 def read_json(file: IO[bytes], source: str, field: str | None, skip: Skip) -> Iterator[Item]:
-    """A list of records, or JSON Lines under the name `.json`. A record's line is its rank in the list."""
+    """A list of records, or a record a line. In a list, a record's rank stands for its line."""
     is_list = file.read(1000).decode("utf-8-sig", "ignore").lstrip().startswith("[")
     file.seek(0)
     if not is_list:
-        yield from read_json_lines(file, source, field, skip)
+        yield from _read_json_lines(file, source, field, skip)
         return
     data = file.read(MAX_JSON_MEGABYTES * 1_000_000 + 1)
     if len(data) > MAX_JSON_MEGABYTES * 1_000_000:

@@ -77,6 +77,7 @@ def new_to_analyzer(
 
     kept = [replace(word, forms=()) for word in words if claim(word.word)]
     owners = {word.word for word in (*lexicon, *kept)}
+    kept = [replace(word, parents=tuple(filter(owners.__contains__, word.parents))) for word in kept]
     fresh = {word: list(filter(claim, own)) for word, own in forms.items() if word in owners}
     return kept, {word: own for word, own in fresh.items() if own}
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dcmrm.extension.candidates import Candidate, find_candidates, is_spelling, make_candidate
-from dcmrm.extension.meaning import Dictionary, EncodeTexts, judges_a_person
+from dcmrm.extension.meaning import Dictionary, EncodeTexts, is_ordinary, judges_a_person
+from dcmrm.extension.parents import with_parents
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.space import Space
@@ -79,6 +80,9 @@ class Grower:
     ) -> None:
         self.growth = Growth(Dictionary(knowledge.lexicon))
         self._tally, self._reference, self._knowledge, self._settings = tally, reference, knowledge, settings
+        self._own = [
+            Candidate(word_key(word.word), word, True) for word in knowledge.lexicon if is_ordinary(word)
+        ]
 
     def add_forms(self, plurals: Iterable[tuple[str, str]]) -> None:
         """Level 1, for nouns only: `bore` and `parked` must not find bears and parks."""
@@ -89,7 +93,7 @@ class Grower:
                 word = self.growth.lexicon.get(spelling)
                 if (
                     word
-                    and _takes_forms(word)
+                    and is_ordinary(word)
                     and self._knowledge.dictionary.same(form, spelling) is not False
                 ):
                     self.growth.add_forms(word.word, [form])
@@ -99,23 +103,27 @@ class Grower:
         """Level 2 alone."""
         candidates = [c for c in self._candidates() if self._tally.lemmas[c.lemma].beside_shared]
         candidates = candidates[: self._settings.max_terms]
-        for candidate in Space(candidates, (), self._knowledge.dictionary, self._knowledge.encode_texts).fit:
+        space = Space(candidates, self._own, self._knowledge.dictionary, self._knowledge.encode_texts)
+        for candidate in space.fit:
             if candidate.word.word not in self.growth.spellings:
                 self.growth.add_word(candidate)
+        self._add_parents(space)
 
     def add_words_and_synonyms(self, accepted: Iterable[Tagged]) -> None:
         """Levels 2 and 3. Each term in turn becomes a synonym of a word before it, or else a word."""
         reference, knowledge = self._reference, self._knowledge
-        # The reference's terms come first, so that the corpus's terms become their synonyms and not the reverse.
-        candidates = sorted(
-            self._candidates()[: self._settings.max_terms], key=lambda c: c.lemma not in reference.nouns
+        candidates = self._candidates()[: self._settings.max_terms]
+        # Of two synonyms the one that comes first is the word: a right spelling, and then the reference's choice.
+        candidates.sort(
+            key=lambda candidate: (not candidate.is_known, candidate.lemma not in reference.nouns)
         )
         if not candidates:
             return
-        own = [Candidate(word_key(word.word), word, True) for word in knowledge.lexicon if _takes_forms(word)]
-        space = Space([*self._unused_nouns(), *candidates], own, knowledge.dictionary, knowledge.encode_texts)
+        space = Space(
+            [*self._unused_nouns(), *candidates], self._own, knowledge.dictionary, knowledge.encode_texts
+        )
         usage = Usage(accepted, space.lemmas_with_neighbours(), self._tally, reference.language)
-        standing = {word.lemma: word for word in own}
+        standing = {word.lemma: word for word in self._own}
         for candidate in space.fit:
             lemma = self._tally.lemmas.get(candidate.lemma)
             if lemma is None:
@@ -134,6 +142,15 @@ class Grower:
                 if near or lemma.beside_shared:
                     self.growth.add_word(candidate)
                     standing[candidate.lemma] = candidate
+        self._add_parents(space)
+
+    def _add_parents(self, space: Space) -> None:
+        words, knowledge = self.growth.words, self._knowledge
+        lexicon = Dictionary([*knowledge.lexicon, *words.values()])
+        for spelling, word in words.items():
+            words[spelling] = with_parents(
+                word, lexicon, knowledge.dictionary, space, self._reference.language
+            )
 
     def _link(self, candidate: Candidate, target: Candidate, cosine: float, usage: Usage) -> bool:
         """Record how a term stands to its nearest word, and return whether it is a synonym."""
@@ -142,7 +159,7 @@ class Grower:
         same = self._knowledge.dictionary.same(term, word_key(word))
         evidence = "meaning" if same else None
         if same is None:
-            evidence = rapprochement(candidate.lemma, target.lemma, cosine, usage, reference.language)
+            evidence = rapprochement(candidate.lemma, target.lemma, cosine, usage)
         in_lexicon = growth.lexicon.get(word_key(word)) is not None
         route = (
             "direct"
@@ -172,14 +189,11 @@ class Grower:
         reference = self._reference
         unused = [
             make_candidate(noun, {noun: 1}, self._knowledge.dictionary)
-            for noun, _ in reference.nouns.most_common()
-            if noun not in self._tally.lemmas
+            for noun, count in reference.nouns.most_common()
+            if count > 1
+            and noun not in self._tally.lemmas
             and is_spelling(noun)
             and not judges_a_person(noun, reference.language)
             and not any(map(self.growth.lexicon.get, (noun, *reference.forms[noun])))
         ]
         return unused[: self._settings.max_terms // 10]
-
-
-def _takes_forms(word: Word) -> bool:
-    return not (word.is_name or word.removed)

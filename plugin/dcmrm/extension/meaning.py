@@ -46,6 +46,11 @@ class Dictionary:
         return None if None in words else words[0] is words[1]
 
 
+def is_ordinary(word: Word) -> bool:
+    """Whether a word means what it spells, and is wanted as a tag. Others are given no forms and no kinds."""
+    return not (word.is_name or word.removed)
+
+
 def judges_a_person(term: str, language: str) -> bool:
     """Whether a term is listed as a judgement or a guess about a person, or says what sort a person is."""
     words = term.replace("-", " ").split()

@@ -12,7 +12,7 @@ MAX_PASSAGE_LENGTH = 600
 
 _ADDRESS = re.compile(r"(?:https?://|\bwww\.)\S+|(?<!\S)[^\s@]{1,64}@[^\s@]+\.\w+")
 _FOOTNOTE_MARK = re.compile(r"\[(?:\d{1,3}|edit|citation needed)\]")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ud800-\udfff]")
 _SENTENCE_END = re.compile(r".*[.!?;。][\"'”»)]?\s", re.DOTALL)
 _NOTICE = re.compile(
     r"©|\bcopyright (?:\(c\) )?\d{4}|all rights reserved|tous droits réservés|\buses? cookies\b"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dcmrm.arrays import Floats
 from dcmrm.extension.candidates import Candidate
 from dcmrm.extension.meaning import Dictionary, EncodeTexts, Meanings, unit
 from dcmrm.extension.synonyms import RELATED
@@ -25,6 +26,7 @@ class Space:
         self.fit = [candidate for candidate in candidates if candidate.is_known]
         """The candidates that can be tags, in their order."""
         self._near: dict[Candidate, dict[Candidate, float]] = defaultdict(dict)
+        self._vectors: dict[str, Floats] = {}
         if encode_texts and candidates:
             self._measure(candidates, lexicon, Meanings(encode_texts))
         spellings = defaultdict(list)
@@ -36,6 +38,14 @@ class Space:
     def neighbours(self, candidate: Candidate) -> list[tuple[Candidate, float]]:
         """The related terms and words with their cosines, nearest first. The dictionary's synonyms get 1."""
         return sorted(self._near[candidate].items(), key=lambda pair: -pair[1])
+
+    def cosine(self, first: str, second: str) -> float:
+        """Of two lemmas. 0 unless both were encoded and are fit for tags."""
+        return (
+            float(self._vectors[first] @ self._vectors[second])
+            if {first, second} <= self._vectors.keys()
+            else 0
+        )
 
     def lemmas_with_neighbours(self) -> set[str]:
         return {entry.lemma for own in self.fit for other in self._near[own] for entry in (own, other)}
@@ -49,6 +59,7 @@ class Space:
         self.fit = [candidates[row] for row in rows]
         entries = [*self.fit, *lexicon]
         vectors = unit(vectors[[*rows, *range(len(candidates), len(vectors))]])
+        self._vectors = {entry.lemma: vector for entry, vector in zip(entries, vectors, strict=True)}
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             cosines = vectors[start : min(start + _ROWS_AT_ONCE, len(rows))] @ vectors.T
             for own, row in enumerate(cosines, start=start):

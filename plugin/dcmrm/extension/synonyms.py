@@ -4,7 +4,6 @@ The cosines are those of `Meanings`. They were read off the nearest neighbours o
 default lexicon, and the nouns of 1,500 captions and of three other texts.
 """
 
-from dcmrm.extension.terms import head_of
 from dcmrm.extension.usage import Usage
 
 # From here nearly every pair is a synonym or is caught by `_differ_by_form`.
@@ -12,6 +11,8 @@ SAME_MEANING = 0.85
 # From here about half are, so the corpus has to agree.
 CLOSE_MEANING = 0.78
 SAME_USAGE = 0.1
+# `tennis racket` and `racket` are above it, `city street` and `street` below.
+SAME_PHRASE = 0.95
 # From here a pair is related: a synonym, a sibling, a kind or a part.
 RELATED = 0.7
 
@@ -19,25 +20,26 @@ RELATED = 0.7
 _DERIVING = ("er", "ers", "ing", "ist", "eur", "euse", "ess")
 
 
-def rapprochement(term: str, target: str, cosine: float, usage: Usage, language: str) -> str | None:
+def rapprochement(term: str, target: str, cosine: float, usage: Usage) -> str | None:
     """What makes `term` a synonym of `target`: `meaning`, `usage`, or None."""
     if target in usage.aliases.get(term, ()):
         return "usage"
-    if _differ_by_form(term, target, language) or usage.are_contrasted(term, target):
+    # A shared word brings two phrases close by itself: `dirt road` and `dirt path` are at 0.86.
+    if not set(term.split()).isdisjoint(target.split()):
+        return "meaning" if cosine >= SAME_PHRASE and not usage.are_contrasted(term, target) else None
+    if _differ_by_form(term, target) or usage.are_contrasted(term, target):
         return None
     if cosine >= SAME_MEANING:
         return "meaning"
     return "usage" if cosine >= CLOSE_MEANING and usage.similarity(term, target) >= SAME_USAGE else None
 
 
-def _differ_by_form(first: str, second: str, language: str) -> bool:
-    """Whether the spellings show a kind and its parent, two kinds of one thing, or a derived word."""
+def _differ_by_form(first: str, second: str) -> bool:
+    """Whether the spellings show a kind of the other, as `sailboat` does, or a derived word."""
     if first.replace(" ", "").replace("-", "") == second.replace(" ", "").replace("-", ""):
         return False
     shorter, longer = sorted((first, second), key=len)
-    if head_of(first, language) == head_of(second, language) or longer.endswith(shorter):
-        return True
-    if set(shorter.split()) < set(longer.split()):
+    if longer.endswith(shorter):
         return True
     endings = {next((end for end in _DERIVING if word.endswith(end)), "") for word in (first, second)}
     return first[:3] == second[:3] and len(endings) == 2

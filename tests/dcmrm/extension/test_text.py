@@ -21,7 +21,7 @@ from tests.support.texts import item, lemmatiser
 
 
 def test_cleaning():
-    assert clean(" The he\xadron[12] at https://example.org/a\n ﬂies ") == "The heron at flies"
+    assert clean(" \x1b[32mThe he\xadron[12] at https://example.org/a\n ﬂies ") == "The heron at flies"
     assert fingerprint("A heron, flying!") == fingerprint("a  HERON flying") != fingerprint("a heron")
     assert all(
         map(is_boilerplate, ["© 2024 Somebody", "This site uses cookies.", "12 | 13 | 14", "Page 3 of 9", ""])
