@@ -46,7 +46,7 @@ class OpenPhoto:
     def picture(self, side: int, *, quick: bool = False) -> Image.Image:
         """Upright and in sRGB, with a shorter edge of `side` to twice that, or the photo's if that is less.
 
-        `quick` lets a HEIC's thumbnail stand in: the same view, 30 times faster, but coarser.
+        `quick` lets a HEIC's thumbnail stand in: the same view, far quicker, but coarser.
         Raises UnreadablePhoto.
         """
         return _picture(self._stored, side, quick)

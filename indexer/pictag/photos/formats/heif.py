@@ -19,8 +19,8 @@ from pictag.photos.formats.stored import Blocks, Stored
 
 # The table of items comes first, and has some tens of bytes for each tile.
 _HEAD_BYTES = 1 << 18
-# Bytes for each pixel while decoding: the YUV planes, the RGB picture, and for AVIF Pillow's two copies.
-_HEIC_COST, _AVIF_COST = 6, 10
+# Bytes for each pixel while decoding, from the peaks for an iPhone's HEIC and for a 10-bit AVIF.
+_HEIC_COST, _AVIF_COST = 6, 14
 # The main image of a larger one would not fit into the memory limit, so its thumbnail has to do.
 _LARGE_HEIC = 100_000_000
 
