@@ -12,15 +12,22 @@ import numpy as np
 from scipy.special import expit
 
 from dcmrm.arrays import Bools, Doubles, Floats
-from dcmrm.model.exemplars import Readings
+from dcmrm.model.evidence import Metric
+from dcmrm.model.exemplars import Exemplars, Readings
+from dcmrm.model.sample import Sample
 
 # Log-odds from 1, 3 and 8 exemplars, by logistic regression on Corel5k's training photos. A word without a
 # vector was fitted on the 24 words that name one kind of thing, as a name does.
-_NAME_OFFSET, _NAME_DISTANCE, _NAME_SPREAD = 6.5, 18.0, 7.0
+_NAME_OFFSET = {"cosine": 5.3, "l1": 2.3}
+_NAME_DISTANCE, _NAME_SPREAD = 18.0, 9.0
 _WORD_OFFSET, _WORD_DISTANCE, _WORD_SPELLING = 0.3, 5.0, 0.8
-_USUAL_SPREAD = 0.55
+_USUAL_SPREAD, _VARIED = 0.5, 0.8
 # The weights of `_features` where the owner has few keywords: those that Corel5k's training photos give.
 DEFAULT_WEIGHTS = (1.5, 2.3, 0.35, 0.6)
+# Where a word plainly shows, Corel5k's thorough keywords have it 0.75 times in 1, and 0.4 with most dropped.
+_TYPED_SHARES = (0.2, 0.65)
+_PRIOR, _POW = 15, 4
+_HALF_TRUST = 30
 # How many typical examples it takes to move the weights as much as their defaults hold them.
 _INERTIA = 20.0
 
@@ -29,52 +36,54 @@ _INERTIA = 20.0
 class Calibration:
     """Arrays run over the T taught words."""
 
+    metric: Metric
     has_vector: Bools
-    is_fitted: Bools
+    trust: Floats
+    """From 0 to 1. A fitted α means little until there are photos with keywords that lack the word."""
     spread: Floats
     """The usual distance from one exemplar to the others."""
     remoteness: Floats
     """The usual distance from any photo to the exemplars."""
     weights: Floats
     completeness: Floats
-    """The share of the photos that show the word on which the owner types it."""
+    """From 0 to 1: how surely the owner types the word where it shows."""
 
     @classmethod
     def fit(
         cls,
-        spelled: Floats,
-        readings: Readings,
-        given: Bools,
-        judged: Bools,
-        kinds: tuple[Bools, Bools, Bools],
+        exemplars: Exemplars,
+        sample: Sample,
+        has_vector: Bools,
+        is_name: Bools,
     ) -> "Calibration":
-        """From held-out readings (n, T) of a sample of the collection.
-
-        `judged` marks the cases in which the owner's choice is known. `kinds` marks the words that have a
-        vector, that have a fitted α, and that are names.
-        """
-        has_vector, is_fitted, is_name = kinds
+        """From the held-out readings of a sample of the collection."""
+        spelled, readings, given = sample.spelled[:, exemplars.rows], sample.readings, sample.given
+        is_fitted = np.arange(len(exemplars.rows)) < exemplars.alpha.shape[1]
+        lacking = (given.any(axis=1, keepdims=True) & ~given).sum(axis=0)
+        trust = (is_fitted * lacking**2 / (lacking**2 + _HALF_TRUST**2)).astype(np.float32)
         known = np.isfinite(readings.distance)
         distance = np.where(known, readings.distance, 0)
         remoteness = _shrunk_mean(distance, known & ~given, 1.0, 10)
         spread = _shrunk_mean(distance, known & given, _USUAL_SPREAD * remoteness, 1)
         weights = np.array(DEFAULT_WEIGHTS, np.float32)
-        draft = cls(has_vector, is_fitted, spread, remoteness, weights, np.zeros_like(spread))
+        draft = cls(
+            exemplars.metric, has_vector, trust, spread, remoteness, weights, np.zeros_like(spread)
+        )
 
         shown = draft._shown(spelled, readings)
         # A word's only exemplar cannot be foretold, and unpromising cases are so many that a tenth will do.
         likely = given | (readings.fitted > 0.05)
         tenth = np.add.outer(np.arange(len(given)), np.arange(given.shape[1])) % 10 == 0
-        cases = judged & known & is_fitted & (likely | tenth)
+        cases = sample.judged & known & (trust > 0.5) & (likely | tenth)
         features = np.column_stack(_features(readings.fitted[cases], shown[cases]))
         weights = logistic_regression(features, given[cases], np.where(likely[cases], 1.0, 10.0), weights)
         draft = replace(draft, weights=weights)
 
-        plain = expit(shown) ** 2
+        plain = expit(shown) ** _POW
         typed, total = (plain * draft._typed(shown, readings)).sum(axis=0), (plain * expit(shown)).sum(axis=0)
         overall = min(1.0, typed[~is_name].sum() / (total[~is_name].sum() + 5))
-        completeness = (typed + 2 * overall * ~is_name * is_fitted) / (total + 2)
-        return replace(draft, completeness=np.minimum(completeness, 1).astype(np.float32))
+        share = (typed + _PRIOR * overall * trust * ~is_name) / (total + _PRIOR)
+        return replace(draft, completeness=np.interp(share, _TYPED_SHARES, (0, 1)).astype(np.float32))
 
     def probabilities(self, spelled: Floats, readings: Readings) -> Floats:
         """(n, T), from the words' log-odds by their vectors alone."""
@@ -84,14 +93,18 @@ class Calibration:
 
     def _shown(self, spelled: Floats, readings: Readings) -> Floats:
         distance = np.minimum(readings.distance, 9)
-        alone = _NAME_OFFSET + (_NAME_SPREAD * self.spread - _NAME_DISTANCE * distance) / self.remoteness
+        # Varied exemplars widen a name, up to the point where they have nothing in common, as `Favourite`.
+        variety = np.interp(self.spread / self.remoteness, (0, _VARIED, 1), (0, _VARIED, _USUAL_SPREAD))
+        alone = (
+            _NAME_OFFSET[self.metric] + _NAME_SPREAD * variety - _NAME_DISTANCE * distance / self.remoteness
+        )
         helped = _WORD_OFFSET + _WORD_SPELLING * spelled - _WORD_DISTANCE * (distance - self.spread)
         # Exemplars of beagles are no reason to doubt that a husky is a dog.
         return np.asarray(np.maximum(spelled, np.where(self.has_vector, helped, alone)), np.float32)
 
     def _typed(self, shown: Floats, readings: Readings) -> Floats:
         parts = zip(self.weights, _features(readings.fitted, shown), strict=True)
-        return np.asarray(expit(sum(weight * feature for weight, feature in parts)) * self.is_fitted)
+        return np.asarray(expit(sum(weight * feature for weight, feature in parts)) * self.trust)
 
 
 def logistic_regression(features: Floats, truth: Bools, counts: Doubles, defaults: Floats) -> Floats:

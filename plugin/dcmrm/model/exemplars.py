@@ -19,7 +19,7 @@ from dcmrm.model.word_to_image import distances, exemplar_similarity, image_simi
 FIXED_SIGMA = 0.2
 FITTED_SIGMA = 0.5
 # A rejection halves a word at this distance, which is that between photos of one subject in one setting.
-_REJECTION_REACH = 0.45
+_REJECTION_REACH = 0.4
 _REJECTION_SLOPE = 14.0
 
 

@@ -44,6 +44,10 @@ class Hierarchy:
     def with_descendants(self, rows: Iterable[int]) -> set[int]:
         return {found for row in rows for found in columns(self.below, row).tolist()}
 
+    def in_line(self, one: int, other: int) -> bool:
+        """Whether either word is a kind of the other."""
+        return one in columns(self.above, other) or other in columns(self.above, one)
+
     def ruled_out(self, photo: Photo) -> set[int]:
         """What is no dog is no beagle either, unless the owner says so."""
         return {*photo.rejections} | (self.with_descendants(photo.rejections) - {*photo.keywords})

@@ -10,22 +10,23 @@ from dcmrm.model.calibration import Calibration
 from dcmrm.model.evidence import Photo, Statistics, Vocabulary
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.relations import Relations
+from dcmrm.model.sample import Sample
 from dcmrm.model.scoring import Scorer
 from dcmrm.model.selection import Selection
 from dcmrm.model.settings import Settings
 from dcmrm.model.spelling import spelling_of
 from dcmrm.model.tagger import Model
 from dcmrm.model.teaching import lessons_from, teach
-from dcmrm.model.validation import Sample
+from dcmrm.model.validation import average_precisions, best_scorer, held_out_probabilities
 
 BACKGROUND_SIZE = 2000
 
 # The first is the default. Those of the text were chosen on captions of Flickr8k photos.
 _TEXT_WEIGHTS = (2.0, 0.0, 1.0, 3.0)
 _RELATION_WEIGHTS = (0.1, 0.0, 0.3, 1.0)
-# People leave many true words unsaid, so a word that one in four would type is nearly always true. Where the
+# People leave many true words unsaid, so a word that one in three or four would type is nearly always true. Where the
 # owner is known to type a word whenever it applies, the threshold is even odds.
-_THRESHOLD, _COMPLETE_THRESHOLD = 0.25, 0.5
+_THRESHOLD, _COMPLETE_THRESHOLD = 0.27, 0.5
 
 
 def learn(
@@ -48,10 +49,7 @@ def learn(
 
     taught = exemplars.rows
     is_name = np.array([vocabulary.words[row].is_name for row in taught], bool)
-    kinds = spelling.known[taught], np.arange(len(taught)) < exemplars.alpha.shape[1], is_name
-    calibration = Calibration.fit(
-        sample.spelled[:, taught], sample.readings, sample.given, sample.judged, kinds
-    )
+    calibration = Calibration.fit(exemplars, sample, spelling.known[taught], is_name)
     text_counts = np.zeros(size, np.float32)
     text_counts[list(statistics.text.single)] = list(statistics.text.single.values())
     scorer = Scorer(
@@ -66,22 +64,25 @@ def learn(
         _RELATION_WEIGHTS[0] if settings.relation_weight is None else settings.relation_weight,
     )
     if settings.text_weight is None and any(photo.text for photo in examples):
-        scorer = sample.best([replace(scorer, text_weight=weight) for weight in _TEXT_WEIGHTS])
+        scorer = best_scorer(sample, [replace(scorer, text_weight=weight) for weight in _TEXT_WEIGHTS])
     if settings.relation_weight is None:
-        scorer = sample.best([replace(scorer, relation_weight=weight) for weight in _RELATION_WEIGHTS])
+        scorer = best_scorer(
+            sample, [replace(scorer, relation_weight=weight) for weight in _RELATION_WEIGHTS]
+        )
 
-    probabilities = sample.probabilities(scorer)
+    probabilities = held_out_probabilities(sample, scorer)
     return Model(
-        scorer, _selection(scorer, probabilities), sample.average_precisions(probabilities[:, taught])
+        scorer,
+        _selection(scorer, probabilities, examples),
+        average_precisions(sample, probabilities[:, taught]),
     )
 
 
-def _selection(scorer: Scorer, probabilities: Floats) -> Selection:
-    """A word that the sample hardly shows is taken to be on half a photo, with even odds."""
+def _selection(scorer: Scorer, probabilities: Floats, examples: Sequence[Photo]) -> Selection:
     exemplars, size = scorer.exemplars, probabilities.shape[1]
-    is_taught = np.isin(np.arange(size), exemplars.rows[exemplars.counts > 0])
+    is_own = np.isin(np.arange(size), [row for photo in examples for row in photo.keywords])
     thresholds = np.full(size, _THRESHOLD, np.float32)
     thresholds[exemplars.rows] += (_COMPLETE_THRESHOLD - _THRESHOLD) * scorer.calibration.completeness
-    expected = probabilities.sum(axis=0) + 0.5
-    confidence = (np.einsum("ij,ij->j", probabilities, probabilities) + 0.25) / expected
-    return Selection(thresholds, expected / (len(probabilities) + 1), confidence, is_taught)
+    expected = probabilities.sum(axis=0) + 0.01
+    confidence = (np.einsum("ij,ij->j", probabilities, probabilities)) / expected
+    return Selection(thresholds, expected / (len(probabilities) + 1), confidence, is_own)

@@ -44,27 +44,23 @@ class Scorer:
     def steps(self, photos: Sequence[Photo], spelled: Floats, readings: Readings) -> dict[str, Floats]:
         """The probabilities (n, V) as they stand after each source. The last are the model's."""
         taught = self.exemplars.rows
-        subject = self.spelling.has_subject(np.stack([photo.vector for photo in photos]))[:, None]
-        by_vector = expit(spelled) * subject
+        by_vector = expit(spelled)
         by_picture = by_vector.copy()
-        by_picture[:, taught] = self.calibration.probabilities(spelled[:, taught], readings) * subject
-        # The owner may well have a word for blank frames.
-        if len(taught):
-            by_picture[:, taught] += (1 - subject) * (readings.distance < 0.15)
+        by_picture[:, taught] = self.calibration.probabilities(spelled[:, taught], readings)
         relatedness = text_relatedness(self.beta(photos), self.relations.correlation)
         by_text = with_text(by_picture, relatedness, self.text_weight)
-        # A rejected word must neither pass anything on nor come back through its relations.
         spared = np.ones_like(by_text)
         spared[:, taught] = readings.spared
-        related = by_text + spread(by_text * spared, self.relations.transition, self.relation_weight)
-        related = np.minimum(related - by_text * spared, 1)
+        left = by_text * spared
+        # A rejected word must not come back through its relations.
+        related = left + spared * (spread(left, self.relations.transition, self.relation_weight) - left)
         return {
             "word vector": by_vector,
             "exemplars": by_picture,
             "text": by_text,
+            "rejections": left,
             "related words": related,
-            "rejections": related * spared,
-            "kinds of it": self.hierarchy.lift(related * spared),
+            "kinds of it": self.hierarchy.lift(related),
         }
 
     def score(self, photos: Sequence[Photo]) -> dict[str, Floats]:

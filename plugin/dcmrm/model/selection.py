@@ -10,8 +10,9 @@ from dcmrm.model.spelling import Spelling
 
 MAX_TAGS = 10
 """Beside the photo's own keywords."""
-# Two words whose vectors are more alike than this say one thing. Chosen by reading the default lexicon's pairs.
-_SAME_THING = 0.3
+# The likeness from which two words say one thing, for an improbable and for a certain word. Chosen by reading
+# the default lexicon's pairs: man and woman have 0.33, beach and sea 0.48, sunrise and sunset 0.79.
+_SAME_THING = (0.4, 0.75)
 # `best` was tuned on held-out folds of Corel5k's training photos.
 _DOUBT = 0.5
 _SHORTLIST = 3
@@ -26,7 +27,8 @@ class Selection:
     """The share of photos that are expected to show it."""
     confidence: Floats
     """Its mean probability on those photos."""
-    is_taught: Bools
+    is_own: Bools
+    """The words that the owner typed."""
 
     def best(self, probabilities: Floats, count: int) -> list[int]:
         """`count` words for one photo (V,). Words at zero are ruled out.
@@ -49,19 +51,20 @@ class Selection:
         rows = passed[np.argsort(-probabilities[passed], kind="stable")].tolist()
         room = MAX_TAGS + int((probabilities == 1).sum())
         likeness = spelling.likeness(rows := rows[: 5 * room])
-        kept: dict[int, int] = {}
+        limits = np.interp(probabilities[rows], (0, 1), _SAME_THING)
+        # A word that the owner uses never gives way, and goes first so that `Dogs` stands in for `dog`.
+        kept: list[int] = []
         displaced = {}
-        for at, row in enumerate(rows):
-            ancestors = hierarchy.with_ancestors([row])
-            rivals = (
-                other
-                for other, place in kept.items()
-                if likeness[at, place] > _SAME_THING
-                and other not in ancestors
-                and row not in hierarchy.with_ancestors([other])
-            )
-            if not self.is_taught[row] and (rival := next(rivals, None)) is not None:
-                displaced[row] = rival
-            elif len(kept) < room:
-                kept[row] = at
-        return list(kept), displaced
+        for at in np.argsort(~self.is_own[rows], kind="stable"):
+            row = rows[at]
+            rivals = [
+                rows[other]
+                for other in kept
+                if likeness[at, other]
+                > (_SAME_THING[1] if hierarchy.in_line(row, rows[other]) else limits[at])
+            ]
+            if rivals and not self.is_own[row]:
+                displaced[row] = rivals[0]
+            else:
+                kept.append(at)
+        return [rows[at] for at in sorted(kept)[:room]], displaced

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from dcmrm.arrays import Bools, Doubles, Floats, Halves
 from dcmrm.model.evidence import Vocabulary
@@ -18,10 +18,15 @@ NEVER = -20.0
 
 # Chosen for SigLIP by logistic regression on Corel5k's training keywords and on captions of Flickr8k photos.
 _SLOPE = 31.0
-_OFFSET = -6.6
+_OFFSET = -2.8
+_RARITY = 0.5
 _GENERALITY = 2.5
-_PARENT_BONUS = 0.6
-_KINDS_POWER = 1.4
+_PARENT_BONUS = 0.3
+_KINDS_POWER = 2.0
+# Blank frames fit `BLANKS` better than any subject by at least 0.05, and pages and textures by at most 0.02.
+_BLANK_LEAD = -0.03
+# On the scale of the log-odds, pets fit their names by 1 to 5, and subjects their own words by 5 to 9.
+_POOR_FIT, _CLEAR_FIT = 2.5, 5.5
 # A direction along which the words vary by this much is halved in variance. Damped for a small lexicon.
 _SHARED_VARIANCE = 0.0005
 _DAMPING_WORDS = 500
@@ -51,7 +56,9 @@ class Spelling:
         distinct = (vocabulary.vectors - centre) @ whitening * known[:, None]
         # A word near the centre is a general one, such as `dog` beside `basset hound`, and true more often.
         length = np.clip(np.linalg.norm(distinct, axis=1) / usual_length, 0.7, 1.4)
-        log_prior = np.where(known, _OFFSET - _GENERALITY * np.log(length), NEVER)
+        # The longer the lexicon, the rarer each of its words.
+        offset = _OFFSET - _RARITY * np.log(np.clip(known.sum(), 250, 5000))
+        log_prior = np.where(known, offset - _GENERALITY * np.log(length), NEVER)
         return cls(unit(distinct).astype(np.float16), log_prior.astype(np.float32), foils.astype(np.float16))
 
     @cached_property
@@ -74,15 +81,15 @@ class Spelling:
         own = self.own_log_odds(vectors)
         pooled = np.log(np.exp(_KINDS_POWER * own) @ hierarchy.above) / _KINDS_POWER
         pooled += _PARENT_BONUS * (np.diff(hierarchy.below.indptr) > 1)
-        return np.asarray(pooled, np.float32)
+        return np.asarray(pooled + self.has_subject(vectors), np.float32)
 
     def has_subject(self, vectors: Floats) -> Floats:
-        """The probability (n,) that a photo is more than a blank frame."""
+        """The log-probability (n, 1) that a photo is more than a blank frame."""
         if not len(self.foils):
-            return np.ones(len(vectors), np.float32)
+            return np.zeros((len(vectors), 1), np.float32)
         fits = unit(vectors) @ self.foils.T.astype(np.float64)
         lead = fits[:, len(BLANKS) :].max(axis=1) - fits[:, : len(BLANKS)].max(axis=1)
-        return np.asarray(expit(200 * (lead + 0.02)), np.float32)
+        return np.asarray(log_expit(np.maximum(200 * (lead[:, None] - _BLANK_LEAD), -10)), np.float32)
 
     def likeness(self, rows: list[int]) -> Doubles:
         """The cosines between these words: high for near-synonyms and for kinds of one thing."""
@@ -103,7 +110,7 @@ def seen_words(vocabulary: Vocabulary, vectors: Floats) -> list[tuple[int, ...]]
     spelling = spelling_of(vocabulary)
     if not spelling.known.any() or not len(vectors):
         return [() for _ in vectors]
-    probabilities = expit(spelling.own_log_odds(vectors)) * spelling.has_subject(vectors)[:, None]
+    probabilities = expit(spelling.own_log_odds(vectors) + spelling.has_subject(vectors))
     return [
         tuple(row for row in np.argsort(-photo, kind="stable")[:SEEN_WORDS].tolist() if photo[row] > 0.05)
         for photo in probabilities
@@ -113,7 +120,8 @@ def seen_words(vocabulary: Vocabulary, vectors: Floats) -> list[tuple[int, ...]]
 def looks_like_name(photos: Floats, spelled: Floats, vocabulary: Vocabulary) -> bool:
     """Whether the photos (n, d) that carry a keyword fail to show the word (d,) that it spells.
 
-    They fail if the word fits them badly, or if a word of like meaning fits far better: `cat` beside `tiger`.
+    They fail if the word fits them badly, or fits in part while another fits far better: `cat` beside `Tiger`.
+    In doubt it is a name, which is still learnt from its photos.
     """
     spelling = spelling_of(vocabulary)
     if not spelling.known.any() or not len(photos):
@@ -125,8 +133,9 @@ def looks_like_name(photos: Floats, spelled: Floats, vocabulary: Vocabulary) -> 
     rivals = unit((np.concatenate([vocabulary.vectors[spelling.known], subjects]) - centre) @ whitening)
     mean = unit(photos).mean(axis=0)
     fit = _SLOPE * mean @ direction
-    borrowed = (np.maximum(rivals @ direction, 0) * (_SLOPE * rivals @ mean - fit)).max()
-    return bool(fit < 2 or borrowed > 1)
+    leads = _SLOPE * rivals @ mean - fit
+    borrowed = (np.maximum(rivals @ direction, 0) * leads).max()
+    return bool(fit < _POOR_FIT or (fit < _CLEAR_FIT and (leads.max() > 2 or borrowed > 0.7)))
 
 
 @lru_cache(maxsize=1)
