@@ -42,7 +42,7 @@ def main() -> None:
     pairs = {}
     for name, held_out in HELD_OUT_LINES.items():
         lines = (arguments.data / "text" / "corpora" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-        blocks = judge_blocks(map(Passage, filter(None, lines[held_out])), lemmatiser, reference)
+        blocks = judge_blocks(map(Passage, filter(None, lines[held_out])), reference)
         accepted = [tagged for block in blocks for tagged in block.passages]
         links = extend_reference(reference, accepted.copy, knowledge, settings).growth.links
         pairs |= {(link.term, link.target): link.route for link in links if link.is_synonym}

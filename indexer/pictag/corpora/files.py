@@ -65,7 +65,7 @@ def read_files(
     fail: Callable[[str, str], None],
     advance: Advance = lambda _: None,
 ) -> Iterator[Item]:
-    """The items of the files. One that cannot be read is passed to `fail` with the reason. `advance` counts bytes on disk."""
+    """The files' items. `fail` gets each unreadable file and the reason, and `advance` the bytes read from disk."""
     for path in files:
         source = str(path).encode(errors="replace").decode()
         skipped = _Skipped()

@@ -80,7 +80,7 @@ def record_item(
         tuple(Paragraph(text, line) for text in texts),
         Paragraph(summary, line) if summary else None,
         (*ids, *addresses),
-        _iso_date(next(iter(values.get("modified") or values.get("date", ())), "")),
+        _iso_date(next(iter(values.get("modified") or values.get("date", [])), "")),
         is_queries="query" in values,
     )
 

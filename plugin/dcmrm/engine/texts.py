@@ -57,9 +57,8 @@ def corpus_counts(store: Store, rows: Mapping[str, int]) -> Counts:
 def item_versions(store: Store) -> Iterator[ItemVersion]:
     for document in store.texts.scan({"term": {"kind": "item"}}, 5 * PAGE_SIZE):
         source = document.source
-        yield ItemVersion(
-            *(source[name] for name in ItemVersion._fields[:-1]), source.get("replaced_by") is None
-        )
+        version = ItemVersion(*(source[name] for name in ItemVersion._fields[:-1]))
+        yield version._replace(is_current=source.get("replaced_by") is None)
 
 
 def add_items(store: Store, run: int, versions: Iterable[ItemVersion]) -> None:
@@ -123,7 +122,7 @@ def _follow_lexicon(store: Store, words: Sequence[Word]) -> None:
         query = {"bool": {"filter": PASSAGES, "should": phrases, "minimum_should_match": 1}}
     finder = WordFinder(store.analyzer, words)
     for page in batches(store.texts.scan(query), PAGE_SIZE):
-        found = finder.find([document.source.get("original", document.source["text"]) for document in page])
+        found = finder.find([document.source.get("original") or document.source["text"] for document in page])
         sources = [
             own.source | {"words": _spellings(words, rows)} for own, rows in zip(page, found, strict=True)
         ]

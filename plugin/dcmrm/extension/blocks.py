@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from dcmrm.extension.lemmas import Lemmatiser
 from dcmrm.extension.lttr import MIN_RECALL, Portion, compare, recall
 from dcmrm.extension.passages import Passage
 from dcmrm.extension.reference import Reference, Verdict
@@ -22,13 +21,11 @@ class Block:
     """Set when the block is the full text of one of the reference's summaries."""
 
 
-def judge_blocks(
-    passages: Iterable[Passage], lemmatiser: Lemmatiser, reference: Reference
-) -> Iterator[Block]:
+def judge_blocks(passages: Iterable[Passage], reference: Reference) -> Iterator[Block]:
     """Blocks of whole passages, in order. Named entities are sought in accepted blocks only."""
-    for block in _blocks(lemmatiser.tag(passages), lemmatiser, reference):
+    for block in _blocks(reference.lemmatiser.tag(passages), reference):
         yield (
-            replace(block, passages=lemmatiser.with_entities(block.passages))
+            replace(block, passages=reference.lemmatiser.with_entities(block.passages))
             if block.verdict.accepted
             else block
         )
@@ -58,11 +55,11 @@ def cut(passages: Iterable[Tagged], size: int) -> Iterator[tuple[Tagged, ...]]:
         yield tuple(held)
 
 
-def _blocks(passages: Iterable[Tagged], lemmatiser: Lemmatiser, reference: Reference) -> Iterator[Block]:
+def _blocks(passages: Iterable[Tagged], reference: Reference) -> Iterator[Block]:
     for summary, group in groupby(passages, lambda tagged: tagged.passage.completes):
         if summary:
             full_text = tuple(group)
-            (tagged_summary,) = lemmatiser.tag([Passage(summary)])
+            (tagged_summary,) = reference.lemmatiser.tag([Passage(summary)])
             # Ids such as 1, 2, 3 meet by chance, so the text must also say what its summary says.
             verdict = Verdict(recall(tagged_summary, full_text), MIN_RECALL, "summary")
             if verdict.accepted:

@@ -15,6 +15,8 @@ _LENGTHS = range(2, 61)
 _SMALL_CORPUS = 20_000
 # In captions `black dog` and `red shirt` reach 0.5, and `tennis ball` 0.75.
 _MIN_COHESION = 0.55
+# An adjective names a kind if it goes with this share of its noun's uses: `grey heron`, but not `huge wave`.
+_MIN_SHARE_OF_HEAD = 0.15
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def find_candidates(
     tally: Tally, lexicon: Dictionary, dictionary: Dictionary, language: str
 ) -> list[Candidate]:
     """The nouns, phrases and entities that the lexicon lacks, most frequent first."""
-    found = []
+    found, fragments = [], _fragments(tally)
     for name, lemma in sorted(tally.lemmas.items(), key=lambda pair: (-pair[1].noun_count, pair[0])):
         if not lemma.nouns:
             break
@@ -42,9 +44,8 @@ def find_candidates(
         spelling = candidate.word.word
         if lexicon.get(spelling) or not is_spelling(spelling):
             continue
-        if candidate.is_known or (
-            _is_established(name, lemma, tally) and not judges_a_person(name, language)
-        ):
+        is_sound = name not in fragments and _is_established(name, lemma, tally)
+        if candidate.is_known or (is_sound and not judges_a_person(name, language)):
             found.append(candidate)
     return found
 
@@ -70,4 +71,19 @@ def _is_established(name: str, lemma: Lemma, tally: Tally) -> bool:
         return lemma.noun_count >= max(1 if is_small else 2, lemma.count / 3)
     if lemma.first.pos == ENTITY or name in tally.entities:
         return is_small or lemma.count > 1
+    opening, head = tally.lemmas.get(name.split()[0]), tally.count(name.split()[-1])
+    if opening and 2 * opening.noun_count < opening.count and lemma.count < _MIN_SHARE_OF_HEAD * head:
+        return False
     return lemma.count >= (2 if is_small else 3) and tally.cohesion(name) >= _MIN_COHESION
+
+
+def _fragments(tally: Tally) -> set[str]:
+    """Terms that hardly occur outside a longer one: `link fence`, or the first half of a name."""
+    found: set[str] = set()
+    for name, lemma in tally.lemmas.items():
+        words = name.split()
+        if lemma.count > 1 and (len(words) > 2 or name in tally.entities):
+            # The last word of `Grey Heron` is a word in its own right.
+            parts = [" ".join(words[:-1]), " ".join(words[1:]) if len(words) > 2 else ""]
+            found.update(part for part in parts if lemma.count >= 0.8 * tally.count(part))
+    return found

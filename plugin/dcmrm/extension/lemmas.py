@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from spacy.language import Language
 from spacy.tokens import Doc, Token
-from spacy.util import minibatch
 
 from dcmrm.errors import DcmrmError
 from dcmrm.extension.passages import Passage
@@ -42,7 +42,8 @@ class Lemmatiser:
         return str(self._pipeline.lang)
 
     def tag(self, passages: Iterable[Passage]) -> Iterator[Tagged]:
-        for batch in minibatch(passages, BATCH_SIZE):
+        stream = iter(passages)
+        while batch := list(islice(stream, BATCH_SIZE)):
             # Without a zone, spaCy keeps every string that it has ever seen.
             with self._pipeline.memory_zone():
                 documents = self._pipeline.pipe(
@@ -58,7 +59,7 @@ class Lemmatiser:
             for token in document:
                 if token.is_alpha and (len(document) == 1 or not token.is_stop):
                     token.pos_, token.lemma = "NOUN", 0
-                    token.set_morph(None)
+                    token.set_morph(None)  # type: ignore[attr-defined]
             yield self.terms(lemmatize(document))
 
     def with_entities(self, passages: Sequence[Tagged]) -> tuple[Tagged, ...]:

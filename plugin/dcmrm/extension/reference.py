@@ -52,7 +52,7 @@ class Reference:
         """The text of each short item, by its names."""
         self.language = lemmatiser.language
         self.block_size = settings.block_size
-        self._lemmatiser, self._limit = lemmatiser, settings.limit
+        self.lemmatiser, self._limit = lemmatiser, settings.limit
         self._judges: list[tuple[TextMatcher | ListMatcher, float, str]] = []
 
         entries = dict.fromkeys(keywords)
@@ -94,7 +94,7 @@ class Reference:
     def add_entries(self, entries: Iterable[str]) -> set[str]:
         """Count keywords among the reference's terms, and return the lemmas of their nouns."""
         nouns: set[str] = set()
-        for terms in self._lemmatiser.tag_entries(entries):
+        for terms in self.lemmatiser.tag_entries(entries):
             self._learn(terms)
             nouns.update(term.lemma for term in terms if term.pos in NOUNS)
             if len(terms) > 1:

@@ -9,7 +9,7 @@ from dcmrm.arrays import Floats
 from dcmrm.extension.candidates import Candidate
 from dcmrm.extension.meaning import Dictionary, EncodeTexts, Meanings, unit
 from dcmrm.extension.synonyms import RELATED
-from dcmrm.words import word_key
+from dcmrm.words import Word, word_key
 
 _NEIGHBOURS = 10
 _ROWS_AT_ONCE = 128
@@ -29,7 +29,7 @@ class Space:
         self._vectors: dict[str, Floats] = {}
         if encode_texts and candidates:
             self._measure(candidates, lexicon, Meanings(encode_texts))
-        spellings = defaultdict(list)
+        spellings: dict[Word, list[Candidate]] = defaultdict(list)
         for entry in (*lexicon, *self.fit):
             if known := dictionary.get(word_key(entry.word.word)):
                 self._near[entry].update(dict.fromkeys(spellings[known], 1.0))

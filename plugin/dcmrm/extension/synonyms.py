@@ -24,10 +24,15 @@ def rapprochement(term: str, target: str, cosine: float, usage: Usage) -> str | 
     """What makes `term` a synonym of `target`: `meaning`, `usage`, or None."""
     if target in usage.aliases.get(term, ()):
         return "usage"
-    # A shared word brings two phrases close by itself: `dirt road` and `dirt path` are at 0.86.
-    if not set(term.split()).isdisjoint(target.split()):
-        return "meaning" if cosine >= SAME_PHRASE and not usage.are_contrasted(term, target) else None
-    if _differ_by_form(term, target) or usage.are_contrasted(term, target):
+    if _unspaced(term) == _unspaced(target):
+        return "meaning"
+    if usage.are_contrasted(term, target):
+        return None
+    # A shared word brings two phrases close by itself, be they `male duck` and `female duck`.
+    shorter, longer = sorted((set(term.split()), set(target.split())), key=len)
+    if shorter & longer:
+        return "meaning" if shorter < longer and cosine >= SAME_PHRASE else None
+    if _differ_by_form(term, target):
         return None
     if cosine >= SAME_MEANING:
         return "meaning"
@@ -36,10 +41,12 @@ def rapprochement(term: str, target: str, cosine: float, usage: Usage) -> str | 
 
 def _differ_by_form(first: str, second: str) -> bool:
     """Whether the spellings show a kind of the other, as `sailboat` does, or a derived word."""
-    if first.replace(" ", "").replace("-", "") == second.replace(" ", "").replace("-", ""):
-        return False
     shorter, longer = sorted((first, second), key=len)
     if longer.endswith(shorter):
         return True
     endings = {next((end for end in _DERIVING if word.endswith(end)), "") for word in (first, second)}
     return first[:3] == second[:3] and len(endings) == 2
+
+
+def _unspaced(term: str) -> str:
+    return term.replace(" ", "").replace("-", "")

@@ -52,7 +52,8 @@ OF_PEOPLE = frozenset(
         pagan, patient, peasant, pervert, pregnant, priest, prostitute, protestant, punk, rabbi, redneck, refugee,
         retard, savage, sikh, slave, slut, terrorist, thief, thug, tramp, transgender, tribesman, vagrant, whore,
         africain, arabe, asiatique, aveugle, boiteux, catholique, chrétien, clochard, curé, gitan, handicapé,
-        imbécile, infirme, ivrogne, juif, malade, mendiant, musulman, nègre, obèse, prostituée, prêtre, voleur"""
+        imbécile, infirme, ivrogne, juif, malade, mendiant, musulman, nègre, obèse, prostituée, prêtre, voleur,
+        bosom, butt, cleavage, crotch, nipple"""
     )
 )
 

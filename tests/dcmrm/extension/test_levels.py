@@ -27,17 +27,15 @@ def english(home):
     return lemmatiser("en", home)
 
 
-def verdicts(english, reference, lines):
-    return [block.verdict for block in judge_blocks(map(Passage, lines), english, reference)]
+def verdicts(reference, lines):
+    return [block.verdict for block in judge_blocks(map(Passage, lines), reference)]
 
 
 def extension(english, lines, words, level=3, dictionary=(), encode_texts=None):
     settings = ExtensionSettings(level, limit=0)
     words = [Word(word) if isinstance(word, str) else word for word in words]
     reference = Reference([], english, settings, lexicon=[word.word for word in words])
-    tagged = [
-        own for block in judge_blocks(map(Passage, lines), english, reference) for own in block.passages
-    ]
+    tagged = [own for block in judge_blocks(map(Passage, lines), reference) for own in block.passages]
     return extend_reference(
         reference, lambda: tagged, Knowledge(words, Dictionary(dictionary), encode_texts), settings
     )
@@ -46,16 +44,14 @@ def extension(english, lines, words, level=3, dictionary=(), encode_texts=None):
 @pytest.mark.parametrize("size", [16, 300])
 def test_text_of_the_references_kind_is_accepted_and_other_text_is_not(english, size):
     reference = Reference([item(captions(size))], english, ExtensionSettings())
-    assert {verdict.accepted for verdict in verdicts(english, reference, captions(150, seed=1))} == {True}
-    assert {verdict.accepted for verdict in verdicts(english, reference, reports(150))} == {False}
+    assert {verdict.accepted for verdict in verdicts(reference, captions(150, seed=1))} == {True}
+    assert {verdict.accepted for verdict in verdicts(reference, reports(150))} == {False}
 
 
 def test_a_lexicon_alone_accepts_a_field_guide(english):
     reference = Reference([], english, ExtensionSettings(), lexicon=[word.word for word in default_lexicon()])
-    assert [(own.accepted, own.against) for own in verdicts(english, reference, [GUIDE])] == [
-        (True, "lexicon")
-    ]
-    assert not verdicts(english, reference, reports(50))[0].accepted
+    assert [(own.accepted, own.against) for own in verdicts(reference, [GUIDE])] == [(True, "lexicon")]
+    assert not verdicts(reference, reports(50))[0].accepted
 
 
 def test_a_reference_too_small_to_judge_by(english):
@@ -69,7 +65,7 @@ def test_a_full_text_is_accepted_for_its_summary_unless_the_ids_met_by_chance(en
         Passage(GUIDE, completes="Herons and ducks of the marsh"),
         Passage(GUIDE, completes="Tax law reform"),
     ]
-    first, second = judge_blocks(passages, english, reference)
+    first, second = judge_blocks(passages, reference)
     assert (first.verdict.accepted, first.verdict.against, first.portion.summary_lttr) == (True, "summary", 1)
     assert (second.verdict.accepted, second.portion) == (False, None)
 

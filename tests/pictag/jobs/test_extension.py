@@ -12,7 +12,7 @@ from dcmrm.errors import DcmrmError
 from dcmrm.extension.settings import ExtensionSettings
 from pictag.jobs.collection import Collection
 from pictag.jobs.corrections import confirm
-from pictag.jobs.extension import analysis, run
+from pictag.jobs.extension import reference, run
 from pictag.jobs.extension.analysis import Request
 from pictag.jobs.extension.history import list_runs, undo
 from pictag.jobs.extension.run import extend, preview
@@ -30,7 +30,7 @@ ALL = ExtensionSettings(limit=0)
 
 @pytest.fixture(autouse=True)
 def _loaded_once(monkeypatch, home):
-    monkeypatch.setattr(analysis, "load_pipeline", lambda language, *_: lemmatiser(language, home)._pipeline)
+    monkeypatch.setattr(reference, "load_pipeline", lambda language, *_: lemmatiser(language, home)._pipeline)
 
 
 @pytest.fixture
@@ -222,6 +222,6 @@ def test_a_run_that_is_cut_off_goes_on_and_ends_the_same(offline, tmp_path, monk
 )
 def test_bad_input_names_its_cause(offline, tmp_path, corpus_bytes, reference_lines, cause):
     (tmp_path / "corpus.txt").write_bytes(corpus_bytes)
-    reference = write(tmp_path / "reference.txt", captions(reference_lines))
+    sample = write(tmp_path / "reference.txt", captions(reference_lines))
     with pytest.raises(DcmrmError, match=cause):
-        preview(offline, Request([tmp_path / "corpus.txt"], reference, ExtensionSettings(2)))
+        preview(offline, Request([tmp_path / "corpus.txt"], sample, ExtensionSettings(2)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from dcmrm.extension.candidates import is_spelling
@@ -45,7 +45,7 @@ class Report:
             others[term.level] += not term.in_lexicon
             if term.in_lexicon or others[term.level] <= LISTED:
                 listed.append(term)
-        return asdict(Report(**(vars(self) | {"terms": tuple(listed)})))
+        return asdict(replace(self, terms=tuple(listed)))
 
     def term_lines(self) -> Iterator[str]:
         """Every new term once, by level and then by frequency."""

@@ -31,7 +31,7 @@ def preview(collection: Collection, request: Request) -> Report:
             None,
             _text_encoder(collection.open_encoder(DEFAULT_ENCODER)) if has_encoder else None,
         )
-    with analyse(request, collection.home, store, encode_texts, collection.progress) as analysis:
+    with analyse(collection, request, store, encode_texts) as analysis:
         return analysis.report
 
 
@@ -42,7 +42,7 @@ def extend(collection: Collection, request: Request) -> Report:
     """
     take_back_unfinished(collection)
     store, encode_texts = collection.store, _text_encoder(collection.encoder)
-    with analyse(request, collection.home, store, encode_texts, collection.progress) as analysis:
+    with analyse(collection, request, store, encode_texts) as analysis:
         report = analysis.report
         if report.blocks["accepted"] or report.forms or report.items["changed"]:
             # Other commands may use the index until here: reading a corpus can take hours.

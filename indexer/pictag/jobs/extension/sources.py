@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dcmrm.engine.client import Engine
-from dcmrm.engine.store import Store
 from dcmrm.engine.texts_fields import read_field
 from dcmrm.errors import DcmrmError
-from dcmrm.extension.passages import Item, Paragraph, digest_of
+from dcmrm.extension.passages import Item, digest_of
 from dcmrm.progress import Progress
 from pictag.corpora.files import Reading, list_files, read_files
 from pictag.corpora.records import flatten, record_item
@@ -73,17 +72,6 @@ class Sources:
             f"The {kind} {', '.join(self.names)} is empty: it has no text to read. "
             "Check the path; if its text is in a field with an unusual name, give that name with --field."
         )
-
-
-def collection_items(store: Store) -> Iterator[Item]:
-    """The titles and captions of the photos, each known by its file's name."""
-    for found in store.photos.scan({"term": {"teaches": True}}):
-        for file in found.photo.current_files:
-            if texts := tuple(Paragraph(text, 0) for text in (file.title, file.caption) if text):
-                name = os.path.basename(file.path)
-                yield Item(
-                    file.path, found.photo.id, texts, names=(file.path, name, os.path.splitext(name)[0])
-                )
 
 
 def _field_items(corpus: IndexField, advance: Callable[[int], None]) -> Iterator[Item]:
