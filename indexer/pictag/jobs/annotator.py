@@ -136,10 +136,12 @@ class Tagging:
         evidence = self.annotator.evidence(usable)
         described = self.annotator.describe(usable, evidence)
         probabilities = self.model.probabilities(evidence)
-        tagged = {photo.id: photo for photo in map(self._tagged, described, probabilities)}
+        tagged = {photo.id: photo for photo in map(self.tagged, described, probabilities)}
         return [tagged.get(photo.id, photo) for photo in photos]
 
-    def _tagged(self, photo: StoredPhoto, probabilities: Floats) -> StoredPhoto:
+    def tagged(self, photo: StoredPhoto, probabilities: Floats) -> StoredPhoto:
+        """The photo with the tags that its probabilities (V,) give."""
+
         def scored(rows: Iterable[int]) -> list[tuple[int, float]]:
             return [(row, max(round(float(probabilities[row]), 4), 1e-4)) for row in rows]
 
