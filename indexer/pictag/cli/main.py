@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from dcmrm.errors import DcmrmError, UsageError
-from pictag.cli import admin, correct, engine, export, extend, index, retag, show, words
+from pictag.cli import admin, correct, engine, export, extend, index, retag, search, show, words
 from pictag.cli.options import CaFile, IndexName, Shared, Url
 from pictag.cli.output import tell
 
@@ -22,6 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(index.index)
+app.command(cls=search.SearchCommand)(search.search)
 app.command()(show.show)
 app.command()(correct.confirm)
 app.command()(correct.reject)

@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
+from dcmrm.arrays import Floats
 from dcmrm.engine.client import Json
 
 _KEY_ESCAPES = str.maketrans({"%": "%25", ".": "%2E", "*": "%2A", "^": "%5E"})
@@ -36,6 +40,21 @@ class Dialect:
         if self.weights == "sparse_vector":
             return {"term": {field: {"value": weight_key(word), "boost": boost}}}
         return {"rank_feature": {"field": f"{field}.{weight_key(word)}", "linear": {}, "boost": boost}}
+
+    def nearest_request(self, vector: Floats, count: int, within: Json) -> Json:
+        """Finds the `count` photos nearest to a vector among those that match. A hit scores (1 + cosine) / 2."""
+        values = byte_vector(vector).tolist()
+        if self.nearest == "dense_vector":
+            knn = {"field": "nearest", "query_vector": values, "num_candidates": count, "filter": within}
+        else:
+            knn = {"nearest": {"vector": values, "k": count, "filter": within}}
+        # Ids come far faster from doc values than from the stored documents.
+        return {"query": {"knn": knn}, "size": count, "stored_fields": "_none_", "docvalue_fields": ["id"]}
+
+
+def byte_vector(vector: Floats) -> NDArray[np.int8]:
+    """A vector as the nearest-neighbour fields take it. Its length is lost, which a cosine does not need."""
+    return np.asarray(np.rint(vector * (127 / np.abs(vector).max())), np.int8)
 
 
 def weight_key(word: str) -> str:

@@ -7,16 +7,17 @@ import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-import numpy as np
 import orjson
 
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
-from dcmrm.engine.dialect import weights_source
+from dcmrm.engine.dialect import byte_vector, weights_source
 from dcmrm.records import Annotation, StoredFile, StoredPhoto
 from dcmrm.words import Keyword
 
 _T = TypeVar("_T")
+
+SHOWN = ("width", "height", "files", "corrections", "tags", "scores")
 
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _ESCAPED_BYTE = re.compile("\0([0-9a-f]{2})")
@@ -78,8 +79,7 @@ def to_source(photo: StoredPhoto, recipe: str, has_nearest: bool, analyzer: Anal
         "rejection_keys": analyzer.keys([rejection.word for rejection in photo.rejections]),
     }
     if has_nearest and photo.recipe == recipe:
-        vector = photo.vector
-        source["nearest"] = np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8)
+        source["nearest"] = byte_vector(photo.vector)
     return source
 
 
@@ -98,6 +98,23 @@ def from_source(source: Json) -> StoredPhoto:
         _keywords(corrections["rejections"]),
         source["predecessor"],
         _annotation(source),
+    )
+
+
+def shown_photo(identifier: str, source: Json) -> StoredPhoto:
+    """Enough of a photo to list it, from the fields `SHOWN` alone."""
+    corrections = source["corrections"]
+    return StoredPhoto(
+        identifier,
+        "",
+        source["width"],
+        source["height"],
+        "",
+        b"",
+        tuple(map(_file, source["files"])),
+        _keywords(corrections["keywords"]),
+        _keywords(corrections["rejections"]),
+        annotation=Annotation(tuple(zip(source.get("tags", ()), source.get("scores", ()), strict=False))),
     )
 
 

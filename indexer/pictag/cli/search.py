@@ -1,0 +1,131 @@
+"""`pictag search`."""
+
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperOption
+
+from dcmrm.errors import UsageError
+from pictag.cli.options import Shared, command
+from pictag.cli.output import print_json, print_table, say, tell
+
+if TYPE_CHECKING:
+    from pictag.jobs.search import Hit, Results
+
+_SHOWN_TAGS = 5
+
+
+class Order(StrEnum):
+    best = "best"
+    newest = "newest"
+    oldest = "oldest"
+
+
+class SearchCommand(TyperCommand):
+    """Takes `-horse` for a word of the query, where the parser would see `-h` and four more options."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        declared = [param for param in self.get_params(ctx) if isinstance(param, TyperOption)]
+        takes_value = {name: not param.is_flag for param in declared for name in param.opts}
+        options: list[str] = []
+        words: list[str] = []
+        rest = iter(args)
+        for argument in rest:
+            if argument == "--":
+                words += rest
+            elif takes_value.get(argument):
+                if (value := next(rest, None)) is None:
+                    return super().parse_args(ctx, [*options, argument])
+                options += [argument, value]
+            elif argument in takes_value or (argument.startswith("--") and argument[2:3].isalpha()):
+                options.append(argument)
+            else:
+                words.append(argument)
+        return super().parse_args(ctx, [*options, "--", *words])
+
+
+@command
+def search(
+    shared: Shared,
+    query: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help='Words or a sentence, with "exact phrase", -word, OR, tag:, keyword:, folder:, camera:, '
+            "date:2019-05..2020, before:, after:, near:Paris and rating:4.. Without any, all photos.",
+            show_default=False,
+        ),
+    ] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="PHOTO", help="Rank by likeness to this photo, indexed or not.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=0, help="At most this many hits; 0 for all.")] = 50,
+    sort: Annotated[Order | None, typer.Option(help="Default: best, or newest if all are as good.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Lift the cut-off: rank every photo.")] = False,
+    facets: Annotated[
+        bool, typer.Option("--facets", help="Count the matches by tag, year, camera and folder instead.")
+    ] = False,
+    null: Annotated[bool, typer.Option("-0", "--null", help="End each path with NUL, for xargs -0.")] = False,
+) -> None:
+    """Find photos by words, a sentence or another photo. A table in a terminal, and paths in a pipe."""
+    from pictag.jobs import search as job
+
+    if null and (shared.json or facets):
+        raise UsageError("-0 prints paths alone. Leave out either it, or --json and --facets.")
+    results = job.search(
+        shared.collection,
+        " ".join(query or ()),
+        like=like,
+        limit=1 if facets else limit or None,
+        sort=sort.value if sort else None,
+        cut_off=not everything,
+        facets=facets,
+    )
+    hits = [own for hit in results.hits for own in (hit, *hit.copies)]
+    if not hits:
+        _tell_nothing(results)
+    elif facets:
+        _print_facets(results, shared.json)
+    else:
+        _print_hits(hits[: limit or None], shared.json, null)
+        if results.cursor or 0 < limit < len(hits):
+            tell(f"The first {limit:,} hits; {results.total:,} photos match. --limit 0 gives all.")
+
+
+def _print_hits(hits: list[Hit], as_json: bool, null: bool) -> None:
+    if as_json:
+        for hit in hits:
+            print_json({"path": hit.path, "score": hit.score, "tags": hit.tags, "keywords": hit.keywords})
+    elif null or not sys.stdout.isatty():
+        for hit in hits:
+            print(hit.path, end="\0" if null else "\n")
+    else:
+        print_table(("score", "taken", "path", "keywords", "tags"), map(_row, hits))
+
+
+def _row(hit: Hit) -> tuple[str, ...]:
+    tags = [tag.word for tag in hit.tags if tag.word not in hit.keywords][:_SHOWN_TAGS]
+    return f"{hit.score:.2f}", (hit.taken or "")[:10], hit.path, ", ".join(hit.keywords), ", ".join(tags)
+
+
+def _print_facets(results: Results, as_json: bool) -> None:
+    if as_json:
+        print_json({"total": results.total, "facets": results.facets, "related": results.related})
+        return
+    print_table(
+        ("photos", "add to the query"),
+        ((own.count, own.term) for group in results.facets.values() for own in group),
+    )
+    if results.related:
+        say(f"Related words: {', '.join(results.related)}")
+
+
+def _tell_nothing(results: Results) -> None:
+    tell("There are no matches.")
+    if results.spelling:
+        tell(f"Did you mean: {results.spelling}")
+    if results.nearest:
+        tell(f"The nearest words in the collection: {', '.join(results.nearest)}")

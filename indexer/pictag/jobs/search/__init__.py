@@ -1,0 +1,6 @@
+"""Finding photos (docs/search.md)."""
+
+from pictag.jobs.search.results import Completion, Facet, Hit, Results
+from pictag.jobs.search.searcher import Searcher, search
+
+__all__ = ["Completion", "Facet", "Hit", "Results", "Searcher", "search"]

@@ -1,0 +1,91 @@
+"""Dates, ratings and places as people type them, as the engine's filters. None means: not such a value."""
+
+import calendar
+import re
+from datetime import date
+
+from dcmrm.engine.client import Json
+
+FILTER_FIELDS = ("date", "year", "taken", "after", "before", "rating")
+DEFAULT_RADIUS_KM = 10.0
+
+_DATE = re.compile(r"([0-9]{4})(?:([-/.])([0-9]{1,2})(?:\2([0-9]{1,2}))?)?")
+_YEARS = re.compile(r"([0-9]{4})[-–]([0-9]{4})")
+_RATING = re.compile(r"[0-5]")
+_NUMBER = r"[0-9]{1,5}(?:\.[0-9]{1,20})?"
+_RADIUS = re.compile(rf"\s*,\s*({_NUMBER})\s*(km|mi|m)$", re.IGNORECASE | re.ASCII)
+_POINT = re.compile(rf"([-+]?{_NUMBER})\s*,\s*([-+]?{_NUMBER})")
+_KILOMETRES = {"km": 1.0, "m": 0.001, "mi": 1.609344}
+# Outside these years four digits are more likely a camera's counter.
+_PHOTOGRAPHY = range(1826, 2100)
+
+
+def field_filter(field: str, value: str) -> Json | None:
+    """The filter for one of `FILTER_FIELDS`."""
+    value = value.strip()
+    if field == "rating":
+        ends = _ends(value)
+        if not any(ends) or not all(_RATING.fullmatch(end) for end in ends if end):
+            return None
+        return {"range": {"rating": {"gte": int(ends[0] or 0), "lte": int(ends[1] or 5)}}}
+    if field in ("after", "before"):
+        if not (period := _period(value)):
+            return None
+        return {"range": {"taken": {"gt": period[1]} if field == "after" else {"lt": period[0]}}}
+    first, last = _ends(value)
+    start, end = _period(first), _period(last)
+    if not (start or end) or (first and not start) or (last and not end):
+        return None
+    if start and end:
+        start, end = min(start, end), max(start, end, key=lambda period: period[1])
+    return {"range": {"taken": ({"gte": start[0]} if start else {}) | ({"lte": end[1]} if end else {})}}
+
+
+def bare_date_filter(text: str) -> Json | None:
+    """The filter for a year, a date or a range that was typed without `date:`."""
+    if text[:4].isdecimal() and int(text[:4]) in _PHOTOGRAPHY:
+        return field_filter("date", text)
+    return None
+
+
+def split_radius(value: str) -> tuple[str, float]:
+    """The place in the value of `near:`, and the radius in kilometres."""
+    if (match := _RADIUS.search(value)) and float(match[1]) > 0:
+        return value[: match.start()], float(match[1]) * _KILOMETRES[match[2].lower()]
+    return value, DEFAULT_RADIUS_KM
+
+
+def point_of(place: str) -> tuple[float, float] | None:
+    """Latitude and longitude, if the place is written so."""
+    match = _POINT.fullmatch(place.strip())
+    if match and abs(float(match[1])) <= 90 and abs(float(match[2])) <= 180:
+        return float(match[1]), float(match[2])
+    return None
+
+
+def near_filter(point: tuple[float, float], kilometres: float) -> Json:
+    """The photos taken within that distance."""
+    location = {"lat": point[0], "lon": point[1]}
+    return {"geo_distance": {"distance": f"{max(kilometres, 0.001):.3f}km", "location": location}}
+
+
+def _ends(value: str) -> tuple[str, str]:
+    """Both ends of `a..b`, `a..`, `..b` or `a`. An open end is empty."""
+    if years := _YEARS.fullmatch(value):
+        return years[1], years[2]
+    first, dots, last = value.partition("..")
+    return first, last if dots else first
+
+
+def _period(text: str) -> tuple[str, str] | None:
+    """The first and last second of a year, a month or a day."""
+    if not (match := _DATE.fullmatch(text)):
+        return None
+    year, month, day = match[1], match[3], match[4]
+    try:
+        first = date(int(year), int(month or 1), int(day or 1))
+    except ValueError:
+        return None
+    last_month = int(month or 12)
+    last = date(first.year, last_month, int(day or calendar.monthrange(first.year, last_month)[1]))
+    return f"{first}T00:00:00", f"{last}T23:59:59"

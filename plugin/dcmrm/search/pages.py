@@ -1,0 +1,76 @@
+"""Orders, cursors and facets: the request around a query."""
+
+import base64
+import math
+from typing import Literal
+
+import orjson
+
+from dcmrm.engine.client import Json
+from dcmrm.engine.photo_source import SHOWN
+from dcmrm.errors import UsageError
+
+Sort = Literal["best", "newest", "oldest"]
+Place = list[float | int | str]
+"""A hit's values under an order, after which the next page starts."""
+
+FACETS = {"tags": "tag_words", "year": "year", "camera": "camera", "folder": "folder"}
+FACET_SIZE = 30
+
+# Stands in for no date. The engines' own stand-in is a number that they refuse as a date in `search_after`.
+_NEVER = 10**14
+_NEWEST = {"taken": {"order": "desc", "missing": -_NEVER}}
+_ORDERS: dict[str, list[Json | str]] = {
+    "best": ["_score", _NEWEST, "id"],
+    "newest": [_NEWEST, "id"],
+    "oldest": [{"taken": {"order": "asc", "missing": _NEVER}}, "id"],
+}
+
+
+def check_sort(sort: str | None) -> None:
+    """Refuse an unknown order."""
+    if sort is not None and sort not in _ORDERS:
+        raise UsageError(f"{sort!r} is no order. Use one of {', '.join(_ORDERS)}.")
+
+
+def page_request(query: Json, sort: Sort, size: int, after: Place | None, *, facets: bool = False) -> Json:
+    """Every order ends with the id, so no hit is skipped or repeated, however deep the page."""
+    body = {
+        "query": query,
+        "size": size,
+        "sort": _ORDERS[sort],
+        "track_total_hits": True,
+        "track_scores": True,
+        "_source": SHOWN,
+    }
+    if after:
+        body["search_after"] = after
+    if facets:
+        body["aggs"] = {
+            name: {"terms": {"field": field, "size": FACET_SIZE}} for name, field in FACETS.items()
+        }
+        body["aggs"]["year"]["terms"] |= {"size": 300, "order": {"_key": "desc"}}  # type: ignore[index]
+    return body
+
+
+def cursor_of(place: Place) -> str:
+    """A place as text that is safe in a URL."""
+    return base64.urlsafe_b64encode(orjson.dumps(place)).decode().rstrip("=")
+
+
+def place_of(cursor: str, sort: Sort) -> Place:
+    """The inverse of `cursor_of`."""
+    try:
+        *scores, taken, identifier = place = orjson.loads(base64.urlsafe_b64decode(cursor + "=="))
+        is_whole = (
+            len(place) == len(_ORDERS[sort])
+            and all(math.isfinite(score) and not isinstance(score, bool) for score in scores)
+            and type(taken) is int
+            and abs(taken) <= 3 * _NEVER
+            and isinstance(identifier, str)
+        )
+    except (ValueError, TypeError):
+        is_whole = False
+    if not is_whole:
+        raise UsageError("The cursor does not belong to this search. Start again from the first page.")
+    return list(place)

@@ -1,0 +1,170 @@
+"""From the terms of a query to what has to be looked for, and by which means."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from dcmrm.errors import UsageError
+from dcmrm.search.filters import bare_date_filter, split_radius
+from dcmrm.search.meanings import Meanings
+from dcmrm.search.syntax import Term
+from dcmrm.words import Word, word_key
+
+# With this many a request stays under the engines' limit of 1,024 clauses.
+MAX_PARTS = 24
+# The words of a sentence that no keyword or caption has to repeat.
+_FILLERS = frozenset(
+    """
+    a an the and or of in on at to by for from with into onto over under near next its it is are was were be
+    being as that this these those there his her their my our me some while who which photo picture image show
+    """.split()  # noqa: SIM905
+)
+# The encoder reads English. Of a number or another script it makes nothing that could be searched for.
+_READABLE = re.compile(r"[^\d_]*[A-Za-z][^\d_]*")
+_PUNCTUATION = ",;|.!?"
+
+
+class Analysed(NamedTuple):
+    """What the index's analyzer makes of a text."""
+
+    terms: tuple[str, ...]
+    phrase: str
+    """As it goes into a query of an analysed field."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One word, phrase or condition of a query."""
+
+    term: Term
+    key: str
+    phrase: str
+    words: tuple[Word, ...] = ()
+    kinds: tuple[str, ...] = ()
+    """Those words and all below them."""
+    rejection_keys: tuple[str, ...] = ()
+    is_foreign: bool = False
+    """Whether only the encoder can tell what it looks like."""
+
+    @property
+    def is_name(self) -> bool:
+        """Whether it is typed as a name is spelled, which `rex` and `home` in a sentence are not."""
+        return any(word.is_name and word.word == self.term.text for word in self.words) and (
+            not self.term.text.islower()
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A query, read with one lexicon."""
+
+    required: tuple[tuple[Part, ...], ...] = ()
+    """A photo has to match one part of each."""
+    loose: tuple[Part, ...] = ()
+    """The plain words, of which a photo should match as many as it can."""
+    sentence: str | None = None
+    """The plain words for the encoder, if they are more than a list of known words."""
+    rejection_keys: tuple[str, ...] = ()
+    """A photo on which one of these was rejected is never returned."""
+    like_id: str | None = None
+
+    @property
+    def parts(self) -> list[Part]:
+        return [*self.loose, *(part for group in self.required for part in group)]
+
+
+def make_plan(
+    terms: Sequence[Term],
+    analyse: Callable[[Sequence[str]], list[Analysed]],
+    meanings: Meanings,
+    reads_text: bool,
+) -> Plan:
+    """`reads_text` says whether the index's encoder does."""
+    like_id = next((term.text for term in terms if term.field == "like"), None)
+    terms = [term for term in terms if term.field != "like"]
+    analysed = analyse([split_radius(term.text)[0] if term.field == "near" else term.text for term in terms])
+    groups: list[list[Part]] = []
+    for part in _parts(terms, analysed, meanings, reads_text):
+        if part.term.is_alternative and groups:
+            groups[-1].append(part)
+        else:
+            groups.append([part])
+    plain = [group[0] for group in groups if _is_plain(group)]
+    worded = [part for part in plain if part.phrase.strip() or part.words] or plain
+    content = list({part.key: part for part in worded if part.words or part.key not in _FILLERS}.values())
+    is_sentence = reads_text and (
+        any(part.is_foreign for part in worded) or (len(content) > MAX_PARTS and not like_id)
+    )
+    required = [tuple(group) for group in groups if not _is_plain(group)]
+    if is_sentence:
+        required += [(part,) for part in content if part.is_name]
+        plain, content = ([part for part in own if not part.is_name] for own in (plain, content))
+    required = list(dict.fromkeys(required))
+    room = MAX_PARTS - sum(map(len, required))
+    if room < bool(plain):
+        raise UsageError(
+            f"The query is over the limit of {MAX_PARTS} phrases, filters and alternatives. Use fewer."
+        )
+    return Plan(
+        tuple(required),
+        tuple(content or (worded if plain else ()))[:room],
+        " ".join(part.term.text for part in plain) if is_sentence and plain else None,
+        tuple(_rejection_keys(plain)),
+        like_id,
+    )
+
+
+def _is_plain(group: Sequence[Part]) -> bool:
+    return len(group) == 1 and group[0].term.is_bare and not bare_date_filter(group[0].term.text)
+
+
+def _parts(
+    terms: Sequence[Term], analysed: Sequence[Analysed], meanings: Meanings, reads_text: bool
+) -> Iterator[Part]:
+    """The longest phrase of the lexicon wins: `hot dog` is no `dog`."""
+    start = 0
+    while start < len(terms):
+        end = start + 1
+        while (
+            terms[start].is_bare
+            and end < min(len(terms), start + 2 * meanings.longest)
+            and terms[end].is_bare
+            and not terms[end].is_alternative
+        ):
+            end += 1
+        while not (part := _part(terms[start:end], analysed[start:end], meanings)).words and end > start + 1:
+            end -= 1
+        is_text = not (part.words or part.term.field or part.term.is_quoted)
+        is_readable = _READABLE.fullmatch(part.term.text) and not (
+            meanings.is_in_a_name(part.key) and not part.term.text.islower() and part.key not in _FILLERS
+        )
+        yield replace(part, is_foreign=bool(reads_text and is_text and is_readable))
+        start = end
+
+
+def _part(terms: Sequence[Term], analysed: Sequence[Analysed], meanings: Meanings) -> Part:
+    typed = " ".join(term.text for term in terms)
+    found = [term for own in analysed for term in own.terms]
+    if found and terms[0].is_bare and typed not in meanings.words:
+        typed = typed.rstrip(_PUNCTUATION + " ")
+    key = " ".join(found) or word_key(typed)
+    # A comma after `hot` keeps it from `dog`, unless a keyword is spelled so.
+    is_broken = any(term.text[-1] in ",;|" for term in terms[:-1]) and typed not in meanings.words
+    words = () if is_broken else meanings.of(key, typed)
+    return Part(
+        replace(terms[0], text=typed),
+        key,
+        " ".join(own.phrase for own in analysed) if found else "",
+        words,
+        meanings.kinds(words),
+        meanings.own_keys(words) if words else (key,),
+    )
+
+
+def _rejection_keys(parts: Sequence[Part], longest: int = 5) -> Iterator[str]:
+    """Those of each part, and of each run of parts, as a rejection can be any phrase."""
+    for start, part in enumerate(parts):
+        yield from part.rejection_keys
+        for end in range(start + 2, min(start + longest, len(parts)) + 1):
+            yield " ".join(own.key for own in parts[start:end])
