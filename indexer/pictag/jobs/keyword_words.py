@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dcmrm.arrays import Floats
+from dcmrm.engine.client import Json
+from dcmrm.engine.documents import EVERYTHING
 from dcmrm.engine.finder import WordFinder
 from dcmrm.engine.store import Store
 from dcmrm.model.evidence import word_vectors
@@ -32,14 +34,14 @@ class _Use:
         return min(self.spellings, key=lambda spelling: (-self.spellings[spelling], spelling))
 
 
-def with_keywords(store: Store, words: Sequence[Word], encoder: Encoder) -> list[Word]:
+def with_keywords(store: Store, words: Sequence[Word], encoder: Encoder, among: Json = EVERYTHING) -> list[Word]:
     """The lexicon with a word for each keyword that it lacks, and without those of keywords that are gone.
 
     `Dog` is the lexicon's `dog`, unless its photos show no dog: then it is a name, and a word of its own.
-    `Dogs` and `hound` keep the owner's spelling and get `dog` as their parent.
+    `Dogs` and `hound` keep the owner's spelling and get `dog` as their parent. `among` narrows the photos.
     """
     fixed = [word for word in words if word.origin != "keyword" or word.removed]
-    uses = _uses(store, {word.word for word in fixed})
+    uses = _uses(store, {word.word for word in fixed}, among)
     names = _names(uses, fixed, encoder)
     by_key = {word_key(word.word): word.word for word in fixed}
     new = {
@@ -58,10 +60,10 @@ def with_keywords(store: Store, words: Sequence[Word], encoder: Encoder) -> list
     return sorted(fixed + added, key=lambda word: word.word)
 
 
-def _uses(store: Store, known: set[str]) -> dict[str, _Use]:
+def _uses(store: Store, known: set[str], among: Json) -> dict[str, _Use]:
     """The keywords and their levels by `word_key`, but for those that the lexicon spells the same way."""
     uses: dict[str, _Use] = defaultdict(_Use)
-    query = {"bool": {"filter": [store.photos.usable, {"exists": {"field": "keywords"}}]}}
+    query = {"bool": {"filter": [store.photos.usable, among, {"exists": {"field": "keywords"}}]}}
     for found in store.photos.scan(query):
         for keyword in found.photo.keywords():
             levels = (*keyword.ancestors, keyword.word)
