@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from dcmrm.errors import DcmrmError, UsageError
-from pictag.cli import admin, correct, engine, export, extend, index, retag, search, show, words
+from pictag.cli import admin, correct, engine, export, extend, index, retag, search, serve, show, words
 from pictag.cli.options import CaFile, IndexName, Shared, Url
 from pictag.cli.output import tell
 
@@ -31,6 +31,7 @@ app.command()(retag.retag)
 app.add_typer(words.app, name="words")
 app.command()(extend.extend)
 app.command()(export.export)
+app.command()(serve.serve)
 app.add_typer(admin.app, name="admin")
 app.add_typer(engine.app, name="engine")
 

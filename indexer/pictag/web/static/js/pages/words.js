@@ -3,7 +3,7 @@
 import * as api from "../api.js";
 import { fill, h, section } from "../dom.js";
 import { count, number } from "../format.js";
-import { go, reviewUrl, wordUrl } from "../route.js";
+import { go, reviewUrl, withQuery, wordUrl } from "../route.js";
 
 const SHOWN = 300;
 
@@ -51,7 +51,7 @@ function list(title, words, url) {
     h(
       "a.word-card",
       { href: url(own.word) },
-      own.cover ? h("img", { src: api.pictureUrl(own.cover), alt: "", loading: "lazy", onerror: blank }) : h("span.blank"),
+      own.tagged ? h("img", { loading: "lazy", src: coverUrl(own.word), alt: "", onerror: blank }) : h("span.blank"),
       h("span", {}, h("strong", {}, own.word), h("span.count", {}, count(size(own)))),
     );
   const hidden = words.length - SHOWN;
@@ -62,6 +62,7 @@ function list(title, words, url) {
   );
 }
 
+const coverUrl = (word) => withQuery("/api/word/cover", { word });
 const blank = ({ target }) => target.replaceWith(h("span.blank"));
 const size = ({ tagged, keyworded }) => Math.max(tagged, keyworded);
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();

@@ -1,0 +1,1 @@
+"""Correcting photos one after another, with a model that learns meanwhile."""

@@ -1,0 +1,1 @@
+"""The routes of the JSON API, each with the shape of its answer."""

@@ -1,0 +1,86 @@
+"""Correcting, undoing and reviewing."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from dcmrm.engine.photos import PRESENT
+from dcmrm.words import MAX_WORD_LENGTH
+from pictag.jobs.corrections import Verdict
+from pictag.jobs.review.lesson import MAX_QUESTIONS
+from pictag.jobs.review.teacher import Corrected
+from pictag.jobs.review.word import WordCounts, count_word
+from pictag.web.api.shapes import PhotoId, Picture, WordParameter, name_of
+from pictag.web.gallery import Served
+
+router = APIRouter(tags=["corrections"])
+MAX_PHOTOS = 5_000
+
+
+class Correction(BaseModel):
+    ids: list[PhotoId] = Field(min_length=1, max_length=MAX_PHOTOS)
+    word: str = Field(max_length=MAX_WORD_LENGTH)
+    verdict: Verdict
+
+
+class Question(Picture):
+    probability: float
+    tagged: bool
+
+
+class Review(BaseModel):
+    word: str = Field(description="As the lexicon spells it.")
+    counts: WordCounts
+    photos: list[Question]
+
+
+class Status(BaseModel):
+    index: str
+    photos: int
+    learning: bool = Field(description="Whether a correction has yet to reach every photo.")
+    failure: str | None = Field(description="Why the last retag failed.")
+
+
+@router.post("/corrections")
+def correct(gallery: Served, correction: Correction) -> Corrected:
+    """Confirm, reject or forget a word on photos. A new word joins the lexicon."""
+    return gallery.teacher.correct(correction.ids, correction.word, correction.verdict)
+
+
+@router.delete("/corrections/{id}")
+def undo(gallery: Served, id: str) -> Corrected:
+    """Put the word back on those photos as it was before."""
+    return gallery.teacher.undo(id)
+
+
+@router.get("/review")
+def review(
+    gallery: Served, word: WordParameter, limit: Annotated[int, Query(ge=1, le=MAX_QUESTIONS)] = 20
+) -> Review:
+    """The photos that the model is least sure of, once it has learnt from the word's corrections."""
+    word, questions = gallery.teacher.questions(word)
+    photos = [
+        Question(
+            id=own.photo.id,
+            name=name_of(own.photo.present_files[0].path),
+            width=own.photo.width,
+            height=own.photo.height,
+            probability=round(own.probability, 4),
+            tagged=own.is_tagged,
+        )
+        for own in questions[:limit]
+    ]
+    return Review(word=word, counts=count_word(gallery.collection.store, word), photos=photos)
+
+
+@router.get("/status")
+def status(gallery: Served) -> Status:
+    """The size of the collection, and whether it is being retagged."""
+    collection, teacher = gallery.collection, gallery.teacher
+    return Status(
+        index=collection.name,
+        photos=collection.store.photos.documents.count(PRESENT),
+        learning=teacher.is_learning,
+        failure=teacher.failure,
+    )

@@ -1,0 +1,130 @@
+"""One photo: its record, its pictures, and the reason for a tag."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+
+from dcmrm.search.syntax import field_term
+from pictag.jobs import thumbnails
+from pictag.jobs.records import Location, Tag, record_of
+from pictag.web.api.shapes import PhotoId, Picture, name_of, readable
+from pictag.web.gallery import Gallery, Served
+
+router = APIRouter(tags=["photos"])
+
+# A screenful of pictures must not take every thread and core from the searches.
+_DECODERS = anyio.CapacityLimiter(max(2, min(os.cpu_count() or 1, 8)))
+# An id is a hash of the file, so its pictures never change.
+_FOR_EVER = {"cache-control": "private, max-age=31536000, immutable"}
+
+
+class Searchable(BaseModel):
+    value: str
+    term: str = Field(description="The search for the photos that share it.")
+
+
+class File(BaseModel):
+    name: str
+    folder: Searchable
+    missing: bool
+
+
+class Keyword(BaseModel):
+    word: str
+    origins: list[str] = Field(description="Of `file`, `sidecar`, `labels` and `user`.")
+
+
+class Photo(Picture):
+    """The metadata is that of its first file. The keywords are those of all."""
+
+    files: list[File]
+    taken: str | None
+    location: Location | None
+    camera: Searchable | None
+    title: str | None
+    caption: str | None
+    rating: int | None
+    keywords: list[Keyword]
+    tags: list[Tag]
+    rejections: list[str]
+
+
+def binary(media_type: str) -> dict[str, Any]:
+    """What a route that gives no JSON tells the schema."""
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
+
+
+@router.get("/photos/{id}")
+def photo(gallery: Served, id: PhotoId) -> Photo:
+    """A photo's metadata and words."""
+    stored = gallery.photo(id)
+    files = sorted(stored.current_files, key=lambda file: file.state != "present")
+    record = record_of(stored, files[0])
+    origins: dict[str, dict[str, None]] = {}
+    for keyword in stored.keywords():
+        origins.setdefault(keyword.word, {})[keyword.origin] = None
+    return Photo(
+        id=id,
+        name=name_of(record.path),
+        width=record.width,
+        height=record.height,
+        files=[
+            File(
+                name=name_of(file.path),
+                folder=_searchable("folder", os.path.dirname(file.path)),
+                missing=file.state != "present",
+            )
+            for file in files
+        ],
+        taken=record.taken,
+        location=record.location,
+        camera=_searchable("camera", record.camera) if record.camera else None,
+        title=record.title,
+        caption=record.caption,
+        rating=record.rating,
+        keywords=[Keyword(word=word, origins=list(own)) for word, own in origins.items()],
+        tags=list(record.tags),
+        rejections=list(record.rejections),
+    )
+
+
+@router.get("/photos/{id}/thumbnail", **binary("image/webp"))
+async def thumbnail(gallery: Served, request: Request, id: PhotoId) -> Response:
+    """Upright, in sRGB, and at most 440 pixels high."""
+    return await decoded(request, lambda: thumbnail_response(gallery, id, _FOR_EVER))
+
+
+@router.get("/photos/{id}/preview", **binary("image/jpeg"))
+async def preview(gallery: Served, request: Request, id: PhotoId) -> Response:
+    """Upright, in sRGB, and at most 2,560 pixels along either edge."""
+    return await decoded(
+        request, lambda: Response(thumbnails.preview(gallery.photo(id)), 200, _FOR_EVER, "image/jpeg")
+    )
+
+
+@router.get("/photos/{id}/original", **binary("application/octet-stream"))
+def original(gallery: Served, id: PhotoId) -> Response:
+    """The file itself, as a download."""
+    path = thumbnails.original_path(gallery.photo(id))
+    return FileResponse(path, media_type="application/octet-stream", filename=name_of(path))
+
+
+def thumbnail_response(gallery: Gallery, identifier: str, headers: dict[str, str]) -> Response:
+    return Response(gallery.thumbnails.get(gallery.photo(identifier)), 200, headers, "image/webp")
+
+
+async def decoded(request: Request, make: Callable[[], Response]) -> Response:
+    """Waits for a free decoder, by when the owner may have scrolled on."""
+    async with _DECODERS:
+        if await request.is_disconnected():
+            return Response(status_code=204)
+        return await anyio.to_thread.run_sync(make)
+
+
+def _searchable(field: str, value: str) -> Searchable:
+    return Searchable(value=readable(value), term=readable(field_term(field, value)))

@@ -1,0 +1,103 @@
+"""Searching."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from pictag.jobs.search import Hit
+from pictag.web.api.shapes import PhotoId, Picture, Suggestion, name_of, readable
+from pictag.web.gallery import Served
+
+router = APIRouter(tags=["search"])
+Sort = Literal["best", "newest", "oldest"]
+
+
+class Search(BaseModel):
+    q: str = Field("", description="As for `pictag search`. Empty lists every photo.")
+    like: PhotoId | None = Field(None, description="Rank by likeness to this photo.")
+    sort: Sort | None = Field(None, description="By default `best`, or `newest` with nothing to rank by.")
+    all: bool = Field(False, description="Lift the cut-off.")
+    limit: int = Field(50, ge=1, le=1000)
+    cursor: str | None = Field(None, description="That of the page before, with the same other parameters.")
+    facets: bool = Field(False, description="Also work out `facets`, `related` and `word`.")
+
+
+class Match(Picture):
+    path: str
+    score: float
+    taken: str | None
+    keywords: list[str]
+    tags: list[str]
+
+
+class FacetValue(BaseModel):
+    value: str
+    count: int
+    term: str = Field(description="Add it to `q` to narrow the search to this value.")
+
+
+class Matches(BaseModel):
+    photos: list[Match]
+    total: int
+    cursor: str | None = Field(description="For the next page. Null on the last.")
+    sort: Sort
+    facets: dict[str, list[FacetValue]]
+    related: list[str]
+    word: str | None = Field(description="The lexicon's word, if the search is for just one.")
+    spelling: str | None = Field(description="With no matches: another spelling that has some.")
+    nearest: list[str] = Field(description="With no matches: the nearest words that the photos have.")
+
+
+@router.get("/search")
+def search(gallery: Served, asked: Annotated[Search, Query()]) -> Matches:
+    """A page of the photos that match."""
+    results = gallery.searcher.search(
+        asked.q,
+        like_id=asked.like,
+        limit=asked.limit,
+        sort=asked.sort,
+        cut_off=not asked.all,
+        cursor=asked.cursor,
+        facets=asked.facets,
+    )
+    return Matches(
+        photos=[_match(hit) for hit in results.hits],
+        total=results.total,
+        cursor=results.cursor,
+        sort=getattr(results, "sort", asked.sort or ("best" if asked.q or asked.like else "newest")),
+        facets={
+            name: [
+                FacetValue(value=readable(own.value), count=own.count, term=readable(own.term))
+                for own in values
+            ]
+            for name, values in results.facets.items()
+        },
+        related=results.related,
+        word=getattr(results, "word", asked.q if asked.q.isalpha() else None),
+        spelling=results.spelling,
+        nearest=results.nearest,
+    )
+
+
+@router.get("/complete")
+def complete(gallery: Served, q: Annotated[str, Query(max_length=1000)]) -> list[Suggestion]:
+    """Ways to finish what has been typed into the search box."""
+    return [
+        Suggestion(text=readable(own.text), word=readable(own.word), count=own.count)
+        for own in gallery.searcher.complete(q, 8)
+    ]
+
+
+def _match(hit: Hit) -> Match:
+    return Match(
+        id=hit.id,
+        name=name_of(hit.path),
+        width=hit.width,
+        height=hit.height,
+        path=readable(hit.path),
+        score=hit.score,
+        taken=hit.taken,
+        keywords=list(hit.keywords),
+        tags=[tag.word for tag in hit.tags],
+    )

@@ -1,0 +1,75 @@
+"""Every failure as one kind of answer."""
+
+from typing import Literal
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from dcmrm.engine.errors import EngineError, PassingError
+from dcmrm.engine.store import NoIndex
+from dcmrm.errors import DcmrmError, UsageError
+from pictag.jobs.review.errors import NotFound
+from pictag.jobs.thumbnails import FileUnavailable
+
+Code = Literal[
+    "bad_request",
+    "unauthorized",
+    "forbidden",
+    "not_found",
+    "no_index",
+    "failed",
+    "file_unavailable",
+    "length_required",
+    "too_large",
+    "engine_down",
+]
+_STATUSES: dict[Code, int] = {
+    "bad_request": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "no_index": 404,
+    "file_unavailable": 404,
+    "failed": 409,
+    "length_required": 411,
+    "too_large": 413,
+    "engine_down": 503,
+}
+_CODES: dict[type[DcmrmError], Code] = {
+    UsageError: "bad_request",
+    NotFound: "not_found",
+    NoIndex: "no_index",
+    FileUnavailable: "file_unavailable",
+    PassingError: "engine_down",
+}
+HANDLED = (DcmrmError, RequestValidationError, HTTPException)
+
+
+class Problem(BaseModel):
+    """Why a request failed."""
+
+    error: Code
+    detail: str = Field(description="The thing, the cause and the remedy, fit to show as it is.")
+
+
+def problem(code: Code, detail: str, status: int | None = None) -> Response:
+    body = Problem(error=code, detail=detail.encode(errors="replace").decode())
+    return Response(body.model_dump_json(), status or _STATUSES[code], media_type="application/json")
+
+
+async def answer_error(request: Request, error: Exception) -> Response:
+    """The answer to one of `HANDLED`."""
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return problem("bad_request", f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
+    if isinstance(error, HTTPException):
+        code: Code = "not_found" if error.status_code == 404 else "bad_request"
+        return problem(code, f"{error.detail}. /api/openapi.json describes the API.", error.status_code)
+    if isinstance(error, EngineError) and error.kind == "index_not_found_exception":
+        return problem("no_index", "The index has been dropped. Make it again with `pictag index FOLDER`.")
+    return problem(
+        next((code for kind, code in _CODES.items() if isinstance(error, kind)), "failed"), str(error)
+    )

@@ -1,0 +1,51 @@
+"""What a running gallery keeps between requests."""
+
+import copy
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from dcmrm.errors import DcmrmError
+from dcmrm.records import StoredPhoto
+from pictag.jobs.collection import Collection
+from pictag.jobs.review.errors import unknown_photo
+from pictag.jobs.review.teacher import Teacher
+from pictag.jobs.search import Searcher
+from pictag.jobs.thumbnails import Thumbnails
+
+
+class Gallery:
+    """Making one starts the local node if that is the engine. The index need not exist yet."""
+
+    def __init__(self, collection: Collection) -> None:
+        # Somebody is waiting for every answer, and would rather hear that the engine is down.
+        self.collection = copy.copy(collection)
+        self.collection.engine = collection.engine.impatient()
+        self.collection.forget_store()
+        self.searcher = Searcher(self.collection)
+        self.teacher = Teacher(self.collection, self.searcher)
+        self.thumbnails = Thumbnails(collection.home)
+
+    def warm_up(self) -> None:
+        """Load what the first search and the first correction would wait for."""
+        # The request that needs any of it meets the same cause, and shows it.
+        with suppress(DcmrmError):
+            self.searcher.warm_up()
+            self.teacher.stored_tagging()
+        self.thumbnails.trim()
+
+    def photo(self, identifier: str) -> StoredPhoto:
+        found = self.collection.store.photos.get([identifier]).get(identifier)
+        if not (found and found.photo.current_files):
+            raise unknown_photo()
+        return found.photo
+
+
+async def _gallery(request: Request) -> Gallery:
+    """FastAPI would give a plain function a thread of its own."""
+    gallery: Gallery = request.app.state.gallery
+    return gallery
+
+
+Served = Annotated[Gallery, Depends(_gallery)]
