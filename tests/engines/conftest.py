@@ -1,11 +1,15 @@
 """The servers of this suite. Each starts when a test first asks for it, and serves all later ones."""
 
+import uuid
 from contextlib import ExitStack
 from functools import cache
 
 import pytest
 
+from pictag.jobs.admin.drop import drop
+from pictag.jobs.collection import Collection
 from tests.support import engines
+from tests.support.story import Story
 from tests.support.tls import make_certificates
 
 
@@ -30,3 +34,23 @@ def start(home, tmp_path_factory):
 @pytest.fixture(scope="session")
 def secured(start):
     return start("elasticsearch-9")
+
+
+@pytest.fixture(scope="session")
+def connect(home):
+    """Makes the collection of a new name, or of a given one, in an engine."""
+    return lambda where, name=None: Collection(name or f"test-{uuid.uuid4().hex[:10]}", url=where, home=home)
+
+
+@pytest.fixture(scope="session")
+def story(tmp_path_factory, home):
+    return Story(tmp_path_factory.mktemp("story"), home)
+
+
+@pytest.fixture(scope="session")
+def reference(story, connect, engine_url):
+    """The story's end on the local node, with nothing in its way."""
+    collection = connect(engine_url)
+    story.tell(collection)
+    yield collection
+    drop(collection)

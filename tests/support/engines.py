@@ -22,8 +22,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import platformdirs
+import psutil
 from filelock import FileLock
 
+from dcmrm.engine.connection import Connection
 from pictag.node import settings
 from pictag.node.layout import Layout
 from pictag.node.local import LocalNode
@@ -45,6 +47,11 @@ ARCHIVES = {
 }
 NAMES = (*ARCHIVES, "opensearch", "opensearch-cluster")
 USER, PASSWORD = "tester", "correct-horse-7"
+# The privileges that docs/engines.md lists, on the tests' indices. Each role has a user of its name.
+ROLES = {
+    "writer": ["read", "write", "manage"],
+    "reader": ["read", "view_index_metadata", "indices:admin/analyze"],
+}
 START_SECONDS = 300
 # These servers live for seconds, so a quick start matters more than peak speed.
 QUICK_JAVA = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
@@ -84,10 +91,12 @@ class Node:
         return f"{self.scheme}://{self.address('http')}"
 
     def kill(self):
-        """End the node as a power cut would. Elasticsearch's launcher and server share a process group."""
+        """End the node as a power cut would. Elasticsearch's server is a child of its launcher."""
         if self.process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
+            for child in psutil.Process(self.process.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+            self.process.kill()
             self.process.wait()
 
 
@@ -101,6 +110,13 @@ class Server:
     @property
     def url(self):
         return next(node.url for node in self.nodes if node.process.poll() is None)
+
+    def connection(self, user="writer"):
+        """To all nodes, as a user with no more than the documented privileges."""
+        url = ",".join(node.url for node in self.nodes)
+        if self.ca_file:
+            return Connection(url, user=user, password=PASSWORD, ca_file=self.ca_file)
+        return Connection(url)
 
     def ask(self, method, path, body=None):
         """The status and JSON of one request, made without the product's client."""
@@ -231,8 +247,7 @@ def _elasticsearch(archive, shared, certificates):
             "xpack.security.http.ssl.certificate": str(shutil.copy(certificates.certificate, config)),
             "xpack.security.http.ssl.key": str(shutil.copy(certificates.key, config)),
         }
-        (config / "users").write_text(f"{USER}:{_password_hash(PASSWORD)}\n")
-        (config / "users_roles").write_text(f"superuser:{USER}\n")
+        _write_users(config)
     (config / "elasticsearch.yml").write_text(json.dumps(values, indent=2))
     environment = {
         "ES_JAVA_HOME": str(shared.java.parents[1]),
@@ -241,6 +256,16 @@ def _elasticsearch(archive, shared, certificates):
         "CLI_JAVA_OPTS": "-XX:TieredStopAtLevel=1",
     }
     return [server / "bin" / "elasticsearch"], server, environment, layout
+
+
+def _write_users(config):
+    users = {"superuser": USER} | {role: role for role in ROLES}
+    roles = {role: {"indices": [{"names": ["test-*"], "privileges": own}]} for role, own in ROLES.items()}
+    (config / "roles.yml").write_text(
+        "".join(f"{name}: {json.dumps(role)}\n" for name, role in roles.items())
+    )
+    (config / "users").write_text("".join(f"{user}:{_password_hash(PASSWORD)}\n" for user in users.values()))
+    (config / "users_roles").write_text("".join(f"{role}:{user}\n" for role, user in users.items()))
 
 
 def _password_hash(password):
@@ -265,7 +290,6 @@ def _start(command, cwd, environment, layout, scheme):
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
             **account,
         )
     return Node(process, layout.run, scheme)

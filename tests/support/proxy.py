@@ -22,7 +22,7 @@ class Exchange(BaseHTTPRequestHandler):
         self._refuse(429, "es_rejected_execution_exception", "rejected execution of coordinating operation")
 
     def unavailable(self):
-        self._reply(503, {"Content-Type": "text/html"}, b"<h1>503 Service Unavailable</h1>")
+        self._reply(503, {}, b"no healthy upstream")
 
     def gateway_timeout_after(self):
         self._ask(self.body)
@@ -72,6 +72,14 @@ class Exchange(BaseHTTPRequestHandler):
             {operation: rejected} if at % 2 else next(applied) for at, (operation, _) in enumerate(items)
         ]
         return self._reply(status, headers, json.dumps({"errors": True, "items": results}).encode())
+
+    def too_large(self):
+        self._reply(413, {"Content-Type": "text/html"}, b"<h1>413 Request Entity Too Large</h1>")
+
+    def echo_headers(self):
+        self._reply(
+            400, {"Content-Type": "text/plain"}, f"Bad header {self.headers['Authorization']}".encode()
+        )
 
     def unauthorized(self):
         self._refuse(401, "security_exception", "unable to authenticate user")
