@@ -1,0 +1,80 @@
+"""What the benchmarks of whole `pictag` processes share."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+
+import psutil
+
+from dcmrm.engine.store import drop
+from pictag.jobs.collection import Collection
+from pictag.node.local import LocalNode
+
+INDEX = "benchmark"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One process. `engine_cpu` is what the local node used meanwhile."""
+
+    result: dict
+    seconds: float
+    cpu: float
+    engine_cpu: float
+    megabytes: float
+
+
+def collection() -> Collection:
+    """The benchmarks' own index on the local node, emptied."""
+    own = Collection(INDEX, home=os.environ.get("PICTAG_HOME"))
+    drop(own.engine, INDEX)
+    return own
+
+
+def pictag(own: Collection, *arguments: str | Path) -> Run:
+    """Run a command to its end, with `--json`."""
+    node = psutil.Process(LocalNode(own.home).status().pid)
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("PICTAG_")}
+    engine_cpu, start = sum(node.cpu_times()[:2]), time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "pictag", *arguments, "--json", "--index", own.name],
+        env=environment | {"PICTAG_HOME": str(own.home)},
+        stdout=subprocess.PIPE,
+    ) as process:
+        peak = 0
+        # A child's `ru_maxrss` starts at its parent's size, so the peak is sampled.
+        child = psutil.Process(process.pid)
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            peak = max(peak, child.memory_info().rss)
+            time.sleep(0.02)
+        seconds, output = time.perf_counter() - start, process.stdout.read()
+    if ended[1]:
+        sys.exit(f"pictag {arguments[0]} failed")
+    cpu = ended[2].ru_utime + ended[2].ru_stime
+    return Run(json.loads(output), seconds, cpu, sum(node.cpu_times()[:2]) - engine_cpu, peak / 1e6)
+
+
+def copies(originals: Path, folder: Path, count: int) -> Path:
+    """`count` JPEGs that each differ by a comment, so that every one is decoded and encoded."""
+    for number, original in zip(range(count), cycle(sorted(originals.rglob("*.jpg")))):
+        content, comment = original.read_bytes(), f"{number:010d}".encode()
+        path = folder / f"{number // 500:03d}" / f"IMG_{number:06d}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content[:2] + b"\xff\xfe\x00\x0c" + comment + content[2:])
+    return folder
+
+
+def hardware() -> str:
+    """The processor, the cores in use and the memory."""
+    name = platform.processor() or platform.machine()
+    if (info := Path("/proc/cpuinfo")).exists():
+        lines = info.read_text().splitlines()
+        name = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), name)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return f"{name}, {cores} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, Python {platform.python_version()}"
