@@ -1,13 +1,18 @@
 """`pictag admin`."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dcmrm.errors import UsageError
 from pictag.cli.options import Shared, command
-from pictag.cli.output import print_json, print_table, say
+from pictag.cli.output import print_json, print_table, say, tell
+
+if TYPE_CHECKING:
+    from pictag.jobs.admin.prune import Loss
 
 app = typer.Typer(help="Check, back up, migrate and delete the index.", no_args_is_help=True)
 
@@ -29,6 +34,24 @@ def status(shared: Shared) -> None:
     unset = {"top": "by each word's threshold", "replicas": "1 if there is a second node", "bytes": "unknown"}
     shown = {name: f"{value:,}" if isinstance(value, int) else value for name, value in vars(report).items()}
     print_table(None, ((name.replace("_", " "), value or unset[name]) for name, value in shown.items()))
+
+
+@app.command()
+@command
+def doctor(shared: Shared) -> None:
+    """Check the connection, privileges, disk, mapping and model, and say what to do about each problem."""
+    from pictag.jobs.admin.doctor import doctor as job
+
+    findings = job(shared.collection)
+    is_sound = all(finding.status != "problem" for finding in findings)
+    if shared.json:
+        print_json({"ok": is_sound, "checks": findings})
+    else:
+        print_table(
+            ("check", "status", "finding"),
+            ((own.check, own.status, f"{own.detail} {own.remedy or ''}".strip()) for own in findings),
+        )
+    raise typer.Exit(0 if is_sound else 1)
 
 
 @app.command()
@@ -64,6 +87,59 @@ def restore(
 
 @app.command()
 @command
+def migrate(
+    shared: Shared,
+    encoder: Annotated[str | None, typer.Option(help="Encode every photo again with this encoder.")] = None,
+    shards: Shards = None,
+    replicas: Replicas = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Photos to encode at once. Default: one a core.")
+    ] = None,
+) -> None:
+    """Build the index anew beside the old one and switch to it, while searches and corrections go on."""
+    from pictag.jobs.admin.migrate import migrate as job
+
+    report = job(shared.collection, encoder=encoder, shards=shards, replicas=replicas, workers=workers)
+    if shared.json:
+        print_json(report)
+    else:
+        say(
+            f"Migrated {report.photos:,} photos, of which {report.encoded:,} were encoded by {report.encoder}."
+        )
+
+
+@app.command()
+@command
+def prune(
+    shared: Shared,
+    folders: Annotated[list[str] | None, typer.Argument(help="Only files under these. Default: all.")] = None,
+    yes: Yes = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
+) -> None:
+    """Delete what is stored of the files that `index` found missing or replaced. It says first what would go."""
+    from pictag.jobs.admin import prune as job
+
+    losses, done = job.preview_prune(shared.collection, folders or ()), []
+    for loss in losses:
+        (tell if shared.json else say)(_loss_line(loss))
+    question = f"Delete {_loss_summary(losses)}?"
+    is_agreed = not dry_run and (yes or (losses and sys.stdin.isatty() and typer.confirm(question, err=True)))
+    if is_agreed:
+        done = job.prune(shared.collection, losses)
+    if shared.json:
+        print_json({"pruned": done, "left": sorted(set(losses) - set(done), key=lambda loss: loss.paths)})
+    elif not losses:
+        say("Nothing to prune: `pictag index` has found no file missing.")
+    else:
+        say(f"Deleted {_loss_summary(done)}." if is_agreed else f"This would delete {_loss_summary(losses)}.")
+    if is_agreed and len(done) < len(losses):
+        tell(f"Photos that changed meanwhile were left alone: {len(losses) - len(done):,}.")
+    if losses and not (is_agreed or dry_run):
+        raise UsageError("Nothing was deleted. Check that no drive is merely unplugged, and add --yes.")
+
+
+@app.command()
+@command
 def drop(shared: Shared, yes: Yes = False) -> None:
     """Delete the index with its keywords, rejections and lexicon. Photo files stay."""
     from pictag.jobs.admin import drop as job
@@ -80,3 +156,16 @@ def drop(shared: Shared, yes: Yes = False) -> None:
         print_json({"index": name, "dropped": was_there})
     else:
         say(f"Dropped the index {name}." if was_there else f"There is no index {name}: nothing to drop.")
+
+
+def _loss_line(loss: "Loss") -> str:
+    kinds = {"keywords": loss.keywords, "confirmed": loss.confirmations, "rejected": loss.rejections}
+    words = [f"{kind}: {', '.join(own)}" for kind, own in kinds.items() if own]
+    return "; ".join([", ".join(loss.paths), *words, *([] if loss.is_whole else ["a copy stays"])])
+
+
+def _loss_summary(losses: Sequence["Loss"]) -> str:
+    files = sum(len(loss.paths) for loss in losses)
+    keywords = sum(len(loss.keywords) for loss in losses)
+    corrections = sum(len(loss.confirmations + loss.rejections) for loss in losses)
+    return f"the records of {files:,} files, with {keywords:,} keywords and {corrections:,} corrections"

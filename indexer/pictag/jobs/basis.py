@@ -5,6 +5,7 @@ and a run that was killed at any moment is noticed by the next.
 """
 
 import hashlib
+from dataclasses import replace
 
 import orjson
 
@@ -37,7 +38,7 @@ def current_basis(store: Store) -> Json:
         "evidence": int(sums["evidence"]["value"]),
         "taught": [sums["taught"]["doc_count"], int(sums["taught"]["evidence"]["value"])],
         "texts": store.texts.count(),
-        "settings": hashlib.sha256(orjson.dumps([words, store.settings])).hexdigest(),
+        "settings": hashlib.sha256(orjson.dumps([words, replace(store.settings, shards=1, replicas=None)])).hexdigest(),
     }
 
 

@@ -68,7 +68,7 @@ def retag(collection: Collection, *, top: int | None = None) -> RetagReport:
         tagging, examples = Tagging(evidence.annotator, model, store.settings.top), len(evidence.examples)
         del evidence
         models = Models(store.state)
-        head = models.save(words, model.to_bytes(), MODEL_VERSION)
+        head = models.save(words, model.to_bytes(), MODEL_VERSION, store.settings.recipe)
         changed = 0
         for batch in _batches(store, collection.progress, "Tagging", basis["photos"]):
             saved = store.photos.change(batch, tagging.apply)
@@ -148,9 +148,9 @@ def gather_evidence(collection: Collection, total: int | None = None) -> Evidenc
 
 
 def stored_tagging(collection: Collection) -> Tagging | None:
-    """The model of the last retag, or None if there has been none."""
+    """The model of the last retag, or None if there has been none with this encoder."""
     store = collection.store
-    if loaded := Models(store.state).load(MODEL_VERSION):
+    if (loaded := Models(store.state).load(MODEL_VERSION)) and loaded[0].recipe == store.settings.recipe:
         head, words, data = loaded
         annotator = Annotator(words, store.analyzer, collection.encoder)
         return Tagging(annotator, Model.from_bytes(data), store.settings.top, head.digest)

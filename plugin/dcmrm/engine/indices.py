@@ -50,6 +50,11 @@ def index_of(name: str, part: str, generation: int) -> str:
     return f"{name}--{part}-{generation}"
 
 
+def write_alias(index: str) -> str:
+    """Photos are written through this alias, which goes with its index: no write can stray into the next one."""
+    return f"{index}-writes"
+
+
 def describe(engine: Engine, pattern: str) -> list[Index]:
     """The indices that a name, an alias or a pattern stands for."""
     wanted = "*.aliases,*.mappings._meta.pictag,*.settings.index.blocks.write,*.settings.index.uuid"

@@ -10,6 +10,7 @@ from dcmrm.engine.bulk import Action, Written
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, Document, Documents, batches
+from dcmrm.engine.errors import EngineError
 from dcmrm.engine.photo_source import from_source, photo_texts, real_path, stored_path, to_source
 from dcmrm.records import StoredPhoto
 
@@ -38,7 +39,18 @@ class Stamp(NamedTuple):
 class Photos:
     """Every write names the version that it replaces, so no command can overwrite another's work."""
 
-    def __init__(self, documents: Documents, analyzer: Analyzer, dialect: Dialect, recipe: str) -> None:
+    def __init__(
+        self,
+        documents: Documents,
+        analyzer: Analyzer,
+        dialect: Dialect,
+        recipe: str,
+        writes: Documents,
+        renew: Callable[[], "Photos"],
+    ) -> None:
+        """`writes` reaches only the index that these settings are for. `renew` follows a rebuild to the next."""
+        self._writes = writes
+        self._renew = renew
         self.documents = documents
         self._analyzer = analyzer
         self._dialect = dialect
@@ -99,7 +111,7 @@ class Photos:
     def save(self, photos: Sequence[StoredPhoto], read: Mapping[str, Found]) -> Written:
         """Write those of the photos that differ from what was `read`. One that was not read has to be new."""
         changed = [photo for photo in photos if photo.id not in read or photo != read[photo.id].photo]
-        return self.documents.write(
+        return self._write(
             [
                 Action("index", photo.id, source, read[photo.id].version)
                 if photo.id in read
@@ -110,7 +122,7 @@ class Photos:
 
     def delete(self, read: Iterable[Found]) -> Written:
         """Delete photos, unless they have changed since they were read."""
-        return self.documents.write([Action("delete", found.photo.id, None, found.version) for found in read])
+        return self._write([Action("delete", found.photo.id, None, found.version) for found in read])
 
     def change(
         self, read: Iterable[Found], edit: Callable[[list[StoredPhoto]], Sequence[StoredPhoto]]
@@ -121,13 +133,25 @@ class Photos:
         """
         pending = {found.photo.id: found for found in read}
         saved: dict[str, StoredPhoto] = {}
+        photos = self
         while pending:
             edited = edit([found.photo for found in pending.values()])
-            written = self.save(edited, pending)
+            written = photos.save(edited, pending)
             written.raise_failures()
             saved |= {photo.id: photo for photo in edited if photo.id not in written.conflicts}
-            pending = self.get(written.conflicts)
+            photos = self._renew() if written.conflicts else photos
+            pending = photos.get(written.conflicts)
         return saved
+
+    def _write(self, actions: Sequence[Action]) -> Written:
+        """After a rebuild every write is a conflict: its version, vector and analyzer are the old index's."""
+        try:
+            return self._writes.write(actions)
+        except EngineError as error:
+            if error.kind != "index_not_found_exception":
+                raise
+        self._renew()
+        return Written({action.id for action in actions})
 
 
 def _found(document: Document) -> Found:

@@ -11,41 +11,49 @@ from dcmrm.engine import indices
 from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect
-from dcmrm.engine.documents import PAGE_SIZE, Documents, batches
+from dcmrm.engine.documents import Documents, batches
 from dcmrm.engine.errors import EngineError
 from dcmrm.engine.photo_source import from_source
+from dcmrm.engine.photos import Photos
 from dcmrm.engine.schema import ANALYSED_PARTS, IndexSettings
 from dcmrm.engine.store import Store
-from dcmrm.progress import SILENT, Progress
+from dcmrm.progress import SILENT, Advance, Progress
 from dcmrm.records import StoredPhoto
 
-Convert = Callable[[list[StoredPhoto]], Sequence[StoredPhoto]]
+Convert = Callable[[list[StoredPhoto], Photos], Sequence[StoredPhoto]]
+"""Changes a batch of photos on its way. The second argument holds what has been copied so far."""
+
 _VERSIONS_PAGE_SIZE = 5_000
+# All that a kill costs where photos are encoded again: about ten seconds on two cores.
+_BATCH_SIZE = 128
 
 
 def rebuild(
-    store: Store, settings: IndexSettings, progress: Progress = SILENT, convert: Convert = list
+    store: Store, settings: IndexSettings, progress: Progress = SILENT, convert: Convert | None = None
 ) -> None:
     """Give the store other settings. Searches go on throughout; writers wait only for the last catch-up.
 
-    `convert` changes a batch of photos on its way. A failure leaves the store as it was, and a second call
-    with the same settings goes on from the documents that the first one copied.
+    A failure leaves the store as it was, and a second call with the same settings goes on from the documents
+    that the first one copied.
     """
     with store.lease.held(progress):
         store.reload()
+        recover(store)
         target = _next_generation(store, settings)
-        old = {part: indices.index_of(store.name, part, store.index.generation) for part in ANALYSED_PARTS}
-        with progress.task("Rebuilding the index", store.photos.documents.count(), "photos") as advance:
+        for documents in (store.photos.documents, target.photos.documents):
+            documents.refresh()
+        left = max(0, store.photos.documents.count() - target.photos.documents.count())
+        with progress.task("Rebuilding the index", left, "photos") as advance:
             _catch_up(store, target, convert, advance)
         _catch_up(store, target, convert)
         try:
-            indices.block_writes(store.engine, old["photos"], True)
+            indices.block_writes(store.engine, store.index.name, True)
             _catch_up(store, target, convert)
             store.lease.check()
-            _switch(store, target, old)
+            _switch(store, target)
         except BaseException:
             with suppress(EngineError):
-                indices.block_writes(store.engine.impatient(), old["photos"], False)
+                indices.block_writes(store.engine.impatient(), store.index.name, False)
             raise
         store.reload()
 
@@ -63,53 +71,51 @@ def recover(store: Store, progress: Progress = SILENT) -> None:
 
 def text_sources(store: Store, sources: list[Json]) -> list[Json]:
     """Documents of another texts index, with each passage prepared for this store's analyzer."""
-    originals = {own["id"]: own.pop("original", own["text"]) for own in sources if "text" in own}
-    prepared = dict(zip(originals, store.analyzer.prepare(list(originals.values())), strict=True))
-    for source in sources:
-        if source["id"] in originals:
-            source["text"] = prepared[source["id"]]
-            if source["text"] != originals[source["id"]]:
-                source["original"] = originals[source["id"]]
+    passages = [source for source in sources if "text" in source]
+    originals = [passage.pop("original", passage["text"]) for passage in passages]
+    for passage, original, text in zip(passages, originals, store.analyzer.prepare(originals), strict=True):
+        passage |= {"text": text} if text == original else {"text": text, "original": original}
     return sources
 
 
 def _next_generation(store: Store, settings: IndexSettings) -> Store:
+    """Whatever else earlier rebuilds and restores have left is deleted."""
     engine, generation = store.engine, store.index.generation + 1
-    unfinished = [
-        index for index in indices.own_indices(engine, store.name) if index.generation == generation
-    ]
-    photos = [
-        Store(engine, store.name, index, by_alias=False) for index in unfinished if "recipe" in index.mark
-    ]
-    if not (photos and photos[0].settings == replace(settings, forms=dict(settings.forms))):
-        for index in unfinished:
+    name = indices.index_of(store.name, "photos", generation)
+    leftovers = [index for index in indices.own_indices(engine, store.name) if not index.aliases]
+    goes_on = any(
+        Store(engine, store.name, index).settings == replace(settings, forms=dict(settings.forms))
+        for index in leftovers
+        if index.name == name
+    )
+    for index in leftovers:
+        if not (goes_on and index.generation == generation):
             indices.delete_index(engine, index.name)
     dialect = Dialect() if settings.metric == "cosine" else Dialect(nearest=None)
     for part in ANALYSED_PARTS:
         dialect = indices.create_index(engine, store.name, part, generation, settings, dialect)
-    (index,) = indices.describe(engine, indices.index_of(store.name, "photos", generation))
-    return Store(engine, store.name, index, by_alias=False)
+    return Store(engine, store.name, indices.describe(engine, name)[0], by_alias=False)
 
 
-def _catch_up(store: Store, target: Store, convert: Convert, advance: Callable[[int], None] = int) -> None:
+def _catch_up(store: Store, target: Store, convert: Convert | None, advance: Advance | None = None) -> None:
     def photo_sources(sources: list[Json]) -> list[Json]:
-        return target.photos.sources(convert([from_source(source) for source in sources]))
+        photos = [from_source(source) for source in sources]
+        converted = convert(photos, target.photos) if convert else photos
+        if advance:
+            advance(len(photos))
+        return target.photos.sources(converted)
 
-    _copy(store.documents("photos"), target.documents("photos"), photo_sources, advance)
-    _copy(store.texts, target.texts, partial(text_sources, target), int)
+    _copy(store.documents("photos"), target.documents("photos"), photo_sources)
+    _copy(store.texts, target.texts, partial(text_sources, target))
 
 
-def _copy(
-    old: Documents,
-    new: Documents,
-    convert: Callable[[list[Json]], list[Json]],
-    advance: Callable[[int], object],
-) -> None:
+def _copy(old: Documents, new: Documents, convert: Callable[[list[Json]], list[Json]]) -> None:
     """A copy's version is its original's sequence number, so comparing the two finds what has changed."""
     old.refresh()
     new.refresh()
-    for ids in batches(_differences(old, new), PAGE_SIZE):
-        originals = list(old.get(ids).values())
+    for ids in batches(_differences(old, new), _BATCH_SIZE):
+        originals = old.get(ids)
+        sources = convert([original.source for original in originals.values()])
         actions = [
             Action(
                 "index",
@@ -117,13 +123,10 @@ def _copy(
                 source,
                 {"version": original.version["if_seq_no"] + 1, "version_type": "external_gte"},
             )
-            for original, source in zip(
-                originals, convert([original.source for original in originals]), strict=True
-            )
+            for original, source in zip(originals.values(), sources, strict=True)
         ]
         new.write(actions).raise_failures()
-        new.delete(set(ids).difference(original.id for original in originals))
-        advance(len(ids))
+        new.delete(identifier for identifier in ids if identifier not in originals)
     new.refresh()
 
 
@@ -140,14 +143,17 @@ def _differences(old: Documents, new: Documents) -> Iterator[str]:
             yield identifier
 
 
-def _switch(store: Store, target: Store, old: dict[str, str]) -> None:
+def _switch(store: Store, target: Store) -> None:
     """One atomic step. Aliases that users gave the old indices move too."""
-    actions: list[Json] = []
-    for part, index in old.items():
-        aliases = store.engine.request("GET", f"/{index}/_alias")[index]["aliases"]
-        new = target.documents(part).name
+    actions: list[Json] = [
+        {"add": {"index": target.index.name, "alias": indices.write_alias(target.index.name)}}
+    ]
+    for part in ANALYSED_PARTS:
+        old, new = indices.index_of(store.name, part, store.index.generation), target.documents(part).name
+        aliases = store.engine.request("GET", f"/{old}/_alias")[old]["aliases"]
+        aliases.pop(indices.write_alias(old), None)
         actions += [{"add": {**options, "index": new, "alias": alias}} for alias, options in aliases.items()]
-        actions.append({"remove_index": {"index": index}})
+        actions.append({"remove_index": {"index": old}})
     try:
         store.engine.request("POST", "/_aliases", {"actions": actions})
     except EngineError:

@@ -75,7 +75,7 @@ def read_archive(file: BinaryIO) -> Iterator[Record]:
                 raise damaged(file.name, "its checksum is wrong or missing")
     except EOFError:
         raise damaged(file.name, "it is cut off") from None
-    except (gzip.BadGzipFile, zlib.error, ValueError, TypeError):
+    except (gzip.BadGzipFile, zlib.error, KeyError, TypeError, ValueError):
         raise damaged(file.name, "its content cannot be read") from None
 
 

@@ -8,6 +8,8 @@ from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
+from PIL.Image import Image
+
 from dcmrm.engine.photos import Photos
 from dcmrm.records import StoredFile, StoredPhoto, pack_vector
 from pictag.encoders.protocol import Encoder
@@ -61,7 +63,7 @@ class Reader:
         self, tasks: Iterable[Task], workers: int | None
     ) -> Generator[Reading | Failure | None, None, None]:
         """A result for each task, in order. None stands for a file that is no photo."""
-        pool = ThreadPoolExecutor(workers or _cores(), "reader")
+        pool = ThreadPoolExecutor(workers or cores(), "reader")
         queue: deque[Future[Reading | Failure | None]] = deque()
         try:
             for task in tasks:
@@ -124,7 +126,7 @@ class Reader:
             digest, vector = same.picture, same.packed_vector
         else:
             picture = opened.picture(self._side)
-            digest = hashlib.sha256(picture.tobytes()).hexdigest()[:32]
+            digest = picture_digest(picture)
             vector = next((photo.packed_vector for photo in known if photo.picture == digest), b"")
             if not vector and self._encoder:
                 with self._loading:
@@ -133,5 +135,10 @@ class Reader:
         return StoredPhoto(opened.digest, digest, opened.width, opened.height, self._recipe, vector)
 
 
-def _cores() -> int:
+def picture_digest(picture: Image) -> str:
+    """What `StoredPhoto.picture` holds. It depends on the size that the encoder asks for."""
+    return hashlib.sha256(picture.tobytes()).hexdigest()[:32]
+
+
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
