@@ -114,16 +114,19 @@ def flickr(arguments: argparse.Namespace, corpus: Path) -> None:
             for word in dict(own.photo.annotation.tags + own.photo.annotation.parents)
             if word in first
         ]
-        print(
-            f"| {name} | {len(words):,} | {len(found) / len(nouns):.1%} | "
-            f"{list(ranks.values()).count(0) / len(nouns):.1%} | {sum(map(nouns.__getitem__, found)) / nouns.total():.1%} | "
-            f"{np.mean(given):.3f} | {len(given):,} | {np.mean(reached):.3f} | {len(reached):,} |",
-            flush=True,
+        shares = (
+            len(found) / len(nouns),
+            list(ranks.values()).count(0) / len(nouns),
+            sum(nouns[noun] for noun in found) / nouns.total(),
         )
+        cells = [f"{share:.1%}" for share in shares] + [
+            f"{sum(own)} of {len(own)}" for own in (given, reached)
+        ]
+        print(f"| {name} | {len(words):,} | {' | '.join(cells)} |", flush=True)
 
     print(f"{len(nouns)} distinct nouns. The first 50 words: {' '.join(first)}")
     print(
-        "| | words | nouns found | found first | by occurrence | precision of the first 50 | tags | with their kinds | tags |"
+        "| | words | nouns found | found first | by occurrence | right tags of the first 50 | with their kinds |"
     )
     with indexed(
         arguments, arguments.data / "flickr300", {name: [] for name, _ in rows}, first, None

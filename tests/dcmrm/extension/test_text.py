@@ -63,7 +63,7 @@ def test_languages():
         ),
         (
             "fr",
-            "Les chevaux mangent des pommes de terre dans la ville de Paris.",
+            "Les chevaux mangent des pommes de terre à Paris.",
             {"chevaux": "cheval", "paris": "paris"},
             {"pomme de terre"},
             "paris",
