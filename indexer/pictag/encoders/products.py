@@ -43,7 +43,7 @@ class FloatProducts:
 class Int8Products(FloatProducts):
     """A row is scaled by itself or by a constant, so it does not depend on the others of its batch.
 
-    One scale for all rows would not do: a few tokens are a hundred times larger than the rest.
+    One scale for all rows would not do: a few tokens are many times larger than the rest.
     """
 
     def of_any(self, rows: str, linear: Linear) -> str:

@@ -14,7 +14,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
-# Not DirectML, which allows one call at a time, nor Core ML, which lacks several of these operators.
+# Not DirectML, which allows one call at a time, nor Core ML, which every Mac would then get untested.
 GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider")
 CPU_PROVIDER = "CPUExecutionProvider"
 

@@ -29,7 +29,7 @@ class Variant:
         return f"siglip-{GRAPH_VERSION}-{self.precision}-text"
 
 
-# Sides and merges were chosen on Corel5k's training photos, by cosine to fp32 and untaught F1.
+# Chosen on Corel5k's training photos, by cosine to fp32 and untaught F1, and on a few pictures of print.
 # Merging costs several times as much before layer 5 as after; at layer 6 it still blurs printed text.
 VARIANTS = {
     variant.name: variant
