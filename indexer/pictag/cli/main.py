@@ -10,7 +10,21 @@ from typing import Annotated
 import typer
 
 from dcmrm.errors import DcmrmError, UsageError
-from pictag.cli import admin, correct, engine, export, extend, index, retag, search, serve, show, words
+from pictag.cli import (
+    admin,
+    correct,
+    engine,
+    evaluate,
+    explain,
+    export,
+    extend,
+    index,
+    retag,
+    search,
+    serve,
+    show,
+    words,
+)
 from pictag.cli.options import CaFile, IndexName, Shared, Url
 from pictag.cli.output import tell
 
@@ -27,7 +41,9 @@ app.command()(show.show)
 app.command()(correct.confirm)
 app.command()(correct.reject)
 app.command()(correct.forget)
+app.command()(explain.explain)
 app.command()(retag.retag)
+app.command()(evaluate.evaluate)
 app.add_typer(words.app, name="words")
 app.command()(extend.extend)
 app.command()(export.export)

@@ -37,10 +37,14 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def print_table(headings: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    headings: Sequence[str] | None, rows: Iterable[Sequence[object]], *, piped_headings: bool = False
+) -> None:
     """A table in a terminal, and tab-separated lines in a pipe."""
     cells = ([printable("" if cell is None else cell).replace("\n", " ") for cell in row] for row in rows)
     if not sys.stdout.isatty():
+        if headings and piped_headings:
+            print("\t".join(headings))
         for row in cells:
             print("\t".join(row))
         return

@@ -26,7 +26,8 @@ _USUAL_SPREAD, _VARIED = 0.5, 0.8
 DEFAULT_WEIGHTS = (1.5, 2.3, 0.35, 0.6)
 # Where a word plainly shows, Corel5k's thorough keywords have it 0.75 times in 1, and 0.4 with most dropped.
 _TYPED_SHARES = (0.2, 0.65)
-_PRIOR, _POW = 15, 4
+# A word's own share outweighs the owner's habit from this many photos that plainly show it.
+_HABIT = 15
 _HALF_TRUST = 30
 # How many typical examples it takes to move the weights as much as their defaults hold them.
 _INERTIA = 20.0
@@ -66,9 +67,7 @@ class Calibration:
         remoteness = _shrunk_mean(distance, known & ~given, 1.0, 10)
         spread = _shrunk_mean(distance, known & given, _USUAL_SPREAD * remoteness, 1)
         weights = np.array(DEFAULT_WEIGHTS, np.float32)
-        draft = cls(
-            exemplars.metric, has_vector, trust, spread, remoteness, weights, np.zeros_like(spread)
-        )
+        draft = cls(exemplars.metric, has_vector, trust, spread, remoteness, weights, np.zeros_like(spread))
 
         shown = draft._shown(spelled, readings)
         # A word's only exemplar cannot be foretold, and unpromising cases are so many that a tenth will do.
@@ -79,16 +78,18 @@ class Calibration:
         weights = logistic_regression(features, given[cases], np.where(likely[cases], 1.0, 10.0), weights)
         draft = replace(draft, weights=weights)
 
-        plain = expit(shown) ** _POW
+        plain = expit(shown) ** 4
         typed, total = (plain * draft._typed(shown, readings)).sum(axis=0), (plain * expit(shown)).sum(axis=0)
         overall = min(1.0, typed[~is_name].sum() / (total[~is_name].sum() + 5))
-        share = (typed + _PRIOR * overall * trust * ~is_name) / (total + _PRIOR)
+        share = (typed + _HABIT * overall * trust * ~is_name) / (total + _HABIT)
         return replace(draft, completeness=np.interp(share, _TYPED_SHARES, (0, 1)).astype(np.float32))
 
     def probabilities(self, spelled: Floats, readings: Readings) -> Floats:
         """(n, T), from the words' log-odds by their vectors alone."""
         shown = self._shown(spelled, readings)
         typed = self._typed(shown, readings)
+        # Even sparse keywords say where a word is more and less likely, by a factor of about two either way.
+        shown += self.trust * (1 + np.log(np.maximum(readings.fitted, 0) + 0.02) / 2)
         return np.asarray(typed + (1 - typed) * (1 - self.completeness) * expit(shown), np.float32)
 
     def _shown(self, spelled: Floats, readings: Readings) -> Floats:

@@ -16,10 +16,15 @@ def count(documents: Iterable[Collection[int]]) -> Counts:
     return Counts(len(sets), Counter(itertools.chain(*sets)), pairs)
 
 
+def count_said(photos: Sequence[Photo]) -> Counts:
+    """The keywords and caption words, over the photos that have any."""
+    return count(filter(None, ((*photo.keywords, *photo.captioned) for photo in photos)))
+
+
 def statistics_of(vocabulary: Vocabulary, photos: Sequence[Photo]) -> Statistics:
     """What an index of these photos would count, without an outside corpus."""
     return Statistics(
-        said=count(filter(None, ((*photo.keywords, *photo.captioned) for photo in photos))),
+        said=count_said(photos),
         seen=count(words for batch in batches(photos) for words in seen_words(vocabulary, stack(batch))),
         text=Counts(len(photos), Counter(row for photo in photos for row in photo.text)),
     )

@@ -75,7 +75,7 @@ class Support:
     added: float
 
 
-Verdict = Literal["keyword", "given", "rejected", "unknown", "below threshold", "near-synonym", "outranked"]
+Verdict = Literal["keyword", "given", "rejected", "unknown", "below threshold", "redundant", "outranked"]
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Explanation:
     verdict: Verdict
     """`unknown` is a word with neither a vector nor an exemplar."""
     because_of: int | None
-    """The near-synonym that took its place, or the kind of it that raised it."""
+    """The word that took its place, or the kind of it that raised it."""
     probability: float
     threshold: float
     steps: tuple[Step, ...]

@@ -38,6 +38,11 @@ class Hierarchy:
     def below(self) -> csr_array:
         return csr_array(self.above.T)
 
+    @cached_property
+    def depths(self) -> list[int]:
+        """1 for a word with no parent, and one more for each ancestor."""
+        return list(np.diff(self.above.indptr).tolist())
+
     def with_ancestors(self, rows: Iterable[int]) -> set[int]:
         return {found for row in rows for found in columns(self.above, row).tolist()}
 

@@ -24,9 +24,10 @@ BACKGROUND_SIZE = 2000
 # The first is the default. Those of the text were chosen on captions of Flickr8k photos.
 _TEXT_WEIGHTS = (2.0, 0.0, 1.0, 3.0)
 _RELATION_WEIGHTS = (0.1, 0.0, 0.3, 1.0)
-# People leave many true words unsaid, so a word that one in three or four would type is nearly always true. Where the
+# People leave many true words unsaid, so a word that one in four would type is nearly always true. Where the
 # owner is known to type a word whenever it applies, the threshold is even odds.
-_THRESHOLD, _COMPLETE_THRESHOLD = 0.27, 0.5
+_THRESHOLD, _COMPLETE_THRESHOLD = 0.25, 0.5
+_RICH_VOCABULARY = 20
 
 
 def learn(
@@ -85,4 +86,6 @@ def _selection(scorer: Scorer, probabilities: Floats, examples: Sequence[Photo])
     thresholds[exemplars.rows] += (_COMPLETE_THRESHOLD - _THRESHOLD) * scorer.calibration.completeness
     expected = probabilities.sum(axis=0) + 0.01
     confidence = (np.einsum("ij,ij->j", probabilities, probabilities)) / expected
-    return Selection(thresholds, expected / (len(probabilities) + 1), confidence, is_own)
+    completeness = exemplars.counts @ scorer.calibration.completeness / max(exemplars.counts.sum(), 1)
+    others_weight = float(1 - completeness * is_own.sum() / (is_own.sum() + _RICH_VOCABULARY))
+    return Selection(thresholds, expected / (len(probabilities) + 1), confidence, is_own, others_weight)

@@ -1,11 +1,12 @@
-"""From a photo's probabilities to its tags."""
+"""From a photo's probabilities (V,) to its tags."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from dcmrm.arrays import Bools, Floats
+from dcmrm.arrays import Bools, Floats, Ints
 from dcmrm.model.hierarchy import Hierarchy
+from dcmrm.model.sparse import columns
 from dcmrm.model.spelling import Spelling
 
 MAX_TAGS = 10
@@ -13,9 +14,13 @@ MAX_TAGS = 10
 # The likeness from which two words say one thing, for an improbable and for a certain word. Chosen by reading
 # the default lexicon's pairs: man and woman have 0.33, beach and sea 0.48, sunrise and sunset 0.79.
 _SAME_THING = (0.4, 0.75)
+# A parent merely follows from a kind that has this share of its probability.
+_FOLLOWS = 0.8
 # `best` was tuned on held-out folds of Corel5k's training photos.
 _DOUBT = 0.5
 _SHORTLIST = 3
+# Room for the words that give way.
+_SPARE = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,42 +34,73 @@ class Selection:
     """Its mean probability on those photos."""
     is_own: Bools
     """The words that the owner typed."""
+    others_weight: float
+    """What the remaining words count for in `best`: little, if the owner has a rich and thorough vocabulary."""
 
-    def best(self, probabilities: Floats, count: int) -> list[int]:
-        """`count` words for one photo (V,). Words at zero are ruled out.
+    def best(self, probabilities: Floats, count: int, hierarchy: Hierarchy) -> list[int]:
+        """`count` words, best first. Words at zero are ruled out.
 
         Among the most probable words it takes those that would add most to their own precision and recall.
         A rare word gains much from one right tag and loses much from a wrong one, so it goes first when it
         is likely and last when it is not.
         """
-        rows = np.argsort(-probabilities, kind="stable")[: _SHORTLIST * count]
-        rows = rows[probabilities[rows] > 0]
-        gain = (probabilities[rows] - _DOUBT * self.confidence[rows]) / np.sqrt(self.frequency[rows])
+        worth = probabilities * np.where(self.is_own, 1, self.others_weight)
+        rows = _highest(worth, _SHORTLIST * count + _SPARE)
+        implied = self._implied(rows, probabilities, hierarchy)
+        rows = np.array(sorted(rows, key=implied.__contains__)[: _SHORTLIST * count], np.int64)
+        gain = (worth[rows] - _DOUBT * self.confidence[rows]) / np.sqrt(self.frequency[rows])
         gain[probabilities[rows] == 1] = np.inf
-        return [int(row) for row in rows[np.sort(np.argsort(-gain, kind="stable")[:count])]]
+        gain[[row in implied for row in rows]] = -np.inf
+        return _in_order(rows[np.argsort(-gain, kind="stable")[:count]].tolist(), probabilities, hierarchy)
 
     def deserved(
         self, probabilities: Floats, spelling: Spelling, hierarchy: Hierarchy
     ) -> tuple[list[int], dict[int, int]]:
-        """The words that clear their thresholds for one photo, and those that gave way to a near-synonym."""
-        passed = np.flatnonzero(probabilities >= self.thresholds)
-        rows = passed[np.argsort(-probabilities[passed], kind="stable")].tolist()
-        room = MAX_TAGS + int((probabilities == 1).sum())
-        likeness = spelling.likeness(rows := rows[: 5 * room])
-        limits = np.interp(probabilities[rows], (0, 1), _SAME_THING)
+        """The words that clear their thresholds, best first, and for each that gave way, to which word."""
+        room = MAX_TAGS + int((probabilities[self.is_own] == 1).sum())
+        passed = _highest(probabilities * (probabilities >= self.thresholds), room + _SPARE)
+        displaced = self._implied(passed, probabilities, hierarchy)
         # A word that the owner uses never gives way, and goes first so that `Dogs` stands in for `dog`.
+        rows = sorted((row for row in passed if row not in displaced), key=lambda row: not self.is_own[row])
+        likeness, limits = spelling.likeness(rows), np.interp(probabilities[rows], (0, 1), _SAME_THING)
         kept: list[int] = []
-        displaced = {}
-        for at in np.argsort(~self.is_own[rows], kind="stable"):
-            row = rows[at]
+        for at, row in enumerate(rows):
             rivals = [
                 rows[other]
                 for other in kept
-                if likeness[at, other]
-                > (_SAME_THING[1] if hierarchy.in_line(row, rows[other]) else limits[at])
+                if likeness[at, other] > limits[at]
+                and (likeness[at, other] > _SAME_THING[1] or not hierarchy.in_line(row, rows[other]))
             ]
             if rivals and not self.is_own[row]:
                 displaced[row] = rivals[0]
             else:
                 kept.append(at)
-        return [rows[at] for at in sorted(kept)[:room]], displaced
+        return _in_order([rows[at] for at in kept], probabilities, hierarchy)[:room], displaced
+
+    def _implied(self, rows: list[int], probabilities: Floats, hierarchy: Hierarchy) -> dict[int, int]:
+        """Parents that say nothing more than a kind of theirs, with that kind.
+
+        That is a topmost word, as `animal` beside `dog`, or any word above one that the owner uses.
+        """
+        implied: dict[int, int] = {}
+        for row in rows:
+            for parent in columns(hierarchy.above, row).tolist() if hierarchy.depths[row] > 1 else ():
+                if (
+                    parent != row
+                    and not self.is_own[parent]
+                    and (self.is_own[row] or hierarchy.depths[parent] == 1)
+                    and probabilities[row] >= _FOLLOWS * probabilities[parent]
+                ):
+                    implied.setdefault(parent, row)
+        return implied
+
+
+def _highest(values: Floats, count: int) -> list[int]:
+    """The places of the highest values above zero. A tie goes to the earlier place."""
+    cut = np.partition(values, -count)[-count] if count < len(values) else 0
+    places: Ints = np.flatnonzero((values >= cut) & (values > 0))
+    return list(places[np.argsort(-values[places], kind="stable")[:count]].tolist())
+
+
+def _in_order(rows: list[int], probabilities: Floats, hierarchy: Hierarchy) -> list[int]:
+    return sorted(rows, key=lambda row: (-probabilities[row], -hierarchy.depths[row], row))

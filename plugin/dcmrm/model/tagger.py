@@ -58,7 +58,7 @@ class Model:
     def choose(self, probabilities: Floats, top: int | None = None) -> list[int]:
         """One photo's tags from its probabilities (V,), best first: `top` of them, or those it deserves."""
         if top:
-            return self.selection.best(probabilities, top)
+            return self.selection.best(probabilities, top, self.scorer.hierarchy)
         return self.selection.deserved(probabilities, self.scorer.spelling, self.scorer.hierarchy)[0]
 
     def tag(self, photos: Sequence[Photo], top: int | None = None) -> list[list[tuple[int, float]]]:
