@@ -43,8 +43,8 @@ def connect(home):
 
 
 @pytest.fixture(scope="session")
-def story(tmp_path_factory, home):
-    return Story(tmp_path_factory.mktemp("story"), home)
+def story(tmp_path_factory):
+    return Story(tmp_path_factory.mktemp("story"))
 
 
 @pytest.fixture(scope="session")

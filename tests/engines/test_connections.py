@@ -11,7 +11,7 @@ from dcmrm.engine.connection import Connection
 from dcmrm.engine.errors import EngineError
 from dcmrm.errors import UsageError
 from tests.support.command import Command
-from tests.support.engines import PASSWORD
+from tests.support.engines import PASSWORD, ROLES
 from tests.support.proxy import Exchange, proxy
 
 KEY = "key-id:key-secret"
@@ -21,7 +21,13 @@ def encoded(text):
     return base64.b64encode(text.encode()).decode()
 
 
-SECRETS = [PASSWORD, "wrong-horse", "key-secret", encoded(KEY), encoded(f"reader:{PASSWORD}")]
+SECRETS = [
+    PASSWORD,
+    "wrong-horse",
+    "key-secret",
+    encoded(KEY),
+    *(encoded(f"{user}:{PASSWORD}") for user in ROLES),
+]
 
 
 @pytest.fixture(scope="module")
@@ -57,12 +63,12 @@ def closed_port():
 
 def test_a_reader_may_look_and_not_write(pictag, story):
     assert "St. Ives" in pictag("show", story.photos / "red0.jpg")
-    assert "St. Ives" in pictag("export", "--format", "jsonl")
+    assert "St. Ives" in pictag("search", "dogs", "--json")
     assert "403 Forbidden" in pictag("confirm", story.photos / "red0.jpg", "Rex", status=1)
 
 
 def test_a_login_in_the_url_and_a_dead_host_among_several(pictag, secured, closed_port):
-    url = f"https://127.0.0.1:{closed_port}," + secured.url.replace("//", f"//reader:{PASSWORD}@")
+    url = f"https://127.0.0.1:{closed_port}," + secured.url.replace("//", f"//writer:{PASSWORD}@")
     assert secured.url in pictag("admin", "status", URL=url, USER="", PASSWORD="")
 
 

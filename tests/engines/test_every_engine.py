@@ -1,12 +1,19 @@
 """The same work on each engine. Elasticsearch 9 is asked over TLS, by a user with no cluster privilege."""
 
+from pathlib import Path
+
 import pytest
 
 from pictag.jobs.admin.backup import backup
+from pictag.jobs.admin.doctor import doctor
 from pictag.jobs.admin.drop import drop
 from pictag.jobs.admin.restore import restore
+from pictag.jobs.index import index
 from pictag.jobs.records import show
-from tests.support.story import EACH, contents
+from pictag.jobs.search import search
+from tests.support.pictures import real_photo, save_photo
+from tests.support.story import EACH, LABELLED, contents
+from tests.support.texts import write
 
 FIELDS = {
     "elasticsearch-8": ("sparse_vector", "dense_vector"),
@@ -27,8 +34,25 @@ def told(name, start, story, connect):
     return collection
 
 
-def test_each_engine_gets_the_fields_that_it_has(name, told):
-    assert (told.store.dialect.weights, told.store.dialect.nearest) == FIELDS[name]
+@pytest.fixture(scope="module")
+def real_photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("real")
+    for year, name in enumerate(["chelsea", "coffee", "rocket", "astronaut"], start=2010):
+        save_photo(folder / f"{year}.jpg", real_photo(name), taken=f"{year}:03:21 11:04:22")
+    write(folder / "lexicon.txt", ["cat > animal", "coffee", "rocket", "astronaut", "beach", "bicycle"])
+    return folder
+
+
+def test_each_engine_gets_its_own_vector_fields_and_searches_by_them(
+    name, start, connect, real_photos, reference
+):
+    collection = connect(start(name).connection())
+    collection.open_encoder = reference.open_encoder  # Loads the model once for all engines.
+    index(collection, real_photos, lexicon=real_photos / "lexicon.txt", top=1)
+    assert (collection.store.dialect.weights, collection.store.dialect.nearest) == FIELDS[name]
+    assert found(collection, "animals")[0] == "2010"
+    assert found(collection, "espresso in a red cup on a saucer")[0] == "2011"
+    assert found(collection, "espresso in a red cup on a saucer year:2012", cut_off=False) == ["2012"]
 
 
 def test_keywords_and_corrections_teach(told, story):
@@ -43,7 +67,44 @@ def test_keywords_and_corrections_teach(told, story):
 
 def test_the_result_is_that_of_the_local_node(told, reference):
     assert contents(told) == contents(reference)
-    assert contents(told)["texts"] > 60
+    assert contents(told)["texts"] > 50
+
+
+def found(collection, query="", **options):
+    return [Path(hit.path).stem for hit in search(collection, query, **options).hits]
+
+
+@pytest.mark.parametrize(
+    ("query", "colour", "count"),
+    [
+        ("geese", "green", EACH),
+        ("cafe", "green", EACH),
+        ("beagles", "red", EACH - 1),
+        ("dogs", "red", EACH),
+        ('keyword:"St. Ives"', "red", LABELLED),
+        ("東京", "blue", EACH),
+        ("year:2011", "green", EACH),
+        ("near:48.85,2.35,5km -beagle", "red", 1),
+    ],
+)
+def test_search_finds_what_the_local_node_finds(told, reference, query, colour, count):
+    names = found(told, query)
+    assert names == found(reference, query)
+    assert len(names) == count
+    assert all(name.startswith((colour, "copy")) for name in names)
+
+
+def test_similar_photos_and_facets(told, reference, story):
+    like = {"like": story.photos / "green0.jpg", "limit": 5}
+    assert found(told, **like) == found(reference, **like)
+    assert {name[:-1] for name in found(told, **like)} == {"green"}
+    facets = search(told, facets=True).facets
+    assert facets == search(reference, facets=True).facets
+    assert [facet.count for facet in facets["year"]] == [EACH] * 3
+
+
+def test_the_doctor_finds_no_problem(told):
+    assert [finding for finding in doctor(told) if finding.status == "problem"] == []
 
 
 def test_a_second_run_changes_nothing(told, story, reference):

@@ -1,14 +1,12 @@
 """One owner's use of pictag, which has to end the same on every engine and under every passing fault."""
 
-from unittest import mock
-
 from pictag.jobs.corrections import confirm, reject
-from pictag.jobs.extension import analysis
+from pictag.jobs.extension.analysis import Request
 from pictag.jobs.extension.run import extend
 from pictag.jobs.index import index
 from pictag.jobs.records import records
 from tests.support.pictures import BLUE, GREEN, RED, drawing, save_photo
-from tests.support.texts import captions, lemmatiser, write
+from tests.support.texts import captions, write
 
 LEXICON = [
     "beagle > dog > animal",
@@ -28,8 +26,8 @@ EACH, LABELLED = 8, 4
 class Story:
     """Red, green and blue drawings, of which the first few have keywords."""
 
-    def __init__(self, folder, home):
-        self.folder, self.photos, self._home = folder, folder / "photos", home
+    def __init__(self, folder):
+        self.folder, self.photos = folder, folder / "photos"
         self.photos.mkdir()
         for offset, (name, colour) in enumerate({"red": RED, "green": GREEN, "blue": BLUE}.items()):
             for number in range(EACH):
@@ -53,9 +51,7 @@ class Story:
         assert (report.added + report.unchanged, report.failed) == (3 * EACH + 1, [])
         confirm(collection, [self.photos / f"blue{number}.jpg" for number in (4, 5, 6)], "Beetle 1967")
         reject(collection, self.photos / "red7.jpg", "beagle")
-        pipeline = lemmatiser("en", self._home)._pipeline
-        with mock.patch.object(analysis, "load_pipeline", return_value=pipeline):
-            extend(collection, analysis.Request([self.corpus]))
+        extend(collection, Request([self.corpus]))
 
 
 def contents(collection):

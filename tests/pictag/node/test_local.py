@@ -18,8 +18,10 @@ import psutil
 import pytest
 
 from dcmrm.errors import DcmrmError
+from pictag.jobs.collection import Collection
 from pictag.node.layout import Layout
 from pictag.node.local import LocalNode
+from tests.support.command import Command
 
 START = """
 import pathlib, sys
@@ -109,6 +111,18 @@ def test_the_node_is_unprivileged_on_loopback_with_private_data(first_use):
     assert status.data.stat().st_mode & 0o077 == 0
 
 
+def pictag_engine(home, *arguments):
+    return Command(Collection(url="", home=home))("engine", *arguments).stdout
+
+
+def test_the_commands_report_the_running_node(first_use):
+    status = first_use[0].status()
+    home = status.data.parents[1]
+    assert pictag_engine(home, "start") == f"{status.url}\n"
+    shown = json.loads(pictag_engine(home, "status", "--json"))
+    assert (shown["running"], shown["url"], shown["pid"]) == (True, status.url, status.pid)
+
+
 def test_a_crash_a_stale_pid_file_and_a_taken_port_lose_nothing(first_use):
     node = first_use[0]
     before = node.status()
@@ -128,7 +142,8 @@ def test_a_crash_a_stale_pid_file_and_a_taken_port_lose_nothing(first_use):
     assert ask(f"{url}/kept/_doc/1")["_source"] == {"keyword": "Rex"}
 
     Layout(before.data.parent).pid.write_bytes(b"\0\xff")
-    assert (node.stop(), node.status().running, node.stop()) == (True, False, False)
+    assert pictag_engine(before.data.parents[1], "stop") == "The local node has stopped.\n"
+    assert (node.status().running, node.stop()) == (False, False)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
@@ -154,8 +169,8 @@ def test_an_ordinary_user_without_a_home_folder_runs_the_node(home):
 
 
 def test_asking_and_stopping_make_no_files(tmp_path):
-    node = LocalNode(tmp_path / "home")
-    assert (node.status().installed, node.status().running, node.stop()) == (False, False, False)
+    assert pictag_engine(tmp_path / "home", "status").startswith("state\tnot installed\n")
+    assert json.loads(pictag_engine(tmp_path / "home", "stop", "--json"))["stopped"] is False
     assert not any(tmp_path.iterdir())
 
 

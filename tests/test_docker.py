@@ -1,0 +1,53 @@
+"""What can be checked of docker/ without Docker: that its files agree with each other and with the program."""
+
+import re
+from pathlib import Path
+
+import pytest
+import typer
+import yaml
+
+from pictag.cli.main import app
+
+ROOT = Path(__file__).resolve().parents[1]
+DOCKER = ROOT / "docker"
+
+
+def load(name):
+    return yaml.safe_load((DOCKER / name).read_text())
+
+
+def parse(arguments):
+    """The options as the command line reads them. It raises on any that it does not know."""
+    name, *rest = arguments
+    return typer.main.get_command(app).commands[name].make_context(name, rest).params
+
+
+def test_the_build_is_given_all_that_it_copies():
+    lines = (DOCKER / "Dockerfile").read_text().splitlines()
+    sources = {source for line in lines if line.startswith("COPY ") for source in line.split()[1:-1]}
+    allowed = re.findall(r"^!(.+)$", (DOCKER / "Dockerfile.dockerignore").read_text(), re.MULTILINE)
+    assert sources == set(allowed)
+    assert [source for source in sources if not (ROOT / source).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("file", "engine"), [("compose.yml", "elasticsearch"), ("compose.opensearch.yml", "opensearch")]
+)
+def test_compose_indexes_the_photos_into_its_engine(file, engine):
+    services = load(file)["services"]
+    base = load(services["pictag"]["extends"]["file"])["services"]["pictag"]
+    photos = base["volumes"][0]
+    assert (list(parse(base["command"])["paths"]), photos["read_only"]) == ([photos["target"]], True)
+    assert services["pictag"]["environment"]["PICTAG_URL"] == f"http://{engine}:9200"
+    assert services["pictag"]["depends_on"] == {engine: {"condition": "service_healthy"}}
+    assert all(port.startswith("127.0.0.1:") for port in services[engine].get("ports", []))
+
+
+def test_the_jobs_workers_cover_every_share():
+    job = load("job.yml")["spec"]
+    [container] = job["template"]["spec"]["containers"]
+    options = parse(container["args"])
+    assert job["completionMode"] == "Indexed"
+    assert options["shard"] == f"$(JOB_COMPLETION_INDEX)/{job['completions']}"
+    assert {"name": "photos", "mountPath": options["paths"][0], "readOnly": True} in container["volumeMounts"]
