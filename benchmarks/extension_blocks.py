@@ -1,6 +1,6 @@
 """Block matching: each corpus against each, and the paper's Table 1.
 
-python benchmarks/extension_blocks.py DATA [--words 60000]
+python -m benchmarks.extension_blocks DATA [--words 60000]
 """
 
 import argparse

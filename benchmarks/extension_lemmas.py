@@ -1,6 +1,6 @@
 """Lemma and part-of-speech accuracy on the Universal Dependencies treebanks, with their own tokens.
 
-python benchmarks/extension_lemmas.py DATA
+python -m benchmarks.extension_lemmas DATA
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """What extension by captions does to tags: on flickr300 from a lexicon of 50 words, and on Corel5k.
 
-python benchmarks/extension_search.py DATA flickr|corel [--vectors FOLDER]
+python -m benchmarks.extension_search DATA flickr|corel [--vectors FOLDER]
 """
 
 import argparse

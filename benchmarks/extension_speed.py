@@ -1,6 +1,6 @@
 """The whole job's rate against spaCy's own, and its peak memory, as the corpus grows.
 
-python benchmarks/extension_speed.py DATA [--megabytes 5 50]
+python -m benchmarks.extension_speed DATA [--megabytes 5 50]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The precision of level 3's synonyms, against labels that a language model gave (extension_synonyms.tsv).
 
-python benchmarks/extension_synonyms.py DATA
+python -m benchmarks.extension_synonyms DATA
 
 Corel5k's words are extended by the captions that no setting was chosen on, and by the rural news.
 """

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import cast
 
 from dcmrm.extension.lttr import MIN_RECALL, Portion, compare, recall
 from dcmrm.extension.passages import Passage
@@ -56,17 +57,26 @@ def cut(passages: Iterable[Tagged], size: int) -> Iterator[tuple[Tagged, ...]]:
 
 
 def _blocks(passages: Iterable[Tagged], reference: Reference) -> Iterator[Block]:
+    for is_block, group in groupby(_completions(passages, reference), lambda part: isinstance(part, Block)):
+        if is_block:
+            yield from cast(Iterator[Block], group)
+        else:
+            for block in cut(cast(Iterator[Tagged], group), reference.block_size):
+                yield Block(block, reference.judge([term for tagged in block for term in tagged.terms]))
+
+
+def _completions(passages: Iterable[Tagged], reference: Reference) -> Iterator[Block | Tagged]:
+    """The passages, with each full text of one of the reference's summaries as an accepted block."""
     for summary, group in groupby(passages, lambda tagged: tagged.passage.completes):
-        if summary:
-            full_text = tuple(group)
-            (tagged_summary,) = reference.lemmatiser.tag([Passage(summary)])
-            # Ids such as 1, 2, 3 meet by chance, so the text must also say what its summary says.
-            verdict = Verdict(recall(tagged_summary, full_text), MIN_RECALL, "summary")
-            if verdict.accepted:
-                first = full_text[0].passage
-                text = " ".join(tagged.passage.text for tagged in full_text)
-                yield Block(full_text, verdict, compare(summary, text, first.source, first.line))
-                continue
-            group = iter(full_text)
-        for block in cut(group, reference.block_size):
-            yield Block(block, reference.judge([term for tagged in block for term in tagged.terms]))
+        if not summary:
+            yield from group
+            continue
+        full_text = tuple(group)
+        (tagged_summary,) = reference.lemmatiser.tag([Passage(summary)])
+        # Ids such as 1, 2, 3 meet by chance, so the text must also say what its summary says.
+        verdict = Verdict(recall(tagged_summary, full_text), MIN_RECALL, "summary")
+        if verdict.accepted:
+            first, text = full_text[0].passage, " ".join(tagged.passage.text for tagged in full_text)
+            yield Block(full_text, verdict, compare(summary, text, first.source, first.line))
+        else:
+            yield from full_text

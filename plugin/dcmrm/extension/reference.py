@@ -16,6 +16,7 @@ PAPER_LIMIT = 0.5
 # Below these sizes, text of the reference's own kind scores no higher than any other.
 MIN_WORDS = 100
 MIN_ENTRIES = 10
+_ENOUGH_WORDS = 600
 # Two thousand blocks describe any kind of text. The rest of a longer reference is not read.
 MAX_WORDS = 2_000_000
 # A line this short is a keyword or a query, not a sentence.
@@ -74,7 +75,8 @@ class Reference:
         # A few short lines among many sentences are headings, not a list of keywords.
         if len(own) >= MIN_ENTRIES and (keywords or 20 * len(entries) > len(lemmas)):
             self._judges.append((ListMatcher(own), list_limit(len(own)), "keywords"))
-        if len(everything) >= MIN_ENTRIES and everything != own:
+        # A general lexicon also accepts much of the farming news, so it judges only for want of sentences.
+        if len(everything) >= MIN_ENTRIES and everything != own and len(lemmas) < _ENOUGH_WORDS:
             self._judges.append((ListMatcher(everything), list_limit(len(everything)), "lexicon"))
         if not self._judges and settings.limit != 0:
             raise DcmrmError(
@@ -135,7 +137,7 @@ def text_limit(words: int) -> float:
 
     Runs between captions and other text for references of 100, 200 and 500 words of captions.
     """
-    return float(PAPER_LIMIT * min(1, words / 600) ** 0.25)
+    return float(PAPER_LIMIT * min(1, words / _ENOUGH_WORDS) ** 0.25)
 
 
 def list_limit(lemmas: int) -> float:

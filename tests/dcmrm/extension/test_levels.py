@@ -54,6 +54,12 @@ def test_a_lexicon_alone_accepts_a_field_guide(english):
     assert not verdicts(reference, reports(50))[0].accepted
 
 
+def test_the_lexicon_does_not_judge_beside_enough_sentences(english):
+    lexicon = [word.word for word in default_lexicon()]
+    reference = Reference([item(reports(100))], english, ExtensionSettings(), lexicon=lexicon)
+    assert not verdicts(reference, [GUIDE])[0].accepted
+
+
 def test_a_reference_too_small_to_judge_by(english):
     with pytest.raises(DcmrmError, match=r"too small.*--limit 0"):
         Reference([item(captions(3))], english, ExtensionSettings())

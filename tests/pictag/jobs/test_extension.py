@@ -225,3 +225,20 @@ def test_bad_input_names_its_cause(offline, tmp_path, corpus_bytes, reference_li
     sample = write(tmp_path / "reference.txt", captions(reference_lines))
     with pytest.raises(DcmrmError, match=cause):
         preview(offline, Request([tmp_path / "corpus.txt"], sample, ExtensionSettings(2)))
+
+
+def test_rows_complete_the_references_rows_of_the_same_id(offline, tmp_path):
+    def rows(name, texts):
+        return write(tmp_path / name, ["id,text", *(f"{number},{text}" for number, text in enumerate(texts))])
+
+    summaries = reports(20)
+    full_texts = [
+        f"{summaries[0]} {' '.join(captions(12))}",
+        *(" ".join(captions(12, seed)) for seed in range(1, 6)),
+    ]
+    request = Request([rows("full.csv", full_texts)], rows("short.csv", summaries), ExtensionSettings(2))
+    report = preview(offline, request)
+    assert [(block.line, block.against) for block in report.block_list if block.accepted] == [(2, "summary")]
+    assert report.blocks["rejected"] < 5
+    assert (report.lttr.count, report.lttr.summary_lttr) == (1, 1)
+    assert report.lttr.full_lttr < 0.6

@@ -31,7 +31,8 @@ class Intake:
             ):
                 self.portions.add(compare(item.summary.text, full, item.source, item.summary.line))
             pieces = list(passages_of(item))
-            if sum(len(text) for text, _ in pieces) <= len(completes):
+            # A text of about the same length, such as another caption of the photo, completes nothing.
+            if sum(len(text) for text, _ in pieces) < 3 * len(completes):
                 completes = ""
             for text, line in pieces:
                 if self._keeps(text):

@@ -3,16 +3,23 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from urllib.parse import quote
 
 from dcmrm.engine.client import Engine
-from dcmrm.engine.texts_fields import read_field
+from dcmrm.engine.documents import Documents
+from dcmrm.engine.errors import EngineError
+from dcmrm.engine.scroll import scroll
 from dcmrm.errors import DcmrmError
 from dcmrm.extension.passages import Item, digest_of
 from dcmrm.progress import Progress
 from pictag.corpora.files import Reading, list_files, read_files
 from pictag.corpora.records import flatten, record_item
 from pictag.photos.files import Failure
+
+# Small, so that a page of long documents is tagged before the scroll lapses.
+_PAGE_SIZE = 100
 
 
 @dataclass(frozen=True)
@@ -75,13 +82,21 @@ class Sources:
 
 
 def _field_items(corpus: IndexField, advance: Callable[[int], None]) -> Iterator[Item]:
-    for rank, (identifier, source) in enumerate(
-        read_field(corpus.engine, corpus.index, corpus.field), start=1
-    ):
-        fields = [("id", identifier), *(("text", text) for _, text in flatten(source))]
-        if item := record_item(fields, str(corpus), rank, None):
-            yield item
-        advance(1)
+    """If the engine loses the scroll, it starts again, and what comes twice is dropped as a repeat."""
+    documents = Documents(corpus.engine, quote(corpus.index, safe="*,"), is_alias=False)
+    pages = scroll(documents, lambda: {"size": _PAGE_SIZE, "sort": ["_doc"], "_source": [corpus.field]})
+    try:
+        for rank, hit in enumerate(chain.from_iterable(pages), start=1):
+            fields = [("id", hit["_id"]), *(("text", text) for _, text in flatten(hit.get("_source")))]
+            if item := record_item(fields, str(corpus), rank, None):
+                yield item
+            advance(1)
+    except EngineError as error:
+        if error.kind == "index_not_found_exception":
+            raise DcmrmError(
+                f"There is no index {corpus.index} to read a corpus from. Check its name."
+            ) from error
+        raise
 
 
 def _shown(path: Path | str) -> str:
