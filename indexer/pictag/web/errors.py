@@ -12,6 +12,7 @@ from dcmrm.engine.errors import EngineError, PassingError
 from dcmrm.engine.store import NoIndex
 from dcmrm.errors import DcmrmError, UsageError
 from pictag.jobs.review.errors import NotFound
+from pictag.jobs.search import NoSuchPhoto
 from pictag.jobs.thumbnails import FileUnavailable
 
 Code = Literal[
@@ -41,6 +42,7 @@ _STATUSES: dict[Code, int] = {
 _CODES: dict[type[DcmrmError], Code] = {
     UsageError: "bad_request",
     NotFound: "not_found",
+    NoSuchPhoto: "not_found",
     NoIndex: "no_index",
     FileUnavailable: "file_unavailable",
     PassingError: "engine_down",

@@ -2,6 +2,10 @@
 
 import hmac
 import ipaddress
+import re
+import secrets
+import socket
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
@@ -10,10 +14,12 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dcmrm.errors import UsageError
 from pictag.web.errors import problem
 
 # The largest request, a correction of 5,000 photos, takes a third of this.
 MAX_BODY_BYTES = 1_000_000
+_TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,200}")
 _COOKIE_SECONDS = 30 * 24 * 3600
 # Trusted Types make the browser refuse any string as markup, so users' text cannot become any.
 _POLICY = (
@@ -35,6 +41,18 @@ class Access:
     token: str | None = None
     hosts: frozenset[str] = frozenset()
     """The further names, in lower case, by which a holder of the token may reach it."""
+
+    @classmethod
+    def at(cls, address: str, token: str | None = None, allowed_hosts: Sequence[str] = ()) -> "Access":
+        """For a gallery on this IP address. Where others can reach it and no token is given, one is made up."""
+        if token is not None and not _TOKEN.fullmatch(token):
+            raise UsageError("The token must be 16 to 200 letters, digits or any of ._~+/=-. Choose another.")
+        is_exposed = bool(allowed_hosts) or not ipaddress.ip_address(address).is_loopback
+        machine = socket.gethostname()
+        return cls(
+            token or (secrets.token_urlsafe(24) if is_exposed else None),
+            frozenset(name.lower() for name in (machine, f"{machine}.local", *allowed_hosts)),
+        )
 
     def allows(self, host: str) -> bool:
         """A page of another site can point its own name at this machine, but it cannot pose as an address."""

@@ -2,10 +2,10 @@
 
 import errno
 import ipaddress
-import re
-import secrets
+import os
 import socket
 from collections.abc import Sequence
+from typing import Any
 
 import uvicorn
 
@@ -14,7 +14,6 @@ from pictag.jobs.collection import Collection
 from pictag.web.app import create_app
 from pictag.web.guard import Access
 
-_TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,200}")
 _SHUTDOWN_SECONDS = 5
 
 
@@ -34,19 +33,20 @@ class Server:
         token: str | None = None,
         allowed_hosts: Sequence[str] = (),
     ) -> None:
-        if token is not None and not _TOKEN.fullmatch(token):
-            raise UsageError("The token must be 16 to 200 letters, digits or any of ._~+/=-. Choose another.")
-        self._socket = _listen(host, port)
-        address = ipaddress.ip_address(self._socket.getsockname()[0])
-        machine = socket.gethostname()
-        is_exposed = not address.is_loopback or bool(allowed_hosts)
-        self.token = token or (secrets.token_urlsafe(24) if is_exposed else None)
-        shown = machine if address.is_unspecified else f"[{address}]" if address.version == 6 else address
+        family, address = _resolve(host, port)
+        bound = ipaddress.ip_address(address[0])
+        # A name that leads to the network is one that people there will use.
+        names = allowed_hosts if bound.is_loopback else [*allowed_hosts, host]
+        access = Access.at(address[0], token, names)
+        self._socket = _listen(family, address)
+        shown = (
+            socket.gethostname() if bound.is_unspecified else f"[{bound}]" if bound.version == 6 else bound
+        )
         self.url = f"http://{shown}:{self._socket.getsockname()[1]}/"
-        names = frozenset(name.lower() for name in (host, machine, f"{machine}.local", *allowed_hosts))
+        self.token = access.token
         # An access log would hold the token and the owner's searches.
         config = uvicorn.Config(
-            create_app(collection, Access(self.token, names)),
+            create_app(collection, access),
             log_level="error",
             access_log=False,
             server_header=False,
@@ -65,20 +65,25 @@ class Server:
         self._server.should_exit = True
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+    except (OSError, UnicodeError):
+        raise UsageError(f"The host {host!r} is not known. Give --host an address of this machine.") from None
+    return family, address
+
+
+def _listen(family: socket.AddressFamily, address: Any) -> socket.socket:
+    try:
         listener = socket.create_server(address, family=family)
-    except (OSError, UnicodeError) as error:
-        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+    except OSError as error:
+        place = f"Port {address[1]} of {address[0]}"
+        if error.errno == errno.EADDRINUSE:
             raise DcmrmError(
-                f"Port {port} of {host} is in use, perhaps by another `pictag serve`. "
-                "Stop that, or choose another with --port."
+                f"{place} is in use, perhaps by another `pictag serve`. Stop that, or choose another with --port."
             ) from None
-        reason = getattr(error, "strerror", None) or error
-        raise DcmrmError(
-            f"Cannot listen on {host!r}, port {port}: {reason}. Check --host and --port."
-        ) from None
-    # asyncio sets this only on sockets of its own. Without it an answer can wait 40 ms for an acknowledgement.
+        reason = os.strerror(error.errno or 0).lower()
+        raise DcmrmError(f"{place} cannot be used: {reason}. Check --host and --port.") from None
+    # Without this an answer's body can wait 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

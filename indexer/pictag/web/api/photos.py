@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import anyio
@@ -11,8 +12,9 @@ from pydantic import BaseModel, Field
 
 from dcmrm.search.syntax import field_term
 from pictag.jobs import thumbnails
+from pictag.jobs.explain import Reasons, explain_photo
 from pictag.jobs.records import Location, Tag, record_of
-from pictag.web.api.shapes import PhotoId, Picture, name_of, readable
+from pictag.web.api.shapes import PhotoId, Picture, WordParameter, name_of, readable
 from pictag.web.gallery import Gallery, Served
 
 router = APIRouter(tags=["photos"])
@@ -91,6 +93,17 @@ def photo(gallery: Served, id: PhotoId) -> Photo:
         tags=list(record.tags),
         rejections=list(record.rejections),
     )
+
+
+@router.get("/photos/{id}/reason")
+def reason(gallery: Served, id: PhotoId, word: WordParameter) -> Reasons:
+    """Why the photo has this tag or lacks it, as `pictag explain` gives it."""
+    tagging, row = gallery.teacher.knowing(word)
+    reasons = explain_photo(
+        gallery.collection, gallery.photo(id), tagging.annotator.words[row].word, tagging
+    )[0]
+    exemplars = tuple(replace(own, path=readable(own.path)) for own in reasons.exemplars if own.path)
+    return replace(reasons, exemplars=exemplars)
 
 
 @router.get("/photos/{id}/thumbnail", **binary("image/webp"))

@@ -20,7 +20,7 @@ class Search(BaseModel):
     all: bool = Field(False, description="Lift the cut-off.")
     limit: int = Field(50, ge=1, le=1000)
     cursor: str | None = Field(None, description="That of the page before, with the same other parameters.")
-    facets: bool = Field(False, description="Also work out `facets`, `related` and `word`.")
+    facets: bool = Field(False, description="Also work out `facets` and `related`.")
 
 
 class Match(Picture):
@@ -65,7 +65,7 @@ def search(gallery: Served, asked: Annotated[Search, Query()]) -> Matches:
         photos=[_match(hit) for hit in results.hits],
         total=results.total,
         cursor=results.cursor,
-        sort=getattr(results, "sort", asked.sort or ("best" if asked.q or asked.like else "newest")),
+        sort=results.sort,
         facets={
             name: [
                 FacetValue(value=readable(own.value), count=own.count, term=readable(own.term))
@@ -74,7 +74,7 @@ def search(gallery: Served, asked: Annotated[Search, Query()]) -> Matches:
             for name, values in results.facets.items()
         },
         related=results.related,
-        word=getattr(results, "word", asked.q if asked.q.isalpha() else None),
+        word=results.word,
         spelling=results.spelling,
         nearest=results.nearest,
     )

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { chips, wordLinks } from "./chips.js";
-import { h, meter } from "./dom.js";
+import { h, meter, prose } from "./dom.js";
 import { percent, quoted } from "./format.js";
 import { icon } from "./icons.js";
 import { wordUrl } from "./route.js";
@@ -24,18 +24,19 @@ export function reason(id, word, signal) {
   return element;
 }
 
-function account({ word, probability, threshold, steps, exemplars, related, text }) {
+function account({ word, summary, steps, exemplars, related, text }) {
   const titled = (title, content) => [h("h3", {}, title), content];
+  const links = (words) => chips(words.map((own) => own.word), wordUrl);
   return h(
     "div",
     {},
-    h("p", {}, `It scores ${percent(probability)}, and is a tag from ${percent(threshold)}.`),
+    h("p", {}, prose(summary)),
     steps.filter(({ added }) => Math.abs(added) >= 0.005).map(step),
     exemplars.length
       ? titled("Exemplars, and how alike they are", h("div.exemplars", {}, exemplars.map(exemplar)))
       : h("p.quiet", {}, `No exemplars yet: confirm ${quoted(word)} on some photos to teach it.`),
-    text.length > 0 && titled("Words in its text", chips(text, wordUrl)),
-    related.length > 0 && titled("Related words on it", chips(related, wordUrl)),
+    text.length > 0 && titled("Words in its text", links(text)),
+    related.length > 0 && titled("Related words on it", links(related)),
     wordLinks(word),
   );
 }

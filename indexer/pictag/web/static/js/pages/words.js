@@ -20,17 +20,17 @@ async function lexicon(signal, url, title, lead) {
   const words = (await api.get("words", {}, signal)).sort((a, b) => size(b) - size(a));
   const lists = h("div");
   const input = h("input", { type: "search", "aria-label": "Find a word", placeholder: "Find a word", oninput: draw });
+  const onlyOwn = h("input", { type: "checkbox", onchange: draw });
 
   function draw() {
     const typed = folded(input.value.trim());
     const matches = words.filter((own) => (typed ? [own.word, ...own.forms].some((form) => folded(form).includes(typed)) : size(own)));
-    const rest = matches.filter((own) => !own.keyworded);
+    const listed = matches.filter((own) => !onlyOwn.checked || ["keyword", "user"].includes(own.origin));
     fill(
       lists,
-      list("Your keywords", matches.filter((own) => own.keyworded), url),
-      list("Tags", rest.filter(size), url),
-      list("On no photo yet", rest.filter((own) => !size(own)), url),
-      !matches.length && h("p.quiet", {}, "No such word. Add it to a photo, and it spreads to similar ones."),
+      list("On your photos", listed.filter(size), url),
+      list("On no photo yet", listed.filter((own) => !size(own)), url),
+      !listed.length && h("p.quiet", {}, "No such word. Add it to a photo, and it spreads to similar ones."),
     );
   }
 
@@ -42,7 +42,8 @@ async function lexicon(signal, url, title, lead) {
   }
 
   draw();
-  const header = h("header.heading", {}, h("div", {}, h("h1", {}, title), h("p", {}, lead)), h("form", { onsubmit }, input));
+  const form = h("form", { onsubmit }, h("label", {}, onlyOwn, "Only my own words"), input);
+  const header = h("header.heading", {}, h("div", {}, h("h1", {}, title), h("p", {}, lead)), form);
   return { title, element: h("div.sheet", {}, header, lists) };
 }
 

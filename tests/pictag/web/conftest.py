@@ -1,0 +1,83 @@
+import shutil
+import uuid
+
+import pytest
+
+from dcmrm.engine.store import drop
+from pictag.jobs.collection import Collection
+from tests.support.gallery import MARKUP, serving
+from tests.support.library import Library
+from tests.support.pictures import drawing, real_photo
+
+
+@pytest.fixture(scope="module")
+def module_library(engine_url, home, tmp_path_factory):
+    collection = Collection(f"test-{uuid.uuid4().hex[:10]}", url=engine_url, home=home)
+    yield Library(collection, tmp_path_factory.mktemp("gallery"))
+    drop(collection.engine, collection.name)
+
+
+@pytest.fixture(scope="module")
+def album(module_library):
+    """A gallery of real photos by the real encoder, for tests that leave it as it is."""
+    library = module_library
+    library.lexicon.write_text(
+        "cat > animal\ndog > animal\ncoffee\nrocket\nastronaut\ngiraffe\nwall\ngrass\n"
+    )
+    cat = real_photo("chelsea")
+    library.add(
+        "Pets/cat.jpg",
+        cat,
+        keywords=["Chelsea"],
+        title="On the sofa",
+        taken="2019:03:21 11:04:22",
+        camera="X100V",
+        location=(48.85, 2.35),
+        rating=4,
+    )
+    library.add(
+        "Pets/close.jpg", cat.crop((40, 0, 420, 290)), keywords=["Chelsea"], taken="2020:06:01 09:00:00"
+    )
+    library.add("Pets/mirrored.jpg", cat.transpose(0), taken="2020:07:01 09:00:00")
+    library.add("coffee.jpg", real_photo("coffee"), keywords=[MARKUP], caption=MARKUP)
+    library.add("rocket.png", real_photo("rocket"), taken="2015:02:11 18:03:00")
+    library.add("turned.jpg", drawing(size=(1200, 900)), orientation=6)
+    library.index(encoder="siglip")
+    with serving(library.collection) as client:
+        client.library = library
+        yield client
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens pages of a gallery. A script's error, a breach of the policy or a request elsewhere fails the test."""
+    faults, contexts = [], []
+
+    def open_page(gallery, path="", **options):
+        url = gallery.server.url
+        contexts.append(browser.new_context(base_url=url, locale="en-GB", reduced_motion="reduce", **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+        page.on("console", lambda own: "Content Security Policy" in own.text and faults.append(own.text))
+        page.goto(url + path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -1,0 +1,160 @@
+import json
+import logging
+import signal
+import socket
+
+import httpx2
+import pytest
+
+from dcmrm.errors import UsageError
+from pictag.web.guard import MAX_BODY_BYTES, Access
+from pictag.web.server import Server
+from tests.support.gallery import serving
+
+TOKEN = "0123456789+abcdef/=="
+
+
+@pytest.fixture(scope="module")
+def gallery(module_library):
+    with serving(module_library.collection) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def locked(module_library):
+    with serving(module_library.collection, token=TOKEN, allowed_hosts=["Photos.example"]) as client:
+        yield client
+
+
+@pytest.mark.parametrize("host", ["localhost", "LOCALHOST:8765", "127.0.0.1:1", "127.8.8.8", "[::1]:8765"])
+def test_answers_to_the_loopback(gallery, host):
+    assert gallery.get("/", headers={"host": host}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "host", ["site.example", "localhost.site.example", "127.0.0.1.example", "192.0.2.1", "[", ""]
+)
+@pytest.mark.parametrize("path", ["/", "/static/js/main.js", "/api/search"])
+def test_refuses_other_hosts(gallery, host, path):
+    response = gallery.get(path, headers={"host": host})
+    assert (response.status_code, response.json()["error"]) == (403, "forbidden")
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"origin": "http://site.example"},
+        {"origin": "null"},
+        {"origin": "http://127.0.0.1:1"},
+        {"sec-fetch-site": "cross-site", "sec-fetch-dest": "image"},
+        {"sec-fetch-site": "same-site", "sec-fetch-dest": "iframe"},
+    ],
+)
+def test_refuses_other_sites(gallery, headers):
+    assert gallery.get("/api/search", headers=headers).status_code == 403
+    assert gallery.post("/api/corrections", json={}, headers=headers).status_code == 403
+
+
+def test_takes_its_own_origin_and_a_link_from_elsewhere(gallery):
+    assert gallery.get("/", headers={"origin": gallery.server.url.rstrip("/")}).status_code == 200
+    link = {"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}
+    assert gallery.get("/", headers=link).status_code == 200
+
+
+@pytest.mark.parametrize("path", ["/", "/static/icon.svg", "/api/status", "/nothing"])
+def test_every_answer_carries_the_policy(gallery, path):
+    headers = gallery.get(path).headers
+    assert headers["content-security-policy"].startswith("default-src 'none'; script-src 'self';")
+    assert headers["x-content-type-options"] == "nosniff"
+    assert "private" in headers["cache-control"]
+
+
+def test_bounds_a_body(gallery):
+    assert gallery.post("/api/corrections", content=b" " * (MAX_BODY_BYTES + 1)).status_code == 413
+    assert gallery.post("/api/corrections", content=iter([b"{}"])).status_code == 411
+
+
+def test_a_form_cannot_correct(gallery):
+    body = json.dumps({"ids": ["0" * 64], "word": "dog", "verdict": "confirm"})
+    response = gallery.post("/api/corrections", content=body, headers={"content-type": "text/plain"})
+    assert response.status_code == 400
+
+
+@pytest.mark.parametrize("path", ["/static/%2e%2e/app.py", "/static/..%2fguard.py", "/docs", "/redoc"])
+def test_serves_nothing_else(gallery, path):
+    assert gallery.get(path).status_code == 404
+
+
+@pytest.mark.parametrize(
+    "path", ["/", "/static/js/main.js", "/api/openapi.json", "/?token=wrong", "/?token=é"]
+)
+def test_needs_the_token(locked, path):
+    assert locked.get(path).status_code == 401
+    assert locked.get(path, headers={"authorization": f"Bearer {TOKEN[:-1]}"}).status_code == 401
+    assert locked.get(path, headers={"authorization": f"Bearer {TOKEN}"}).status_code == 200
+
+
+def test_the_token_moves_into_a_cookie_and_into_no_log(locked, caplog):
+    with caplog.at_level(logging.DEBUG, "uvicorn"), httpx2.Client(trust_env=False) as browser:
+        response = browser.get(f"{locked.server.url}/words?word=dog&token={TOKEN}")
+        assert (response.status_code, response.headers["location"]) == (303, "/words?word=dog")
+        assert "HttpOnly" in response.headers["set-cookie"]
+        assert "SameSite=lax" in response.headers["set-cookie"]
+        assert browser.get(locked.server.url).status_code == 200
+    assert not [
+        record for record in caplog.records if "uvicorn" in record.name and "abcdef" in record.getMessage()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("host", "status"), [("photos.example:443", 200), ("192.0.2.1", 200), ("site.example", 403)]
+)
+def test_a_token_opens_addresses_and_named_hosts_only(locked, host, status):
+    assert locked.get("/", headers={"host": host, "authorization": f"Bearer {TOKEN}"}).status_code == status
+
+
+def test_named_hosts_do_not_count_without_a_token():
+    assert not Access(None, frozenset({"photos.example"})).allows("photos.example")
+
+
+@pytest.mark.parametrize(
+    ("address", "hosts", "needs_token"),
+    [
+        ("127.0.0.1", [], False),
+        ("::1", [], False),
+        ("0.0.0.0", [], True),
+        ("192.0.2.1", [], True),
+        ("::", [], True),
+        ("127.0.0.1", ["photos.example"], True),
+    ],
+)
+def test_a_token_is_made_up_wherever_others_can_reach(address, hosts, needs_token):
+    tokens = {Access.at(address, allowed_hosts=hosts).token for _ in range(2)}
+    assert len(tokens) == 2 if needs_token else tokens == {None}
+
+
+def test_a_weak_token_is_refused(collection):
+    with pytest.raises(UsageError, match="16 to 200"):
+        Server(collection, token="secret")
+
+
+def test_serve_prints_its_url_but_not_the_owners_token(pictag):
+    pictag.environment["PICTAG_TOKEN"] = TOKEN
+    process = pictag.start("serve", "--port", "0", "--json")
+    try:
+        url = json.loads(process.stdout.readline())["url"]
+        assert url.startswith("http://127.0.0.1:")
+        assert httpx2.get(url, trust_env=False, timeout=60).status_code == 401
+        assert httpx2.get(url, params={"token": TOKEN}, trust_env=False).status_code == 303
+    finally:
+        process.send_signal(signal.SIGINT)
+    assert (*process.communicate(timeout=60), process.returncode) == ("", "", 0)
+    assert "token" not in url
+
+
+def test_a_busy_port_is_a_clear_error(pictag):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        error = pictag("serve", "--port", str(port), status=1).stderr
+    assert f"Port {port} of 127.0.0.1 is in use" in error
+    assert "--port" in error
