@@ -1,5 +1,7 @@
 """The command reference, made from the commands. `scripts/reference` writes it, and a test keeps it current."""
 
+from enum import Enum
+
 from typer.main import get_command
 
 from pictag.cli.main import app
@@ -44,8 +46,8 @@ def _section(name, command):
 
 
 def _name(parameter):
-    choices = getattr(parameter.type, "choices", None)
-    value = parameter.metavar or (r"\|".join(choices) if choices else parameter.name.upper())
+    choices = list(type(parameter.default)) if isinstance(parameter.default, Enum) else ()
+    value = parameter.metavar or r"\|".join(choices) or parameter.name.upper()
     if parameter.param_type_name == "argument":
         return value if parameter.required or value.startswith("[") else f"[{value}]"
     flags = ", ".join([*parameter.opts, *parameter.secondary_opts])

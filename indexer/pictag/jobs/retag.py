@@ -1,19 +1,18 @@
 """Learning from the index, and tagging every photo from its stored vector."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
+from threadpoolctl import threadpool_limits
+
 from dcmrm.engine.counts import count_words
-from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.engine.models import ModelHead, Models
-from dcmrm.engine.photos import Found
+from dcmrm.engine.photos import Edit
 from dcmrm.engine.store import Store
 from dcmrm.engine.texts import corpus_counts
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.model.evidence import Photo, Statistics
 from dcmrm.model.learning import BACKGROUND_SIZE, learn
 from dcmrm.model.tagger import Model
-from dcmrm.progress import Progress
 from dcmrm.records import StoredPhoto
 from pictag.jobs.annotator import Annotator, Tagging
 from pictag.jobs.basis import current_basis, is_near
@@ -69,13 +68,7 @@ def retag(collection: Collection, *, top: int | None = None) -> RetagReport:
         del evidence
         models = Models(store.state)
         head = models.save(words, model.to_bytes(), MODEL_VERSION, store.settings.recipe)
-        changed = 0
-        for batch in _batches(store, collection.progress, "Tagging", basis["photos"]):
-            saved = store.photos.change(batch, tagging.apply)
-            changed += sum(
-                _tag_words(saved.get(old.photo.id, old.photo)) != _tag_words(old.photo) for old in batch
-            )
-        store.photos.documents.refresh()
+        changed = _apply_to_all(collection, "Tagging", basis["photos"], tagging.apply)
         store.lease.check()
         models.finish(head, basis)
         return RetagReport(basis["photos"], examples, changed, len(words))
@@ -123,28 +116,23 @@ def gather_evidence(collection: Collection, total: int | None = None) -> Evidenc
         annotator = Annotator(
             [word for word in words if not word.removed], store.analyzer, collection.encoder
         )
-        examples: list[Photo] = []
-        background: list[Photo] = []
-        latest: dict[str, Photo] = {}
+        examples: dict[str, Photo] = {}
+        background: dict[str, Photo] = {}
 
         def describe(photos: list[StoredPhoto]) -> list[StoredPhoto]:
             evidence = annotator.evidence(photos)
-            latest.update((photo.id, photo) for photo in evidence)
+            for photo, own in zip(photos, evidence, strict=True):
+                if len(background) < BACKGROUND_SIZE:
+                    background[own.id] = own
+                is_corrected = own.rejections or any(added.origin == "user" for added in photo.added_keywords)
+                if is_corrected or ((own.keywords or own.captioned) and len(examples) < MAX_EXAMPLES):
+                    examples[own.id] = own
             return annotator.describe(photos, evidence)
 
-        for batch in _batches(store, collection.progress, "Reading the index", total):
-            latest.clear()
-            store.photos.change(batch, describe)
-            background += list(latest.values())[: BACKGROUND_SIZE - len(background)]
-            for found in batch:
-                photo = latest[found.photo.id]
-                is_corrected = photo.rejections or any(
-                    own.origin == "user" for own in found.photo.added_keywords
-                )
-                if is_corrected or ((photo.keywords or photo.captioned) and len(examples) < MAX_EXAMPLES):
-                    examples.append(photo)
-        store.photos.documents.refresh()
-        return Evidence(annotator, examples, background, _statistics(store, annotator))
+        _apply_to_all(collection, "Reading the index", total, describe)
+        return Evidence(
+            annotator, [*examples.values()], [*background.values()], _statistics(store, annotator)
+        )
 
 
 def stored_tagging(collection: Collection) -> Tagging | None:
@@ -182,11 +170,18 @@ def _statistics(store: Store, annotator: Annotator) -> Statistics:
     )
 
 
-def _batches(store: Store, progress: Progress, title: str, total: int | None) -> Iterator[list[Found]]:
-    with progress.task(title, total, "photos") as advance:
-        for batch in batches(store.photos.scan(store.photos.usable), PAGE_SIZE):
-            yield batch
-            advance(len(batch))
+def _apply_to_all(collection: Collection, title: str, total: int | None, edit: Edit) -> int:
+    """Returns how many photos got other tags."""
+    photos, changed = collection.store.photos, 0
+    # The engine needs a core of its own, which idle BLAS threads would take by spinning.
+    with collection.progress.task(title, total, "photos") as advance, threadpool_limits(1):
+        for read, saved in photos.change_all(photos.usable, edit):
+            changed += sum(
+                _tag_words(saved.get(old.photo.id, old.photo)) != _tag_words(old.photo) for old in read
+            )
+            advance(len(read))
+    photos.documents.refresh()
+    return changed
 
 
 def _tag_words(photo: StoredPhoto) -> set[str]:

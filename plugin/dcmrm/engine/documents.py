@@ -12,6 +12,7 @@ from dcmrm.engine.errors import PassingError, refusal
 _T = TypeVar("_T")
 
 PAGE_SIZE = 500
+_PAGES_A_RANGE = 10
 EVERYTHING: Json = {"match_all": {}}
 
 
@@ -63,14 +64,28 @@ class Documents:
         return int(answer["hits"]["total"]["value"])
 
     def hits(self, body: Json, page_size: int = PAGE_SIZE) -> Iterator[Json]:
-        """Every hit of a search, in the order of the ids."""
+        """Every hit of a search, in the order of the ids.
+
+        For each page the engine sorts all that match. Ids are hashes, so cutting them into even ranges of a
+        few pages keeps the whole scan linear.
+        """
+        query = body.get("query", EVERYTHING)
         body = {**body, "size": page_size, "sort": ["id"], "track_total_hits": False}
-        while True:
-            page = self.search(body)["hits"]["hits"]
-            yield from page
-            if len(page) < page_size:
-                return
-            body["search_after"] = page[-1]["sort"]
+        page = self.search(body)["hits"]["hits"]
+        yield from page
+        if len(page) < page_size:
+            return
+        after, ranges = page[-1]["sort"][0], self.count(query) // (_PAGES_A_RANGE * page_size) + 1
+        ends = [f"{number * 16**8 // ranges:08x}" for number in range(1, ranges)]
+        for end in [*(end for end in ends if end > after), None]:
+            while True:
+                within = {"range": {"id": {"gt": after, "lte": end}}}
+                page = self.search(body | {"query": {"bool": {"filter": [query, within]}}})["hits"]["hits"]
+                yield from page
+                if len(page) < page_size:
+                    break
+                after = page[-1]["sort"][0]
+            after = end
 
     def scan(self, query: Json = EVERYTHING, page_size: int = PAGE_SIZE) -> Iterator[Document]:
         """Every matching document, in the order of the ids."""

@@ -1,7 +1,9 @@
 """The stored photos."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +18,8 @@ from dcmrm.records import StoredPhoto
 
 PRESENT: Json = {"term": {"missing": False}}
 """Filters out the photos whose files are all missing, which no search may return."""
+
+Edit = Callable[[list[StoredPhoto]], Sequence[StoredPhoto]]
 
 _STAMPS_PAGE_SIZE = 5_000
 
@@ -124,24 +128,45 @@ class Photos:
         """Delete photos, unless they have changed since they were read."""
         return self._write([Action("delete", found.photo.id, None, found.version) for found in read])
 
-    def change(
-        self, read: Iterable[Found], edit: Callable[[list[StoredPhoto]], Sequence[StoredPhoto]]
-    ) -> dict[str, StoredPhoto]:
+    def change(self, read: Iterable[Found], edit: Edit) -> dict[str, StoredPhoto]:
         """Apply `edit` to a batch, and again to each photo that another command changed meanwhile.
 
         Returns the photos as they were saved. One that has been deleted is left out.
         """
         pending = {found.photo.id: found for found in read}
+        edited = edit([found.photo for found in pending.values()]) if pending else []
+        return self._settle(edited, self.save(edited, pending), edit)
+
+    def change_all(self, query: Json, edit: Edit) -> Iterator[tuple[list[Found], dict[str, StoredPhoto]]]:
+        """`change` for every matching photo. Yields each batch as it was read and as it was saved.
+
+        The engine reads the next batch and writes the last while `edit` works, always in the caller's thread.
+        """
+        pages = batches(self.scan(query), PAGE_SIZE)
+        writing: deque[tuple[list[Found], Sequence[StoredPhoto], Future[Written]]] = deque()
+        with ThreadPoolExecutor(2) as pool:
+            reading = pool.submit(next, pages, [])
+            while (batch := reading.result()) or writing:
+                if batch:
+                    reading = pool.submit(next, pages, [])
+                    edited = edit([found.photo for found in batch])
+                    read = {found.photo.id: found for found in batch}
+                    writing.append((batch, edited, pool.submit(self.save, edited, read)))
+                if len(writing) > 1 or not batch:
+                    before, after, written = writing.popleft()
+                    yield before, self._settle(after, written.result(), edit)
+
+    def _settle(self, edited: Sequence[StoredPhoto], written: Written, edit: Edit) -> dict[str, StoredPhoto]:
         saved: dict[str, StoredPhoto] = {}
-        photos = self
-        while pending:
-            edited = edit([found.photo for found in pending.values()])
-            written = photos.save(edited, pending)
+        while True:
             written.raise_failures()
             saved |= {photo.id: photo for photo in edited if photo.id not in written.conflicts}
-            photos = self._renew() if written.conflicts else photos
+            if not written.conflicts:
+                return saved
+            photos = self._renew()
             pending = photos.get(written.conflicts)
-        return saved
+            edited = edit([found.photo for found in pending.values()]) if pending else []
+            written = photos.save(edited, pending)
 
     def _write(self, actions: Sequence[Action]) -> Written:
         """After a rebuild every write is a conflict: its version, vector and analyzer are the old index's."""

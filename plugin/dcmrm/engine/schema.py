@@ -57,6 +57,8 @@ def index_body(name: str, part: str, settings: IndexSettings, dialect: Dialect) 
     if part in ANALYSED_PARTS:
         index["analysis"] = _analysis(settings.forms, dialect)
     if part == "photos":
+        # Every job refreshes when it ends. The default of a second doubles the engine's work in a retag.
+        index["refresh_interval"] = "15s"
         for kind in filter(None, (dialect.weights, dialect.nearest)):
             mappings["properties"] |= read_mapping(f"optional/{kind}")["properties"]
         if dialect.nearest == "dense_vector":
