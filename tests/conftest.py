@@ -1,17 +1,20 @@
 import os
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
+from dcmrm.engine.client import Engine
 from dcmrm.engine.store import drop
 from dcmrm.progress import Progress
 from pictag.jobs.collection import Collection
 from pictag.node.local import LocalNode
 from tests.support.command import Command
 from tests.support.library import Library
+from tests.support.shop import Shop
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck)
@@ -88,3 +91,10 @@ def library(collection, tmp_path):
 def pictag(collection):
     """Runs the command line on `collection`."""
     return Command(collection)
+
+
+@pytest.fixture
+def shop(engine_url, index_name):
+    """Makes indices of somebody else's, and deletes them afterwards."""
+    with closing(Shop(Engine(engine_url), f"{index_name}-shop")) as own:
+        yield own

@@ -12,6 +12,7 @@ import typer
 from dcmrm.errors import DcmrmError, UsageError
 from pictag.cli import (
     admin,
+    annotate,
     correct,
     engine,
     evaluate,
@@ -48,6 +49,8 @@ app.add_typer(words.app, name="words")
 app.command()(extend.extend)
 app.command()(export.export)
 app.command()(serve.serve)
+app.command()(annotate.annotate)
+app.command()(annotate.related)
 app.add_typer(admin.app, name="admin")
 app.add_typer(engine.app, name="engine")
 

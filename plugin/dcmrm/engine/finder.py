@@ -29,16 +29,19 @@ class WordFinder:
 
     def find(self, texts: Sequence[str]) -> list[list[int]]:
         """The row of each occurrence of a word in each text. The longest phrase wins: `hot dog` is no `dog`."""
-        return [list(self._occurrences(tokens)) for tokens in self._analyzer.tokens(texts)]
+        return [
+            [row for _, rows in self.spans(tokens) for row in rows] for tokens in self._analyzer.tokens(texts)
+        ]
 
-    def _occurrences(self, tokens: list[Token]) -> Iterator[int]:
+    def spans(self, tokens: list[Token]) -> Iterator[tuple[range, tuple[int, ...]]]:
+        """The positions of each occurrence among the tokens, and the rows that it may mean."""
         start = 0
         while start < len(tokens):
             longest = min(self._longest.get(tokens[start].term, 0), len(tokens) - start)
             for length in range(longest, 0, -1):
                 terms, typed = zip(*tokens[start : start + length], strict=True)
                 if rows := self._closest(" ".join(terms), " ".join(typed)):
-                    yield from rows
+                    yield range(start, start + length), rows
                     start += length - 1
                     break
             start += 1

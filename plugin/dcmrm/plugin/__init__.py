@@ -1,0 +1,1 @@
+"""Working on an index that pictag did not make."""
