@@ -1,0 +1,108 @@
+"""The gallery's API on a large made-up collection: what HTTP adds to a search, and how soon a word is learnt.
+
+python -m benchmarks.gallery [--photos 100000]
+"""
+
+import argparse
+import http.client
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from urllib.parse import quote, urlsplit
+
+from benchmarks.harness import hardware
+from benchmarks.synthetic import fill
+from dcmrm.engine.counts import count_terms
+from dcmrm.engine.store import drop
+from pictag.jobs.collection import Collection
+from pictag.jobs.retag import retag
+from pictag.jobs.search import Searcher
+
+PAGE = 20
+ROUNDS = 300
+NAME = "Rex 1"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--photos", type=int, default=100_000, help="above 2,000, or the retag comes too soon"
+    )
+    collection = Collection("benchmark-gallery", home=os.environ.get("PICTAG_HOME"))
+    fill(collection, photos := parser.parse_args().photos)
+    retag(collection)
+    print(f"{photos:,} photos on {hardware()}")
+    command = [sys.executable, "-m", "pictag", "serve", "--json", "--port", "0", "--index", collection.name]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            connection = http.client.HTTPConnection(
+                urlsplit(json.loads(server.stdout.readline())["url"]).netloc
+            )
+            counts = count_terms(collection.store.photos.documents, "keywords")
+            words = sorted(counts, key=counts.get, reverse=True)[:20]
+            search(collection, connection, words)
+            teach(collection, connection, words[5])
+        finally:
+            server.terminate()
+    drop(collection.engine, collection.name)
+
+
+def ask(connection, path, body=None):
+    headers = {"content-type": "application/json"}
+    connection.request("POST" if body else "GET", f"/api/{path}", body and json.dumps(body), headers)
+    response = connection.getresponse()
+    answer = json.loads(response.read())
+    assert response.status == 200, answer
+    return answer
+
+
+def search(collection, connection, words):
+    documents, searcher = collection.store.photos.documents, Searcher(collection)
+    ways = {
+        "a bare term query": lambda word: documents.search(
+            {"query": {"term": {"keywords": word}}, "size": PAGE}
+        ),
+        "Searcher.search": lambda word: searcher.search(word, limit=PAGE),
+        "GET /api/search": lambda word: ask(connection, f"search?limit={PAGE}&q={quote(word)}"),
+    }
+    times = {name: [] for name in ways}
+    for number in range(2 * ROUNDS):
+        for name, way in ways.items():
+            times[name].append(timed(way, words[number % len(words)])[0])
+    for name, own in times.items():
+        print(f"{name}, {PAGE} photos: median {1000 * statistics.median(own[ROUNDS:]):.1f} ms")
+
+
+def teach(collection, connection, word):
+    """A new name for the photos of a common word, from eight of them."""
+    ids = [
+        photo["id"]
+        for photo in ask(connection, f"search?limit=8&q=keyword:{quote(json.dumps(word))}")["photos"]
+    ]
+    ask(connection, f"review?word={quote(word)}")
+    for label, own in (("a new word", ids[:4]), ("more of it", ids[4:])):
+        saving, _ = timed(ask, connection, "corrections", {"ids": own, "word": NAME, "verdict": "confirm"})
+        learning, _ = timed(ask, connection, f"review?word={quote(NAME)}")
+        print(f"{label}: saved in {saving:.2f} s, learnt {learning:.2f} s later")
+    quick = tagged(collection) - set(ids)
+    seconds, _ = timed(retag, collection)
+    full = tagged(collection) - set(ids)
+    print(f"a full retag: {seconds:.0f} s")
+    print(f"other photos tagged: {len(quick)} at once, {len(full)} by the retag, {len(quick & full)} by both")
+
+
+def tagged(collection):
+    return {found.photo.id for found in collection.store.photos.scan({"term": {"tag_words": NAME}})}
+
+
+def timed(function, *arguments):
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, result
+
+
+if __name__ == "__main__":
+    main()
