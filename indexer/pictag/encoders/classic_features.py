@@ -14,9 +14,6 @@ COLOURS = 44
 # OpenCV's hue runs to 180. The bins are narrow from red to green, where soil, skin and plants lie.
 HUE_EDGES = (6, 13, 19, 27, 42, 75, 100, 112, 135, 168)
 DISTANCES = (1, 3, 5, 7)
-# Each group's share of the L1 distance, chosen on held-out folds of Corel5k's training photos.
-TEXTURE_WEIGHT = 1.0
-MOMENT_WEIGHT = 1.0
 # (top, bottom, left, right): the whole, three bands and the centre. A mirror image keeps them all.
 REGIONS = (
     (0, 1, 0, 1),
@@ -35,18 +32,19 @@ def describe(picture: Image, side: int) -> Floats:
     rgb = np.asarray(picture.resize(size, Resampling.BOX))
     colours = quantise(rgb)
     coherence = same_colour_share(colours)
-    texture = local_texture(np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.float32) / 255)
-    luv = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2Luv), np.float32) / 255
+    texture = local_texture((cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) / 255).astype(np.float32))
+    luv = (cv2.cvtColor(rgb, cv2.COLOR_RGB2Luv) / 255).astype(np.float32)
     height, width = colours.shape
     features = []
     for top, bottom, left, right in REGIONS:
         region = np.s_[
             round(top * height) : round(bottom * height), round(left * width) : round(right * width)
         ]
+        # Weighing the three groups gained nothing on held-out folds of Corel5k's training photos.
         features += [
             correlogram(colours[region], coherence[region]),
-            TEXTURE_WEIGHT * np.sqrt(moments(texture[region])),
-            MOMENT_WEIGHT * moments(luv[region]),
+            np.sqrt(moments(texture[region])),
+            moments(luv[region]),
         ]
     return np.concatenate(features, dtype=np.float32)
 
@@ -57,7 +55,7 @@ def quantise(rgb: Pixels) -> Pixels:
     hue_bin = np.digitize(hue, HUE_EDGES) % len(HUE_EDGES)
     coloured = GREYS + 4 * hue_bin + 2 * (saturation >= 115) + (value >= 140)
     grey = np.digitize(value, (40, 110, 190))
-    return np.where((saturation < 30) | (value < 40), grey, coloured).astype(np.uint8)
+    return np.asarray(np.where((saturation < 30) | (value < 40), grey, coloured), np.uint8)
 
 
 def same_colour_share(colours: Pixels) -> Floats:
@@ -87,7 +85,8 @@ def local_texture(grey: Floats) -> Floats:
     angles = np.arange(8) * np.pi / 4
     waves = [wave(k * angles) for k in (1, 2, 3) for wave in (np.cos, np.sin)] + [np.cos(4 * angles)]
     kernels = np.zeros((7, 3, 3), np.float32)
-    kernels[:, *zip(*NEIGHBOURS, strict=True)] = waves
+    down, across = np.transpose(NEIGHBOURS)
+    kernels[:, down, across] = waves
     return np.abs(np.dstack([cv2.filter2D(grey, -1, kernel) for kernel in kernels]), dtype=np.float32)
 
 

@@ -94,11 +94,15 @@ def report(system: str, outcome: Outcome, truth: Bools, words: list[str]) -> Sys
     """The measures of an outcome whose columns are `words`."""
     quality = measure(outcome.scores, outcome.tagged, truth)
     return SystemReport(
-        system=system,
-        at_thresholds=None
-        if outcome.deserved is None
-        else reliability(outcome.scores, outcome.deserved, truth),
-        **vars(quality) | {"words": {words[column]: each for column, each in quality.words.items()}},
+        system,
+        quality.precision,
+        quality.recall,
+        quality.f1,
+        quality.words_found,
+        quality.mean_average_precision,
+        quality.precision_at,
+        None if outcome.deserved is None else reliability(outcome.scores, outcome.deserved, truth),
+        {words[column]: each for column, each in quality.words.items()},
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dcmrm.arrays import Floats
 from dcmrm.errors import DcmrmError
 from dcmrm.model.evidence import Photo, Vocabulary, word_vectors
 from dcmrm.model.spelling import looks_like_name
@@ -53,7 +54,8 @@ def _read(collection: Collection, path: Path, failed: list[Failure]) -> Labelled
 
 def _new_words(collection: Collection, annotator: Annotator, train: Labelled, test: Labelled) -> list[Word]:
     """Only the training photos may say that a word is a name."""
-    spellings, vectors = {}, defaultdict(list)
+    spellings: dict[str, str] = {}
+    vectors: dict[str, list[Floats]] = defaultdict(list)
     for number, (photo, keywords) in enumerate(train + test):
         for keyword in sorted(keywords):
             if annotator.row_of(keyword) is None:

@@ -100,7 +100,7 @@ class Exemplars:
     def _spared(self, apart: Floats) -> Floats:
         """A rejection counts where it is near, and nearer than any exemplar of the word."""
         spared = np.ones((len(apart), len(self.rows)), np.float32)
-        for word in np.flatnonzero(np.diff(self.rejected.indptr)):
+        for word in np.flatnonzero(np.diff(self.rejected.indptr)).tolist():
             against = apart[:, columns(self.rejected, word)].min(axis=1)
             reach = apart[:, columns(self.given, word)].min(axis=1, initial=_REJECTION_REACH)
             spared[:, word] = expit(_REJECTION_SLOPE * (against - reach))

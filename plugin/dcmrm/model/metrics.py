@@ -129,7 +129,9 @@ def query_precision(probabilities: Floats | Doubles, truth: Bools, length: int, 
     return _mean(
         [
             precision_at(
-                probabilities[:, query].prod(axis=1, dtype=float), truth[:, query].all(axis=1), depth
+                probabilities[:, query].prod(axis=1, dtype=float),
+                np.asarray(truth[:, query].all(axis=1)),
+                depth,
             )
             for query in queries(truth, length)
         ]

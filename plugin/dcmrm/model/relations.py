@@ -79,7 +79,7 @@ class Relations:
         """The words that count this one among their closest."""
         return [self._relation(at, 1) for at in np.flatnonzero(self.pairs[:, 1] == row)]
 
-    def _relation(self, at: int, side: int) -> Relation:
+    def _relation(self, at: np.integer, side: int) -> Relation:
         pair, ccs = self.pairs[at].tolist(), float(self.ccs[at])
         ngd = float(_ngd(self.pairs[at : at + 1])[0])
         return Relation(

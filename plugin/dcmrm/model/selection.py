@@ -45,9 +45,9 @@ class Selection:
         is likely and last when it is not.
         """
         worth = probabilities * np.where(self.is_own, 1, self.others_weight)
-        rows = _highest(worth, _SHORTLIST * count + _SPARE)
-        implied = self._implied(rows, probabilities, hierarchy)
-        rows = np.array(sorted(rows, key=implied.__contains__)[: _SHORTLIST * count], np.int64)
+        probable = _highest(worth, _SHORTLIST * count + _SPARE)
+        implied = self._implied(probable, probabilities, hierarchy)
+        rows = np.array(sorted(probable, key=implied.__contains__)[: _SHORTLIST * count], np.int64)
         gain = (worth[rows] - _DOUBT * self.confidence[rows]) / np.sqrt(self.frequency[rows])
         gain[probabilities[rows] == 1] = np.inf
         gain[[row in implied for row in rows]] = -np.inf
@@ -65,14 +65,15 @@ class Selection:
         likeness, limits = spelling.likeness(rows), np.interp(probabilities[rows], (0, 1), _SAME_THING)
         kept: list[int] = []
         for at, row in enumerate(rows):
-            rivals = [
-                rows[other]
+            rivals = {
+                rows[other]: likeness[at, other]
                 for other in kept
-                if likeness[at, other] > limits[at]
+                if likeness[at, other] > _SAME_THING[0]
                 and (likeness[at, other] > _SAME_THING[1] or not hierarchy.in_line(row, rows[other]))
-            ]
-            if rivals and not self.is_own[row]:
-                displaced[row] = rivals[0]
+            }
+            # A probable word may stand beside one that is much like it, as `bicycle` by `cycling`, but not two.
+            if not self.is_own[row] and (len(rivals) > 1 or max(rivals.values(), default=0) > limits[at]):
+                displaced[row] = max(rivals, key=rivals.__getitem__)
             else:
                 kept.append(at)
         return _in_order([rows[at] for at in kept], probabilities, hierarchy)[:room], displaced

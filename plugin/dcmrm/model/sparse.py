@@ -15,6 +15,6 @@ def indicator(sets: Sequence[Collection[int]], width: int) -> csr_array:
     return csr_array((np.ones(len(members), np.float32), members, starts), shape=(len(sets), width))
 
 
-def columns(matrix: csr_array, row: int) -> Ints:
+def columns(matrix: csr_array, row: int | np.integer) -> Ints:
     """The columns that a row fills."""
     return np.asarray(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]])

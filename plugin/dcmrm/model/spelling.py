@@ -52,7 +52,7 @@ class Spelling:
             )
         foils = vocabulary.vectors[:0] if vocabulary.foils is None else vocabulary.foils
         centre, whitening, usual_length = _text_space(vocabulary)
-        known = vocabulary.vectors.any(axis=1)
+        known = np.asarray(vocabulary.vectors.any(axis=1))
         distinct = (vocabulary.vectors - centre) @ whitening * known[:, None]
         # A word near the centre is a general one, such as `dog` beside `basset hound`, and true more often.
         length = np.clip(np.linalg.norm(distinct, axis=1) / usual_length, 0.7, 1.4)

@@ -48,7 +48,7 @@ class Model:
         """(n, V). A photo's keywords and their ancestors get 1, and its rejections and their kinds 0."""
         size, hierarchy = len(self.thresholds), self.scorer.hierarchy
         parts = [self.scorer.score(batch).popitem()[1] for batch in batches(photos, size)]
-        result = np.clip(np.concatenate([np.zeros((0, size), np.float32), *parts]), _LEAST, _MOST)
+        result: Floats = np.clip(np.concatenate([np.zeros((0, size), np.float32), *parts]), _LEAST, _MOST)
         for scores, photo in zip(result, photos, strict=True):
             if photo.keywords or photo.rejections:
                 scores[list(hierarchy.with_ancestors({*photo.keywords} - {*photo.rejections}))] = 1

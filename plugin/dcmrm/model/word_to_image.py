@@ -1,6 +1,7 @@
 """The word-to-image relation: Eq. 7 to 9."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
@@ -12,7 +13,7 @@ from dcmrm.model.evidence import Metric
 TEXT_FLOOR = 0.5
 
 
-def unit(vectors: Floats | Doubles) -> Doubles:
+def unit(vectors: ArrayLike) -> Doubles:
     """Rows of length one, or zero. Products are taken in double precision, so that batches agree."""
     rows = np.asarray(vectors, np.float64)
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12))
