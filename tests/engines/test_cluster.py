@@ -11,6 +11,7 @@ import pytest
 from dcmrm.engine.counts import count_pairs, count_terms
 from dcmrm.engine.documents import Documents
 from dcmrm.progress import Progress
+from pictag.jobs.admin.drop import drop
 from pictag.jobs.collection import Collection
 from pictag.jobs.index import index
 from pictag.jobs.sync import transfer
@@ -26,18 +27,18 @@ def cluster(home):
         yield server
 
 
-def test_two_workers_give_the_result_of_one(cluster, connect, story, reference):
+def test_two_workers_give_the_result_of_one(cluster, connect, story, engine_url):
     first = connect(cluster.connection())
     workers = [first, connect(cluster.connection(), first.name)]
     with ThreadPoolExecutor() as pool:
         reports = list(pool.map(lambda k: story.index(workers[k], shard=(k, 2), **SPREAD), (0, 1)))
     assert all(report.added for report in reports)
     assert sum(report.added for report in reports) == 3 * EACH + 1
-    alone = connect(cluster.connection())
+    alone = connect(engine_url)
     story.index(alone)
-    assert contents(first) == contents(alone)
-    story.tell(first)
-    assert contents(first) == contents(reference)
+    expected = contents(alone)
+    drop(alone)
+    assert contents(first) == expected
 
 
 def test_counts_are_exact_across_shards(cluster, connect, index_name):

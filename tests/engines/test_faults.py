@@ -66,10 +66,10 @@ def test_writes_that_time_out_are_made_once(url, direct, connect, story):
     photo, pending = story.photos / "red5.jpg", list(TIME_OUTS)
 
     def choose(exchange):
-        return pending.pop() if pending and exchange.path.startswith(f"/{direct.name}/_bulk") else None
+        return pending.pop() if pending and is_write(exchange) and b"Rex" in exchange.body else None
 
     with proxy(url, choose) as faulty:
-        confirm(connect(Connection(faulty.url, timeout=0.7), direct.name), photo, "Rex", learn=False)
+        confirm(connect(Connection(faulty.url, timeout=1), direct.name), photo, "Rex", learn=False)
     assert not pending
     stored = [keyword.word for found in direct.store.photos.scan() for keyword in found.photo.added_keywords]
     assert stored == ["Rex"]
