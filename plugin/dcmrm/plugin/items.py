@@ -86,7 +86,7 @@ def own_values(hit: Json, fields: Fields) -> Json:
 
 def _strings(source: Json, paths: Sequence[str]) -> list[str]:
     values = (value for path in paths for value in values_at(source, path))
-    return [str(value) for value in values if type(value) in (str, int)]
+    return [str(value) for value in values if type(value) in (str, int) and value != ""]
 
 
 def _vector(numbers: list[object]) -> Floats | None:

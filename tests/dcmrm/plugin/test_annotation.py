@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import count
+from itertools import count, takewhile
 from threading import Event
 
 import pytest
@@ -79,12 +79,11 @@ def test_other_writers_lose_nothing_and_a_deleted_document_stays_deleted(shop, m
 
     def write():
         prices = {}
-        for price in count(100):
-            if done.is_set():
-                return prices
+        for price in takewhile(lambda _: not done.is_set(), count(100)):
             prices[str(price % 5)] = price
             path = f"/{shop.name}/_update/{price % 5}"
             shop.engine.request("POST", path, {"doc": {"price": price}}, {"retry_on_conflict": 9})
+        return prices
 
     def delete_first(self, bodies):
         if any(address.id == "29" for address in bodies):
