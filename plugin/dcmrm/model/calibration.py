@@ -24,7 +24,7 @@ _WORD_OFFSET, _WORD_DISTANCE, _WORD_SPELLING = 0.3, 5.0, 0.8
 _USUAL_SPREAD, _VARIED = 0.5, 0.8
 # The weights of `_features` where the owner has few keywords: those that Corel5k's training photos give.
 DEFAULT_WEIGHTS = (1.5, 2.3, 0.35, 0.6)
-# Where a word plainly shows, Corel5k's thorough keywords have it 0.75 times in 1, and 0.4 with most dropped.
+# The shares of a word's plain cases at which completeness is 0 and 1: not even Corel5k's keywords have them all.
 _TYPED_SHARES = (0.2, 0.65)
 # A word's own share outweighs the owner's habit from this many photos that plainly show it.
 _HABIT = 15
@@ -81,7 +81,9 @@ class Calibration:
         plain = expit(shown) ** 4
         typed, total = (plain * draft._typed(shown, readings)).sum(axis=0), (plain * expit(shown)).sum(axis=0)
         overall = min(1.0, typed[~is_name].sum() / (total[~is_name].sum() + 5))
-        share = (typed + _HABIT * overall * trust * ~is_name) / (total + _HABIT)
+        # A word typed once or twice is no habit yet, and a name is never expected on every photo.
+        habit = overall * trust * ~is_name * np.interp(exemplars.counts, (1, 6), (0.3, 1))
+        share = (typed + _HABIT * habit) / (total + _HABIT)
         return replace(draft, completeness=np.interp(share, _TYPED_SHARES, (0, 1)).astype(np.float32))
 
     def probabilities(self, spelled: Floats, readings: Readings) -> Floats:

@@ -17,7 +17,7 @@ _SAME_THING = (0.4, 0.75)
 # A parent merely follows from a kind that has this share of its probability.
 _FOLLOWS = 0.8
 # `best` was tuned on held-out folds of Corel5k's training photos.
-_DOUBT = 0.5
+_DOUBT = 0.6
 _SHORTLIST = 3
 # Room for the words that give way.
 _SPARE = 40
@@ -72,7 +72,8 @@ class Selection:
                 and (likeness[at, other] > _SAME_THING[1] or not hierarchy.in_line(row, rows[other]))
             }
             # A probable word may stand beside one that is much like it, as `bicycle` by `cycling`, but not two.
-            if not self.is_own[row] and (len(rivals) > 1 or max(rivals.values(), default=0) > limits[at]):
+            families = sum(len(hierarchy.with_ancestors([rival]) & rivals.keys()) == 1 for rival in rivals)
+            if not self.is_own[row] and (families > 1 or max(rivals.values(), default=0) > limits[at]):
                 displaced[row] = max(rivals, key=rivals.__getitem__)
             else:
                 kept.append(at)
