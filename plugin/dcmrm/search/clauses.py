@@ -1,8 +1,9 @@
 """A plan as the engine's query. Users' text goes only where the engine reads it as text."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,27 @@ from dcmrm.search.plan import Part, Plan
 
 NOTHING: Json = {"match_none": {}}
 
-# A tag scores its probability, so either of a keyword's two scores beats a tag and all text together.
-_KEYWORD, _TEXT, _CONTEXT = 2.0, 0.5, 0.25
-# More than any one part can score.
+Needed = Literal["all", "any", "none"]
+"""How many of a query's loose words a photo has to match."""
+
+
+class Weights(NamedTuple):
+    """What a match scores. A keyword counts twice, as a word and as text, and a tag by its probability."""
+
+    keyword: float
+    text: float
+    context: float
+    tag: float
+
+
+# Half a keyword beats a tag and all text together.
+_WORD = Weights(2.0, 0.5, 0.25, 1.0)
+# More than a word can score.
 _CEILING = 10.0
-# In a sentence the vector decides, and words only tip the balance unless all of them match.
-_SENTENCE_TAG, _SENTENCE_SOME = 0.1, 0.1
+# A vector scores up to about 0.35. It orders a sentence's photos, after those whose text has every word.
+_WHOLE_SENTENCE = _WORD._replace(tag=0.005)
+# Single words only tip the balance. The tag's weight was chosen with the figures of `cut_off`.
+_HINT = Weights(0.008, 0.01, 0.005, 0.005)
 _OWN_TEXT = ("text.title", "text.caption", "text.names", "text.file")
 
 
@@ -43,22 +59,22 @@ class Clauses:
     resolved: Mapping[Part, Json]
     """What the engine cannot tell by itself: the photos that look like a foreign word, or lie near a place."""
 
-    def query(self, plan: Plan, looks: Json | None = None, *, needed: str = "any") -> Json:
-        """`looks` scores photos by their vectors. `needed` of the loose words are `all`, `any` or `none`."""
+    def query(self, plan: Plan, looks: Json | None = None, *, needed: Needed = "any") -> Json:
+        """`looks` matches and scores photos by their vectors."""
         ranking = [looks] if looks else []
+        extra: list[Json] = []
         if plan.sentence:
-            parts = [self.part(part, _SENTENCE_TAG) for part in plan.loose]
-            ranking.append({"bool": {"must": parts, "boost": 1 / len(parts)}})
-            extra = [_any(parts, _SENTENCE_SOME / len(parts))]
+            sure = [replace(self, present=())._word(part, _WHOLE_SENTENCE) for part in plan.loose]
+            ranking.append({"bool": {"must": sure, "boost": 1 / len(sure)}})
+            extra += [self._word(part, _HINT) for part in plan.loose]
         elif len(plan.loose) > 1:
             # The whole number counts the words that match, so a photo with all of them comes first.
-            parts = [self.part(part) for part in plan.loose]
+            parts = [self._word(part, _WORD) for part in plan.loose]
             counted = [_fixed(part, 1) for part in parts]
             ranking += [{"bool": {"must": counted}}] if needed == "all" else counted
-            extra = [_any(parts, 1 / (_CEILING * len(parts)))]
+            extra.append(_any(parts, 1 / (_CEILING * len(parts))))
         else:
-            ranking += map(self.part, plan.loose)
-            extra = []
+            ranking += [self._word(part, _WORD) for part in plan.loose]
         query = self.conditions(plan)
         if ranking:
             (extra if needed == "none" else query["bool"]["must"]).append(_any(ranking))
@@ -66,33 +82,20 @@ class Clauses:
         return query
 
     def conditions(self, plan: Plan) -> Json:
-        """All that a photo has to meet, whatever the loose words."""
-        groups = [(group, _any(map(self._alternative, group))) for group in plan.required]
-        ranks = [any(map(is_ranked, group)) for group, _ in groups]
-        return {
-            "bool": {
-                "filter": [PRESENT, *(own for (_, own), rank in zip(groups, ranks, strict=True) if not rank)],
-                "must": [own for (_, own), rank in zip(groups, ranks, strict=True) if rank],
-                "must_not": _rejections(plan.loose, plan.rejection_keys),
-            }
-        }
+        """All that a photo has to meet, whatever the loose words. It ranks the photos if there are none."""
+        weights = _HINT if plan.loose else _WORD
+        query = {"filter": [PRESENT], "must": [], "must_not": _rejections(plan.loose, plan.rejection_keys)}
+        for group in plan.required:
+            clause = _any(self._alternative(part, weights) for part in group)
+            query["must" if any(map(is_ranked, group)) else "filter"].append(clause)
+        return {"bool": query}
 
-    def part(self, part: Part, tag: float = 1.0) -> Json:
-        """The photos that have a word or phrase as a keyword, in their text or as a tag."""
-        words = [word.word for word in part.words]
-        clauses = [_fixed(_keyword(part), _KEYWORD)]
-        if part.phrase:
-            # A camera's name is searched only for want of a word: an Apple iPhone is no apple.
-            own = _phrase(part, *_OWN_TEXT, *([] if words else ["text.camera"]))
-            clauses += [
-                _fixed(_phrase(part, "text.keywords"), _KEYWORD),
-                _fixed(_any([own, {"terms": {"mentioned": part.kinds}}]) if words else own, _TEXT),
-                _fixed(_phrase(part, "text.context"), _CONTEXT),
-            ]
-        if weights := [self._weight(word, tag) for word in words]:
-            clauses.append(weights[0] if len(weights) == 1 else {"dis_max": {"queries": weights}})
+    def _word(self, part: Part, weights: Weights) -> Json:
+        clauses = _said(part, weights)
+        if tags := [self._weight(word.word, weights.tag) for word in part.words]:
+            clauses.append(tags[0] if len(tags) == 1 else {"dis_max": {"queries": tags}})
         if not part.term.is_quoted and (dates := bare_date_filter(part.term.text)):
-            clauses.append(_fixed(dates, _TEXT))
+            clauses.append(_fixed(dates, weights.text))
         return _any(clauses)
 
     def _weight(self, word: str, boost: float) -> Json:
@@ -101,24 +104,24 @@ class Clauses:
             return weight
         return {"bool": {"must": [weight], "filter": [{"term": {"tag_words": word}}]}}
 
-    def _alternative(self, part: Part) -> Json:
+    def _alternative(self, part: Part, weights: Weights) -> Json:
         if part.term.field:
-            clause = self._field(part)
+            clause = self._field(part, weights)
         else:
-            clause = _any([self.part(part), *filter(None, [self.resolved.get(part)])])
+            clause = _any([self._word(part, weights), *filter(None, [self.resolved.get(part)])])
         if part.term.field in (None, "tag", "keyword"):
             clause = {"bool": {"must": [clause], "must_not": _rejections([part], part.rejection_keys)}}
         return {"bool": {"must_not": [clause]}} if part.term.is_negated else clause
 
-    def _field(self, part: Part) -> Json:
+    def _field(self, part: Part, weights: Weights) -> Json:
         field, text = part.term.field, part.term.text
         if field in FILTER_FIELDS:
             return field_filter(field, text) or NOTHING
         if field == "tag":
             words = [word.word for word in part.words]
-            weights = [self.dialect.weight_query("weights", word) for word in words]
+            scores = [self.dialect.weight_query("weights", word, weights.tag) for word in words]
             tags = {"terms": {"tag_words": [text] if text in words else words}}
-            return {"bool": {"filter": [tags], "should": weights}}
+            return {"bool": {"filter": [tags], "should": scores}}
         if field == "keyword":
             return _keyword(part) if part.words else _any([_keyword(part), _phrase(part, "text.keywords")])
         if field == "camera":
@@ -126,6 +129,11 @@ class Clauses:
         if field == "folder" and not is_path(text):
             return _phrase(part, "text.folder")
         return self.resolved[part]
+
+
+def said_query(part: Part) -> Json:
+    """The photos that have a word or phrase as a keyword or in their text."""
+    return _any(_said(part, _WORD))
 
 
 def is_ranked(part: Part) -> bool:
@@ -170,6 +178,22 @@ def _rejections(parts: Sequence[Part], keys: Sequence[str]) -> list[Json]:
     words = [word.word for part in parts for word in part.words]
     values = {"rejected_words": words, "rejection_keys": [_encodable(key) for key in keys]}
     return [{"terms": {field: own}} for field, own in values.items() if own]
+
+
+def _said(part: Part, weights: Weights) -> list[Json]:
+    clauses = [_fixed(_keyword(part), weights.keyword)]
+    if part.phrase:
+        # A camera's name is searched only for want of a word: an Apple iPhone is no apple.
+        if part.words:
+            text = _any([_phrase(part, *_OWN_TEXT), {"terms": {"mentioned": part.kinds}}])
+        else:
+            text = _phrase(part, *_OWN_TEXT, "text.camera")
+        clauses += [
+            _fixed(_phrase(part, "text.keywords"), weights.keyword),
+            _fixed(text, weights.text),
+            _fixed(_phrase(part, "text.context"), weights.context),
+        ]
+    return clauses
 
 
 def _keyword(part: Part) -> Json:

@@ -1,7 +1,6 @@
 """Orders, cursors and facets: the request around a query."""
 
 import base64
-import math
 from typing import Literal
 
 import orjson
@@ -64,7 +63,7 @@ def place_of(cursor: str, sort: Sort) -> Place:
         *scores, taken, identifier = place = orjson.loads(base64.urlsafe_b64decode(cursor + "=="))
         is_whole = (
             len(place) == len(_ORDERS[sort])
-            and all(math.isfinite(score) and not isinstance(score, bool) for score in scores)
+            and all(type(score) in (int, float) and abs(score) < 1e9 for score in scores)
             and type(taken) is int
             and abs(taken) <= 3 * _NEVER
             and isinstance(identifier, str)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dcmrm.errors import UsageError
+from dcmrm.search.cut_off import SHORT
 from dcmrm.search.filters import bare_date_filter, split_radius
 from dcmrm.search.meanings import Meanings
 from dcmrm.search.syntax import Term
@@ -73,6 +74,24 @@ class Plan:
     def parts(self) -> list[Part]:
         return [*self.loose, *(part for group in self.required for part in group)]
 
+    @property
+    def asked(self) -> list[Part]:
+        """The words and phrases that say what a photo should show."""
+        return [
+            part
+            for part in self.parts
+            if part.term.field in (None, "tag", "keyword") and not part.term.is_negated
+        ]
+
+    @property
+    def word(self) -> str | None:
+        """The lexicon's word, if just one is asked for."""
+        asked = [part for part in self.asked if part.words or not bare_date_filter(part.term.text)]
+        if self.sentence or len(asked) != 1 or not asked[0].words:
+            return None
+        words = [word.word for word in asked[0].words]
+        return asked[0].term.text if asked[0].term.text in words else words[0]
+
 
 def make_plan(
     terms: Sequence[Term],
@@ -91,28 +110,40 @@ def make_plan(
         else:
             groups.append([part])
     plain = [group[0] for group in groups if _is_plain(group)]
-    worded = [part for part in plain if part.phrase.strip() or part.words] or plain
-    content = list({part.key: part for part in worded if part.words or part.key not in _FILLERS}.values())
-    is_sentence = reads_text and (
-        any(part.is_foreign for part in worded) or (len(content) > MAX_PARTS and not like_id)
-    )
     required = [tuple(group) for group in groups if not _is_plain(group)]
-    if is_sentence:
-        required += [(part,) for part in content if part.is_name]
-        plain, content = ([part for part in own if not part.is_name] for own in (plain, content))
+    has_prose = any(part.is_foreign for part in plain)
+    if has_prose:
+        required += [(part,) for part in plain if part.is_name]
+        plain = [part for part in plain if not part.is_name]
     required = list(dict.fromkeys(required))
+    loose = list({part.words or part.key: part for part in plain if _is_content(part)}.values())
     room = MAX_PARTS - sum(map(len, required))
-    if room < bool(plain):
+    if room < bool(loose):
         raise UsageError(
             f"The query is over the limit of {MAX_PARTS} phrases, filters and alternatives. Use fewer."
         )
+    known = sum(bool(part.words) for part in loose)
+    is_sentence = any(part.is_foreign for part in loose) or (
+        reads_text and known > (1 if has_prose else room)
+    )
     return Plan(
         tuple(required),
-        tuple(content or (worded if plain else ()))[:room],
-        " ".join(part.term.text for part in plain) if is_sentence and plain else None,
+        # With nothing else to go by, `the` and `*` are looked for as they are.
+        tuple(loose if loose or required else plain)[:room],
+        _sentence(plain, len(loose)) if is_sentence else None,
         tuple(_rejection_keys(plain)),
         like_id,
     )
+
+
+def _is_content(part: Part) -> bool:
+    return bool(part.words or (part.phrase and part.key not in _FILLERS))
+
+
+def _sentence(parts: Sequence[Part], words: int) -> str:
+    """Without what dangles where a name or a date was. A short text goes into a prompt, so its start is cut too."""
+    places = [at for at, part in enumerate(parts) if _is_content(part)]
+    return " ".join(part.term.text for part in parts[places[0] if words <= SHORT else 0 : places[-1] + 1])
 
 
 def _is_plain(group: Sequence[Part]) -> bool:

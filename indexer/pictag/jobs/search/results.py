@@ -9,6 +9,7 @@ from dcmrm.engine.client import Json
 from dcmrm.engine.photo_source import file_name_texts, real_path, shown_photo
 from dcmrm.records import StoredFile, StoredPhoto
 from dcmrm.search.clauses import is_path
+from dcmrm.search.pages import Sort
 from dcmrm.search.plan import Part, Plan
 from dcmrm.search.syntax import field_term
 from pictag.jobs.records import Tag
@@ -55,11 +56,15 @@ class Results:
 
     hits: list[Hit]
     total: int
+    sort: Sort
+    """The order that was used."""
     cursor: str | None = None
     """Leads to the next page. None on the last."""
     facets: dict[str, list[Facet]] = field(default_factory=dict)
     related: list[str] = field(default_factory=list)
     """With the facets: words of the collection that go with the query's."""
+    word: str | None = None
+    """The lexicon's word, if the query asks for just one."""
     spelling: str | None = None
     """If nothing matches: the query respelled so that something does."""
     nearest: list[str] = field(default_factory=list)

@@ -7,17 +7,20 @@ from dataclasses import replace
 from dcmrm.arrays import Floats
 from dcmrm.engine.client import Json
 from dcmrm.errors import DcmrmError, UsageError
-from dcmrm.search.clauses import is_ranked
+from dcmrm.search.clauses import Needed, is_ranked, ranked_clause, ranked_within
 from dcmrm.search.pages import Place, Sort, check_sort, cursor_of, page_request, place_of
 from dcmrm.search.plan import Plan
 from dcmrm.search.syntax import parse
 from pictag.jobs.collection import AnyPath, Collection
 from pictag.jobs.search import suggestions
-from pictag.jobs.search.matching import DEPTH, Matcher
+from pictag.jobs.search.appearance import Appearance
+from pictag.jobs.search.matching import Matcher
 from pictag.jobs.search.results import Completion, Hit, Results, facets_of, hit_of
 from pictag.jobs.search.view import View, Views
 
 DEFAULT_LIMIT = 50
+DEPTH = 1_000
+"""How many photos are ranked by their vectors, unless the limit asks for more."""
 _PAGE_SIZE = 5_000
 
 
@@ -26,7 +29,7 @@ class Searcher:
 
     def __init__(self, collection: Collection) -> None:
         self._views = Views(collection)
-        self._matcher: Matcher | None = None
+        self._appearance: Appearance | None = None
 
     def search(
         self,
@@ -49,19 +52,25 @@ class Searcher:
         if limit is not None and limit < 1:
             raise UsageError("The limit must be at least 1.")
         view, plan = self._plan(query)
-        matcher = self._matcher_of(view)
-        like_id = like_id or plan.like_id
+        appearance = self._appearance_of(view)
+        like_id = None if like is not None else like_id or plan.like_id
         is_like = like is not None or like_id is not None
         sort = sort or ("best" if is_like or any(map(is_ranked, plan.parts)) else "newest")
         after = place_of(cursor, sort) if cursor else None
+        # Where the words do not decide the order, photos with only some of them would mix with the rest.
+        needed: Needed = "none" if not cut_off else "all" if is_like or sort != "best" else "any"
         depth = limit and max(DEPTH, limit)
-        matching = matcher.query(plan, depth, cut_off=cut_off, needs_all=is_like or sort != "best")
+        matching = Matcher(view, appearance, depth).query(plan, needed)
         if is_like:
-            matching = matcher.like(plan, matching, depth, like, like_id)
+            vector = appearance.stored_vector(like_id or "") if like is None else appearance.file_vector(like)
+            ranked = appearance.nearest.to(vector, depth and depth + 1, matching if plan.parts else None)
+            matching = ranked_within(matching, ranked_clause(ranked), [like_id] if like_id else [])
         results = _page(view, plan, matching, sort, limit, after, facets)
         if facets:
             results = replace(results, related=suggestions.related_words(view, plan))
-        return results if results.total or not plan.parts else self._with_suggestions(results, query)
+        if results.total or not plan.asked:
+            return results
+        return self._with_suggestions(results, view, query, plan)
 
     def complete(self, typed: str, limit: int = 10) -> list[Completion]:
         """Ways to go on with the end of a query, the most used first."""
@@ -69,7 +78,7 @@ class Searcher:
 
     def nearest(self, vector: Floats, count: int) -> list[str]:
         """The ids of the photos nearest to a vector of the index's encoder, with no cut-off."""
-        return list(self._matcher_of(self._views.current()).nearest.to(vector, count).ids)
+        return list(self._appearance_of(self._views.current()).nearest.to(vector, count).ids)
 
     def warm_up(self) -> None:
         """Do now what the first search by a sentence would have to."""
@@ -79,27 +88,25 @@ class Searcher:
         terms, now = parse(query), time.monotonic()
         view = self._views.current()
         plan = view.plan(terms)
-        # A word that is unknown may have been added a moment ago, and is slow to search anyway.
-        is_unknown = any(not part.words and part.term.field in (None, "tag") for part in plan.parts)
-        if is_unknown and (fresh := self._views.current(since=now)) is not view:
+        # An unknown word may have joined the lexicon a moment ago.
+        if not all(part.words for part in plan.asked) and (fresh := self._views.current(now)) is not view:
             return fresh, fresh.plan(terms)
         return view, plan
 
-    def _matcher_of(self, view: View) -> Matcher:
-        matcher = self._matcher
-        if matcher is None or matcher.view is not view:
-            matcher = self._matcher = Matcher(view, matcher)
-        return matcher
+    def _appearance_of(self, view: View) -> Appearance:
+        appearance = self._appearance
+        if appearance is None or appearance.view.uuid != view.uuid:
+            appearance = self._appearance = Appearance(view)
+        return appearance
 
-    def _with_suggestions(self, results: Results, query: str) -> Results:
-        view, plan = self._plan(query)
-        matcher = self._matcher_of(view)
-        spelling = suggestions.respelled(view, query, plan)
+    def _with_suggestions(self, results: Results, view: View, query: str, plan: Plan) -> Results:
+        appearance = self._appearance_of(view)
         # An answer of no matches must not fail for want of a model that only its suggestions need.
         with suppress(DcmrmError):
-            if spelling and view.documents.count(matcher.query(view.plan(parse(spelling)), DEPTH)):
-                results = replace(results, spelling=spelling)
-            return replace(results, nearest=suggestions.nearest_words(view, plan, matcher.meaning(plan)))
+            if spelling := suggestions.respelled(view, query, plan):
+                matching = Matcher(view, appearance, DEPTH).query(view.plan(parse(spelling)))
+                results = replace(results, spelling=spelling if view.documents.count(matching) else None)
+            return replace(results, nearest=suggestions.nearest_words(view, plan, appearance.meaning(plan)))
         return replace(results, nearest=suggestions.nearest_words(view, plan, None))
 
 
@@ -128,12 +135,11 @@ def _page(
     while True:
         size = _PAGE_SIZE if limit is None else min(_PAGE_SIZE, limit - len(hits))
         # One more tells whether there is a next page.
-        answer = view.documents.search(
-            page_request(query, sort, size + 1, after, facets=facets and not first)
-        )
+        body = page_request(query, sort, size + 1, after, facets=facets and not first)
+        answer = view.documents.search(body)
         first, found = first or answer, answer["hits"]["hits"]
         hits += [hit_of(hit, plan, view.analyzer) for hit in found[:size]]
         after = found[size - 1]["sort"] if len(found) > size else None
         if after is None or len(hits) == limit:
-            total = first["hits"]["total"]["value"]
-            return Results(hits, total, cursor_of(after) if after else None, facets_of(first))
+            total, cursor = first["hits"]["total"]["value"], cursor_of(after) if after else None
+            return Results(hits, total, sort, cursor, facets_of(first), word=plan.word)

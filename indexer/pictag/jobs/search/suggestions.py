@@ -12,7 +12,7 @@ from dcmrm.engine.photo_source import real_path
 from dcmrm.model.evidence import word_vectors
 from dcmrm.search.plan import Plan
 from dcmrm.search.syntax import field_term, last_term
-from dcmrm.words import word_key
+from dcmrm.words import Word, word_key
 from pictag.jobs.search.results import Completion
 from pictag.jobs.search.view import View
 
@@ -22,13 +22,14 @@ _COMPLETED = {"tag": "tag_words", "keyword": "keyword_words", "camera": "camera"
 _COMPLETED["year"] = _COMPLETED["date"] = "year"
 # One wrong, missing or swapped letter in a word of four leaves this much of it.
 _ALIKE = 0.75
+_FRESH_SECONDS = 2.0
 
 
 def completions(view: View, typed: str, limit: int) -> list[Completion]:
     """Values that start with the end of the query come first, then those with a word that does."""
     before, field, start = last_term(typed)
     if field is None:
-        counts = view.present()
+        counts = view.present(_FRESH_SECONDS)
     elif field in _COMPLETED:
         counts = {real_path(str(value)): count for value, count in view.counts(_COMPLETED[field]).items()}
     else:
@@ -60,7 +61,9 @@ def completions(view: View, typed: str, limit: int) -> list[Completion]:
 def respelled(view: View, query: str, plan: Plan) -> str | None:
     """The query with each unknown word replaced by a present one that is spelled much like it."""
     spellings = {
-        _folded(own): own for spelling in _spellings(view, view.present()) for own in spelling.split()
+        _folded(own): own
+        for spelling in _spellings(view, view.present(_FRESH_SECONDS))
+        for own in spelling.split()
     }
     pieces = query.split(" ")
     for part in plan.parts:
@@ -76,8 +79,8 @@ def respelled(view: View, query: str, plan: Plan) -> str | None:
 
 def nearest_words(view: View, plan: Plan, vector: Floats | None) -> list[str]:
     """The query's own present words, then those closest in meaning. Without a vector, in spelling."""
-    present = view.present()
-    asked = [part for part in plan.parts if not part.term.is_negated]
+    present = view.present(_FRESH_SECONDS)
+    asked = plan.asked
     own = [word.word for part in asked for word in part.words if word.word in present]
     words = [word for name in sorted(present) if (word := view.meanings.words.get(name)) and not word.is_name]
     if vector is not None and words:
@@ -96,17 +99,17 @@ def nearest_words(view: View, plan: Plan, vector: Floats | None) -> list[str]:
 
 def related_words(view: View, plan: Plan) -> list[str]:
     """The words that the model relates most closely to the query's, by NGD."""
-    asked = {word.word for part in plan.parts if not part.term.is_negated for word in part.words}
+    asked = {word.word for part in plan.asked for word in part.words}
     if not asked:
         return []
     strengths: Counter[str] = Counter()
     for word in sorted(asked):
         strengths.update(dict(view.relations.get(word, ())))
-    present = view.present([])
+    present = view.present()
     return [word for word, _ in strengths.most_common() if word in present and word not in asked][:RELATED]
 
 
-def _relatives(view: View, words: Sequence) -> list:  # type: ignore[type-arg]
+def _relatives(view: View, words: Sequence[Word]) -> list[Word]:
     known = view.meanings.words
     parents = [known[name] for word in words for name in word.parents if name in known]
     return [known[name] for name in view.meanings.kinds(parents)]

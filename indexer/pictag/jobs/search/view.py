@@ -24,17 +24,16 @@ _LEXICON_PAGE = 5_000
 class View:
     """An index under one lexicon and one model."""
 
-    def __init__(self, collection: Collection, store: Store, digest: str | None) -> None:
-        self.version = store.index.uuid, store.settings, digest
+    def __init__(self, collection: Collection, store: Store, version: object) -> None:
+        self.version = version
         self.collection = collection
         self.uuid, self.settings, self.dialect = store.index.uuid, store.settings, store.dialect
         self.analyzer, self.documents, self.state = store.analyzer, store.photos.documents, store.state
         self.reads_text = collection.open_encoder(store.settings.encoder).reads_text
         sources = (found.source for found in store.lexicon.documents.scan(page_size=_LEXICON_PAGE))
         self.meanings = Meanings((word_of(own), own["keys"]) for own in sources if not own["removed"])
-        self._lock = threading.Lock()
         self._counts: dict[str, tuple[float, dict[str, int]]] = {}
-        self._present: tuple[float, dict[str, int]] = (-_RECOUNT_SECONDS, {})
+        self._present: tuple[float, dict[str, int]] | None = None
 
     def plan(self, terms: Sequence[Term]) -> Plan:
         """The terms, read with this lexicon."""
@@ -42,22 +41,24 @@ class View:
 
     def counts(self, field: str, age: float = _CHECK_SECONDS) -> dict[str, int]:
         """How many photos have each value of a field, as counted at most `age` seconds ago."""
-        with self._lock:
-            counted = self._counts.get(field)
-            if counted is None or time.monotonic() - counted[0] > age:
-                counts = count_terms(self.documents, field, PRESENT)
-                counted = self._counts[field] = time.monotonic(), counts
+        counted = self._counts.get(field)
+        if counted is None or time.monotonic() - counted[0] > age:
+            counts = count_terms(self.documents, field, PRESENT)
+            counted = self._counts[field] = time.monotonic(), counts
         return counted[1]
 
-    def present(self, wanted: Sequence[str] | None = None) -> dict[str, int]:
-        """The words that photos have as a tag or a keyword. An older count does while it has those `wanted`."""
-        when, counts = self._present
-        is_enough = wanted is not None and all(word in counts for word in wanted)
-        if time.monotonic() - when > (_RECOUNT_SECONDS if is_enough else _CHECK_SECONDS):
+    def present(self, age: float = _RECOUNT_SECONDS) -> dict[str, int]:
+        """The words that photos have as a tag or a keyword, with the number of those photos."""
+        if self._present is None or time.monotonic() - self._present[0] > age:
             tagged, keyworded = self.counts("tag_words"), self.counts("keyword_words")
             counts = tagged | {word: max(count, tagged.get(word, 0)) for word, count in keyworded.items()}
             self._present = time.monotonic(), counts
-        return counts
+        return self._present[1]
+
+    @property
+    def size(self) -> int:
+        """About how many photos there are."""
+        return sum(self.counts("recipe", _RECOUNT_SECONDS).values())
 
     @cached_property
     def relations(self) -> dict[str, list[tuple[str, float]]]:
@@ -97,8 +98,14 @@ class Views:
                 store = self._collection.store
                 store.reload()
                 head = Models(store.state).head()
-                digest = head.digest if head else None
-                if self._view is None or self._view.version != (store.index.uuid, store.settings, digest):
-                    self._view = View(self._collection, store, digest)
+                # A word can join the lexicon long before the next model.
+                version = (
+                    store.index.uuid,
+                    store.settings,
+                    head and head.digest,
+                    store.lexicon.documents.count(),
+                )
+                if self._view is None or self._view.version != version:
+                    self._view = View(self._collection, store, version)
                 self._checked = now
             return self._view
