@@ -1,6 +1,8 @@
 """What a running gallery keeps between requests."""
 
+import asyncio
 import copy
+import os
 from contextlib import suppress
 from typing import Annotated
 
@@ -26,6 +28,8 @@ class Gallery:
         self.searcher = Searcher(self.collection)
         self.teacher = Teacher(self.collection, self.searcher)
         self.thumbnails = Thumbnails(collection.home)
+        # A screenful of pictures must not take every thread and core from the searches.
+        self.decoders = asyncio.Semaphore(max(2, min(os.cpu_count() or 1, 8)))
 
     def warm_up(self) -> None:
         """Load what the first search and the first correction would wait for."""

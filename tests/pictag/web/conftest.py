@@ -36,7 +36,10 @@ def album(module_library):
         rating=4,
     )
     library.add(
-        "Pets/close.jpg", cat.crop((40, 0, 420, 290)), keywords=["Chelsea"], taken="2020:06:01 09:00:00"
+        "Pets/close.jpg",
+        cat.crop((40, 0, 420, 290)),
+        keywords=["Chelsea", "Home"],
+        taken="2020:06:01 09:00:00",
     )
     library.add("Pets/mirrored.jpg", cat.transpose(0), taken="2020:07:01 09:00:00")
     library.add("coffee.jpg", real_photo("coffee"), keywords=[MARKUP], caption=MARKUP)

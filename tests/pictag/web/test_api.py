@@ -87,6 +87,7 @@ def test_a_reason_names_the_exemplars(album):
 def test_a_word_has_counts_relatives_and_accuracy(album):
     word = album.read("word", word="chelsea")
     assert (word["word"], word["counts"]) == ("Chelsea", {"tagged": 3, "keyworded": 2, "rejected": 0})
+    assert [(own["word"], own["together"]) for own in word["related"]] == [("Home", 1)]
     assert word["accuracy"]["examples"] == 2
     assert set(album.ids(word["term"])) == CATS
     animal = album.read("word", word="animals")

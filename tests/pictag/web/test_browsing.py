@@ -81,7 +81,7 @@ def test_markup_in_a_keyword_stays_text(album, new_page):
 def test_a_word_page_help_and_the_theme(album, new_page):
     page = new_page(album, "words?word=Chelsea", color_scheme="dark")
     expect(page.locator(".figure").last).to_contain_text("on your 2 keywords")
-    expect(page.locator(".relative", has_text="cat")).to_be_visible()
+    expect(page.locator(".relative", has_text="Home")).to_be_visible()
     expect(page.locator("html")).to_have_css("background-color", "rgb(19, 19, 20)")
     page.keyboard.press("t")
     page.reload()

@@ -61,6 +61,15 @@ def test_correct_a_selection(gallery, library, new_page):
     assert set(gallery.ids("keyword:beach")) == set(names)
 
 
+def test_judge_the_searched_word_photo_by_photo(gallery, library, new_page):
+    names, page = list(gallery.ids("dog")), new_page(gallery, "?q=dog")
+    page.get_by_role("link", name=names[2]).click()
+    for key in ("y", "ArrowRight", "n"):
+        page.keyboard.press(key)
+    expect(page.locator(".rejection")).to_have_text("dog")
+    assert (library.show(names[2]).keywords, library.show(names[3]).rejections) == (("dog",), ("dog",))
+
+
 def test_a_correction_that_is_not_saved_is_taken_back(gallery, new_page):
     page = new_page(gallery, f"?photo={gallery.ids()['red2.jpg']}")
     page.route("**/api/corrections", lambda route: route.abort())
@@ -83,3 +92,7 @@ def test_a_review_teaches_the_photos_that_it_did_not_ask_about(gallery, new_page
     assert {card.get_attribute("aria-label") for card in page.locator(".card").all()}.isdisjoint(asked)
     expect(page.locator(".heading")).to_contain_text("6 photos tagged+6")
     assert set(gallery.ids("tag:beach")) == {f"blue{number}.jpg" for number in range(6)}
+
+    page.keyboard.press("u")
+    expect(page.locator(".card[data-verdict='']")).to_have_attribute("aria-label", asked[-1])
+    expect(page.get_by_role("link", name=asked[-1])).to_be_focused()

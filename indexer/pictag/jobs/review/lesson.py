@@ -87,7 +87,9 @@ def apply_word(store: Store, tagging: Tagging, row: int, pool: Sequence[Found]) 
     scores: dict[str, float] = {}
 
     def edit(photos: list[StoredPhoto]) -> list[StoredPhoto]:
-        probabilities = tagging.model.probabilities(tagging.annotator.evidence(photos))
+        evidence = tagging.annotator.evidence(photos)
+        photos = tagging.annotator.describe(photos, evidence)
+        probabilities = tagging.model.probabilities(evidence)
         scores.update((photo.id, float(own[row])) for photo, own in zip(photos, probabilities, strict=True))
         return [
             _with_word(tagging, photo, retagged, word)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import anyio
 from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
@@ -19,8 +19,6 @@ from pictag.web.gallery import Gallery, Served
 
 router = APIRouter(tags=["photos"])
 
-# A screenful of pictures must not take every thread and core from the searches.
-_DECODERS = anyio.CapacityLimiter(max(2, min(os.cpu_count() or 1, 8)))
 # An id is a hash of the file, so its pictures never change.
 _FOR_EVER = {"cache-control": "private, max-age=31536000, immutable"}
 
@@ -109,14 +107,16 @@ def reason(gallery: Served, id: PhotoId, word: WordParameter) -> Reasons:
 @router.get("/photos/{id}/thumbnail", **binary("image/webp"))
 async def thumbnail(gallery: Served, request: Request, id: PhotoId) -> Response:
     """Upright, in sRGB, and at most 440 pixels high."""
-    return await decoded(request, lambda: thumbnail_response(gallery, id, _FOR_EVER))
+    return await decoded(gallery, request, lambda: thumbnail_response(gallery, id, _FOR_EVER))
 
 
 @router.get("/photos/{id}/preview", **binary("image/jpeg"))
 async def preview(gallery: Served, request: Request, id: PhotoId) -> Response:
     """Upright, in sRGB, and at most 2,560 pixels along either edge."""
     return await decoded(
-        request, lambda: Response(thumbnails.preview(gallery.photo(id)), 200, _FOR_EVER, "image/jpeg")
+        gallery,
+        request,
+        lambda: Response(thumbnails.preview(gallery.photo(id)), 200, _FOR_EVER, "image/jpeg"),
     )
 
 
@@ -131,12 +131,12 @@ def thumbnail_response(gallery: Gallery, identifier: str, headers: dict[str, str
     return Response(gallery.thumbnails.get(gallery.photo(identifier)), 200, headers, "image/webp")
 
 
-async def decoded(request: Request, make: Callable[[], Response]) -> Response:
+async def decoded(gallery: Gallery, request: Request, make: Callable[[], Response]) -> Response:
     """Waits for a free decoder, by when the owner may have scrolled on."""
-    async with _DECODERS:
+    async with gallery.decoders:
         if await request.is_disconnected():
             return Response(status_code=204)
-        return await anyio.to_thread.run_sync(make)
+        return await run_in_threadpool(make)
 
 
 def _searchable(field: str, value: str) -> Searchable:

@@ -41,4 +41,4 @@ async def cover(gallery: Served, request: Request, word: WordParameter) -> Respo
             return thumbnail_response(gallery, hit.id, {"cache-control": "private, max-age=300"})
         raise NotFound(f"No photo has the tag {word!r}. Confirm it on one.")
 
-    return await decoded(request, make)
+    return await decoded(gallery, request, make)

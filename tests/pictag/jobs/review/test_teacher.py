@@ -12,6 +12,7 @@ from pictag.jobs.retag import retag
 from pictag.jobs.review import lesson, retagger
 from pictag.jobs.review.teacher import Teacher
 from pictag.jobs.review.undo import Undo
+from pictag.jobs.review.word import WordCounts, count_word
 from pictag.jobs.search import Searcher
 from tests.support.gallery import add_reds_and_blues
 
@@ -79,6 +80,7 @@ def test_a_new_word_spreads_with_no_retag_as_a_retag_would_spread_it(library, te
     assert (word, tagged(library, "Ruby")) == ("Ruby", REDS)
     assert {own.photo.id for own in questions} == set(ids.values()) - {ids["red0.jpg"], ids["red1.jpg"]}
     assert Models(library.collection.store.state).head() == head
+    assert count_word(library.collection.store, "Ruby") == WordCounts(tagged=6, keyworded=2, rejected=0)
     assert {hit.id for hit in Searcher(library.collection).search("Ruby").hits} == {
         ids[name] for name in REDS
     }

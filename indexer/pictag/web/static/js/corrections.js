@@ -14,9 +14,9 @@ const made = [];
 let queue = Promise.resolve();
 let unsaved = 0;
 
-/** The latest correction of a photo since the page was loaded, of one word or of any. */
-export function latest(id, word) {
-  return made.findLast((own) => own.ids.has(id) && (!word || sameWord(own.word, word)));
+/** The latest correction of a photo after the time `since`, of one word or of any. */
+export function latest(id, since, word) {
+  return made.findLast((own) => own.time >= since && own.ids.has(id) && (!word || sameWord(own.word, word)));
 }
 
 export const pending = (id) => made.filter((own) => !own.id && own.ids.has(id));
@@ -24,7 +24,7 @@ export const sameWord = (one, other) => one.toLowerCase() === other.toLowerCase(
 export const settled = () => queue;
 
 export function correct(ids, word, verdict) {
-  const correction = { ids: new Set(ids), word, verdict };
+  const correction = { ids: new Set(ids), word, verdict, time: performance.now() };
   made.push(correction);
   const message = toast(`${DONE[verdict]} ${describe(correction)}`, { action: { label: "Undo", run: undo } });
   send(

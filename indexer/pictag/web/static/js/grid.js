@@ -19,6 +19,8 @@ export class Grid {
   #layout = { boxes: [], headings: [] };
   #current = 0;
   #anchor = 0;
+  // Earlier corrections show in which photos there are, and need no mark.
+  #since = performance.now();
 
   /** `results` has `photos`, `isByDate` and `more()`. */
   constructor(results, onSelect, signal) {
@@ -110,7 +112,7 @@ export class Grid {
     for (const [side, pixels] of Object.entries(this.#layout.boxes[at])) tile.style[side] = `${pixels}px`;
     link.tabIndex = at === this.#current ? 0 : -1;
     checkbox.setAttribute("aria-checked", this.selected.has(photo.id));
-    const correction = latest(photo.id);
+    const correction = latest(photo.id, this.#since);
     if (tile.correction === correction) return;
     tile.correction = correction;
     tile.dataset.verdict = correction?.verdict ?? "";

@@ -20,10 +20,11 @@ const KEYS = {
   "On a photo": [
     ["← →", "Previous, next"],
     ["↑ ↓", "Choose a word"],
-    ["Y N", "Confirm or reject it"],
+    ["Y N", "Confirm or reject it, or else the word searched for"],
     ["Enter", "Why it was given"],
     ["A", "Add a word"],
-    ["S I Esc", "Similar photos, details, close"],
+    ["S", "Similar photos"],
+    ["Z I Esc", "Zoom, hide the details, close"],
   ],
   "In a review": [
     ["Y N", "Yes or no, and move on"],

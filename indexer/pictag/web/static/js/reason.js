@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { chips, wordLinks } from "./chips.js";
 import { h, meter, prose } from "./dom.js";
-import { percent, quoted } from "./format.js";
+import { quoted } from "./format.js";
 import { icon } from "./icons.js";
 import { wordUrl } from "./route.js";
 import { show } from "./states.js";
@@ -33,7 +33,7 @@ function account({ word, summary, steps, exemplars, related, text }) {
     h("p", {}, prose(summary)),
     steps.filter(({ added }) => Math.abs(added) >= 0.005).map(step),
     exemplars.length
-      ? titled("Exemplars, and how alike they are", h("div.exemplars", {}, exemplars.map(exemplar)))
+      ? titled("Its nearest exemplars", h("div.exemplars", {}, exemplars.map(exemplar)))
       : h("p.quiet", {}, `No exemplars yet: confirm ${quoted(word)} on some photos to teach it.`),
     text.length > 0 && titled("Words in its text", links(text)),
     related.length > 0 && titled("Related words on it", links(related)),
@@ -46,8 +46,8 @@ function step({ source, added }) {
     h("span.count", {}, `${added < 0 ? "−" : "+"}${Math.round(100 * Math.abs(added))}`));
 }
 
-function exemplar({ id, similarity, rejected }) {
+function exemplar({ id, rejected }) {
   const name = rejected ? "A photo on which you rejected it" : "A photo with this keyword";
   return h("figure", { title: name, "data-verdict": rejected ? "reject" : "confirm" }, thumbnail({ id, name }),
-    h("figcaption.mark", {}, icon(rejected ? "cross" : "check"), percent(similarity)));
+    h("figcaption.mark", {}, icon(rejected ? "cross" : "check"), rejected && "rejected"));
 }

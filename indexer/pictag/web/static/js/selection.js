@@ -37,7 +37,7 @@ export function selectionBar(grid, word) {
     refill(
       element,
       iconButton("cross", "Select none", () => grid.select([]), { key: "Esc" }),
-      h("strong", {}, number(grid.selected.size), h("span.wide", {}, " selected")),
+      h("strong", {}, `${number(grid.selected.size)} selected`),
       word && action("y", "check", `Confirm ${quoted(word)}`, word),
       word && action("n", "cross", `Reject ${quoted(word)}`, `not ${word}`),
       action("a", "plus", "Add a word", "Add…"),

@@ -1,6 +1,7 @@
 // One photo over the page that it was opened from.
 
 import { pictureProblem, pictureUrl } from "./api.js";
+import { correct } from "./corrections.js";
 import { details } from "./details.js";
 import { fill, h, prose, setVars } from "./dom.js";
 import { number } from "./format.js";
@@ -28,6 +29,12 @@ export class Viewer {
 
   constructor(shell) {
     this.shell = shell;
+    const point = ({ clientX, clientY }) => {
+      const { left, top, width, height } = this.#stage.getBoundingClientRect();
+      setVars(this.#stage, { point: `${(100 * (clientX - left)) / width}% ${(100 * (clientY - top)) / height}%` });
+    };
+    this.#stage.addEventListener("mousemove", point);
+    this.#stage.addEventListener("click", ({ target }) => target.matches("img") && this.keys.z());
     let touched;
     this.#stage.addEventListener("touchstart", ({ touches }) => (touched = touches.length === 1 && touches[0]), { passive: true });
     this.#stage.addEventListener("touchend", ({ changedTouches: [end] }) => {
@@ -44,15 +51,18 @@ export class Viewer {
   get keys() {
     return {
       ...this.#details.keys,
+      y: () => this.#judge("y", "confirm"),
+      n: () => this.#judge("n", "reject"),
       ArrowLeft: () => void this.#step(-1),
       ArrowRight: () => void this.#step(1),
       Escape: closePhoto,
       i: () => void this.#element.classList.toggle("is-bare"),
+      z: () => void this.#stage.classList.toggle("is-zoomed"),
       s: () => go(withQuery("/", { like: this.#id })),
     };
   }
 
-  /** `page` may have `photos()`, among which the arrows move, `more()` and `reveal(index)`. */
+  /** `page` may have `photos()`, among which the arrows move, `more()`, `reveal(index)` and its `word`. */
   open(id, page) {
     this.#page = page;
     if (id !== this.#id) {
@@ -89,6 +99,13 @@ export class Viewer {
     return this.#photos.findIndex(({ id }) => id === this.#id);
   }
 
+  /** With no tag chosen, the keys mean what they mean on the page below. */
+  #judge(key, verdict) {
+    const isOwn = document.activeElement.closest("[data-word]") || !this.#page.word || this.#position < 0;
+    if (isOwn) this.#details.keys[key]();
+    else correct([this.#id], this.#page.word, verdict);
+  }
+
   async #step(direction) {
     if (this.#position < 0) return;
     if (!this.#photos[this.#position + direction] && direction > 0) await this.#page.more?.();
@@ -120,7 +137,7 @@ export class Viewer {
     const small = h("img", { src: pictureUrl(id), alt: "", onerror: () => small.remove() });
     const large = h("img", { src: pictureUrl(id, "preview"), alt: "The photo", fetchpriority: "high" });
     signal.addEventListener("abort", () => large.removeAttribute("src"));
-    fill(this.#stage, small);
+    fill(this.#stage, small).classList.remove("is-zoomed");
     large.decode().then(
       () => {
         if (signal.aborted) return;

@@ -47,6 +47,7 @@ export async function photosPage({ signal, isBack, reload }) {
     title,
     element: h("div.browse", {}, summary(results, facets), h("div.photos", {}, grid.element, end), facets, bar.element),
     keys: { ...grid.keys, ...bar.keys },
+    word: results.word,
     total: results.total,
     photos: () => results.photos,
     more: () => results.more(),

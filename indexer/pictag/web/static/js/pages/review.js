@@ -17,33 +17,47 @@ export async function reviewPage({ signal }) {
   const first = await api.get("review", { word: parameters().word, limit: ROUND }, signal);
   const { word } = first;
   const [tally, body] = [h("p", { role: "status" }), h("div.round-of-cards")];
-  const asked = new Set();
-  let photos, cards, current, isWaiting;
+  const since = performance.now();
+  const rounds = [];
+  let photos, cards, current;
+  // Set while the next round is on its way.
+  let waiting = null;
 
-  const verdictOf = ({ id }) => latest(id, word)?.verdict;
+  const verdictOf = ({ id }) => latest(id, since, word)?.verdict;
   const isOpen = (photo) => !["confirm", "reject"].includes(verdictOf(photo));
 
   function start(review) {
     showTally(review);
-    photos = review.photos.filter(({ id }) => !asked.has(id)).slice(0, ROUND);
-    for (const { id } of photos) asked.add(id);
+    const asked = new Set(rounds.flat().map(({ id }) => id));
+    rounds.push(review.photos.filter(({ id }) => !asked.has(id)).slice(0, ROUND));
+    return lastRound();
+  }
+
+  function lastRound() {
+    photos = rounds.at(-1);
     [cards, current] = [photos.map(card), 0];
     if (photos.length) return h("div.cards", {}, cards);
-    return state("check", "Nothing more to ask", h("p", {}, `You have seen the photos that could go either way for ${quoted(word)}.`),
-      h("a.button", { href: "/review" }, "Review another word"));
+    const text = `You have seen the photos that could go either way for ${quoted(word)}.`;
+    return state("check", "Nothing more to ask", h("p", {}, text), h("a.button", { href: "/review" }, "Review another word"));
+  }
+
+  function wait(request) {
+    waiting?.abort();
+    waiting = request;
+    body.ariaBusy = request && "true";
   }
 
   async function nextRound() {
-    if (isWaiting) return;
-    isWaiting = true;
-    body.setAttribute("aria-busy", "true");
+    if (waiting) return;
+    wait(new AbortController());
+    const wanted = AbortSignal.any([signal, waiting.signal]);
     await settled();
     // Those that were passed over are still uncertain, and come back first.
-    const limit = Math.min(ROUND + asked.size, MAX_QUESTIONS);
-    await show(body, signal, async () => start(await api.get("review", { word, limit }, signal)));
-    body.removeAttribute("aria-busy");
-    isWaiting = false;
-    if (signal.aborted) return;
+    const limit = Math.min(ROUND + rounds.flat().filter(isOpen).length, MAX_QUESTIONS);
+    await show(body, wanted, async () => start(await api.get("review", { word, limit }, wanted)));
+    if (wanted.aborted) return;
+    waiting = null;
+    wait(null);
     scrollTo(0, 0);
     focus(0);
   }
@@ -78,7 +92,7 @@ export async function reviewPage({ signal }) {
   }
 
   function answer(at, verdict) {
-    if (isWaiting || !photos[at]) return;
+    if (waiting || !photos[at]) return;
     if (verdictOf(photos[at]) !== verdict) correct([photos[at].id], word, verdict);
     const later = photos.findIndex((photo, other) => other > at && isOpen(photo));
     if (photos.some(isOpen)) focus(later < 0 ? photos.findIndex(isOpen) : later);
@@ -86,6 +100,10 @@ export async function reviewPage({ signal }) {
   }
 
   function onChange({ detail: { undone } }) {
+    // An answer that is undone brings its round back, even after the next one has begun.
+    const round = undone ? rounds.findLastIndex((own) => own.some(({ id }) => undone.ids.has(id))) : -1;
+    if (round >= 0) wait(null);
+    if (round >= 0 && rounds.splice(round + 1).length) fill(body, lastRound());
     cards.forEach((own, at) => {
       own.dataset.verdict = verdictOf(photos[at]) ?? "";
       for (const verdict of ["confirm", "reject"]) {
@@ -99,7 +117,7 @@ export async function reviewPage({ signal }) {
   function recount() {
     recounting?.abort();
     recounting = new AbortController();
-    if (!isWaiting) api.get("review", { word, limit: 1 }, recounting.signal).then(showTally, () => {});
+    if (!waiting) api.get("review", { word, limit: 1 }, recounting.signal).then(showTally, () => {});
   }
 
   corrections.addEventListener("change", onChange, { signal });
@@ -129,6 +147,7 @@ export async function reviewPage({ signal }) {
       ArrowUp: () => focus(current - columns()),
       ArrowDown: () => focus(current + columns()),
     },
+    word,
     photos: () => photos,
     reveal: focus,
     shown: () => focus(0),

@@ -26,7 +26,7 @@ export async function wordPage({ signal }) {
     h(
       "div.figures",
       {},
-      figure(number(counts.tagged), "tagged", `Photos on which it scores ${percent(report.threshold)} or more.`),
+      figure(number(counts.tagged), "photos tagged", `Those on which it scores ${percent(report.threshold)} or more.`),
       figure(number(counts.keyworded), "with your keyword", "They are what it learns from."),
       figure(number(counts.rejected), "rejected", "They count against similar photos."),
       accuracy(report),
