@@ -9,6 +9,7 @@ owner leaves out a word where it plainly shows, the more `shown` counts.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from dcmrm.arrays import Bools, Doubles, Floats
@@ -21,6 +22,8 @@ from dcmrm.model.sample import Sample
 _NAME_OFFSET = {"cosine": 5.3, "l1": 2.3}
 _NAME_DISTANCE, _NAME_SPREAD = 18.0, 9.0
 _WORD_OFFSET, _WORD_DISTANCE, _WORD_SPELLING = 0.3, 5.0, 0.8
+# Chosen on pairs of similar animals in those photos.
+_RIVAL_LEADS, _RIVAL_LOSS = (0.02, 0.1), 3.0
 _USUAL_SPREAD, _VARIED = 0.5, 0.8
 # The weights of `_features` where the owner has few keywords: those that Corel5k's training photos give.
 DEFAULT_WEIGHTS = (1.5, 2.3, 0.35, 0.6)
@@ -39,6 +42,9 @@ class Calibration:
 
     metric: Metric
     has_vector: Bools
+    is_name: Bools
+    together: csr_array
+    """(T, T): the names that share a photo."""
     trust: Floats
     """From 0 to 1. A fitted α means little until there are photos with keywords that lack the word."""
     spread: Floats
@@ -62,12 +68,24 @@ class Calibration:
         is_fitted = np.arange(len(exemplars.rows)) < exemplars.alpha.shape[1]
         lacking = (given.any(axis=1, keepdims=True) & ~given).sum(axis=0)
         trust = (is_fitted * lacking**2 / (lacking**2 + _HALF_TRUST**2)).astype(np.float32)
+        named = csr_array(exemplars.given * is_name[:, None])
+        together = csr_array(named @ named.T)
         known = np.isfinite(readings.distance)
         distance = np.where(known, readings.distance, 0)
         remoteness = _shrunk_mean(distance, known & ~given, 1.0, 10)
         spread = _shrunk_mean(distance, known & given, _USUAL_SPREAD * remoteness, 1)
         weights = np.array(DEFAULT_WEIGHTS, np.float32)
-        draft = cls(exemplars.metric, has_vector, trust, spread, remoteness, weights, np.zeros_like(spread))
+        draft = cls(
+            exemplars.metric,
+            has_vector,
+            is_name,
+            together,
+            trust,
+            spread,
+            remoteness,
+            weights,
+            np.zeros_like(spread),
+        )
 
         shown = draft._shown(spelled, readings)
         # A word's only exemplar cannot be foretold, and unpromising cases are so many that a tenth will do.
@@ -101,9 +119,19 @@ class Calibration:
         alone = (
             _NAME_OFFSET[self.metric] + _NAME_SPREAD * variety - _NAME_DISTANCE * distance / self.remoteness
         )
+        alone -= self._rivalry(distance)
         helped = _WORD_OFFSET + _WORD_SPELLING * spelled - _WORD_DISTANCE * (distance - self.spread)
         # Exemplars of beagles are no reason to doubt that a husky is a dog.
         return np.asarray(np.maximum(spelled, np.where(self.has_vector, helped, alone)), np.float32)
+
+    def _rivalry(self, distance: Floats) -> Floats | int:
+        """Tells two pets apart: a name loses where one that it never meets has clearly nearer exemplars."""
+        if self.is_name.sum() < 2:
+            return 0
+        of_names = np.where(self.is_name, distance, np.inf)
+        lead = distance - of_names.min(axis=1, keepdims=True)
+        rivals = self.is_name & (self.together[of_names.argmin(axis=1)].toarray() == 0)
+        return np.asarray(np.interp(lead, _RIVAL_LEADS, (0, _RIVAL_LOSS)) * rivals, np.float32)
 
     def _typed(self, shown: Floats, readings: Readings) -> Floats:
         parts = zip(self.weights, _features(readings.fitted, shown), strict=True)

@@ -21,7 +21,7 @@ from dcmrm.model.validation import average_precisions, best_scorer, held_out_pro
 
 BACKGROUND_SIZE = 2000
 
-# The first is the default. True captions would bear an η2 of 4; at 2, no file name raises odds more than ninefold.
+# The first is the default. True captions would bear an η2 of 4; at 2, a word in a file name gains ninefold at most.
 _TEXT_WEIGHTS = (2.0, 0.0, 1.0, 3.0)
 _RELATION_WEIGHTS = (0.1, 0.0, 0.3, 1.0)
 # People leave many true words unsaid, so a word that one in four would type is nearly always true. Where the

@@ -97,6 +97,19 @@ def test_a_name_spreads_to_photos_that_have_other_keywords():
     assert carriers(learnt(photos), photos, REX) == list(range(0, 120, 6))
 
 
+@pytest.mark.parametrize("meet", [False, True])
+def test_two_names_for_like_subjects_are_told_apart_unless_they_meet(meet):
+    photos = collection()
+    for at in range(0, 120, 6):
+        photos[at] = replace(photos[at], vector=photos[at].vector + 0.2 * AXES[12 + at // 6 % 2])
+    say(photos, (0, 12, 24), keywords=(REX,))
+    say(photos, (6, 18, 30), keywords=(PARK,))
+    say(photos, [36], keywords=(REX, PARK) if meet else (REX,))
+    scores = learnt(photos).probabilities(photos)[:, REX]
+    assert scores[48::12].min() > 0.5
+    assert (np.median(scores[42::12]) > 0.25) == meet
+
+
 def test_a_keyword_on_unlike_photos_does_not_spread():
     photos = collection()
     say(photos, range(6), keywords=(PARK,))
