@@ -147,7 +147,7 @@ class Tagging:
 
         tags = self.model.choose(probabilities, self.top)
         photo = self.annotator.with_tags(photo, scored(tags))
-        others = scored(row for row in likely_rows(probabilities) if row not in tags)
+        others = scored(row for row in likely_rows(probabilities, self.model.selection) if row not in tags)
         likely = tuple((self.annotator.words[row].word, score) for row, score in others)
         return replace(photo, annotation=replace(photo.annotation, likely=likely))
 

@@ -147,7 +147,7 @@ def _annotation_source(annotation: Annotation) -> Json:
         "tags": [word for word, _ in annotation.tags],
         "tag_words": list(scored),
         "scores": list(scored.values()),
-        "weights": weights_source(dict(annotation.likely) | scored),
+        "weights": weights_source(scored | dict(annotation.likely)),
         "likely": [{"word": word, "score": score} for word, score in annotation.likely],
         **{field: getattr(annotation, field) for field in _WORD_LISTS},
     }

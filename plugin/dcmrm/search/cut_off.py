@@ -7,17 +7,24 @@ All figures are for SigLIP. They were chosen on Corel5k's training photos and on
 sample, with other words than the benchmark's, so that about one absent word in twenty passes (docs/search.md).
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from dcmrm.arrays import Floats
 
-LIKELY = 0.07
-"""The floor for the probability of a word of the lexicon."""
+if TYPE_CHECKING:
+    from dcmrm.model.selection import Selection
+
+# The floor for a word of the lexicon, by F2: this probability, or this share of its usual one where it shows.
+_LIKELY_FLOOR, _LIKELY_SHARE = 0.05, 0.4
 _MAX_LIKELY = 50
 
 # The gates at these numbers of photos. Beyond 4,500 they are extrapolated, and flattened to keep rare subjects.
 _SIZES = np.log([5, 300, 4_500, 200_000])
-_LIKELY_GATES = (LIKELY, 0.2, 0.27, 0.27)
+_LIKELY_GATES = (0.07, 0.2, 0.27, 0.27)
 _WORD_GATES = (0.105, 0.15, 0.175, 0.2)
 _SENTENCE_GATES = (0.04, 0.04, 0.055, 0.065)
 # Two words say more than one, so that chance fits them less well. A short sentence is the other way round.
@@ -29,9 +36,10 @@ SHORT = 2
 """Up to this many words are looked for as a word is, and more as a sentence."""
 
 
-def likely_rows(probabilities: Floats) -> list[int]:
+def likely_rows(probabilities: Floats, selection: Selection) -> list[int]:
     """The words (V,) by which a search may find one photo, best first."""
-    rows = np.flatnonzero(probabilities >= LIKELY)
+    floors = np.clip(_LIKELY_SHARE * selection.confidence, _LIKELY_FLOOR, selection.thresholds)
+    rows = np.flatnonzero(probabilities >= floors)
     return [int(row) for row in rows[np.argsort(-probabilities[rows], kind="stable")][:_MAX_LIKELY]]
 
 
