@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from dcmrm.engine.connection import Connection
     from dcmrm.errors import DcmrmError, UsageError
-    from dcmrm.plugin.annotation import AnnotationReport, annotate, undo_annotation
+    from dcmrm.plugin.annotation import annotate, undo_annotation
     from dcmrm.plugin.images import Images
     from dcmrm.plugin.items import Fields
     from dcmrm.plugin.query import QueryBuilder
     from dcmrm.plugin.relations import WordRelation, ngd, related_words
+    from dcmrm.plugin.report import AnnotationReport
     from dcmrm.progress import Progress
     from dcmrm.words import Word
 
@@ -37,11 +38,12 @@ __all__ = [
 _MODULES = {
     "engine.connection": ("Connection",),
     "errors": ("DcmrmError", "UsageError"),
-    "plugin.annotation": ("AnnotationReport", "annotate", "undo_annotation"),
+    "plugin.annotation": ("annotate", "undo_annotation"),
     "plugin.images": ("Images",),
     "plugin.items": ("Fields",),
     "plugin.query": ("QueryBuilder",),
     "plugin.relations": ("WordRelation", "ngd", "related_words"),
+    "plugin.report": ("AnnotationReport",),
     "progress": ("Progress",),
     "words": ("Word",),
 }

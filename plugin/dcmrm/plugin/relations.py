@@ -32,9 +32,8 @@ def ngd(where: Where, index: str, field: str, x: str, y: str, *, query: Json | N
     has_x, has_y = {"term": {field: x}}, {"term": {field: y}}
     filters = {"x": has_x, "y": has_y, "xy": {"bool": {"filter": [has_x, has_y]}}}
     total, counts = _aggregate(_open(where, index, field), field, query, {"filters": {"filters": filters}})
-    return float(
-        normalized_google_distance(*(counts["buckets"][name]["doc_count"] for name in filters), total)
-    )
+    f_x, f_y, f_xy = (counts["buckets"][name]["doc_count"] for name in filters)
+    return float(normalized_google_distance(f_x, f_y, f_xy, total))
 
 
 def related_words(

@@ -68,7 +68,7 @@ class Tagger:
             rows = {self._rows.get(own, self._rows_by_key.get(word_key(own))) for own in item.keywords}
             keywords = tuple(sorted(row for row in rows if row is not None))
             text = Counter(row for found in self._finder.find(item.texts) for row in found)
-            photos.append(Photo(photo_id(item), item.vector, keywords, (), tuple(sorted(text)), text))
+            photos.append(Photo(photo_id(item.address), item.vector, keywords, (), tuple(sorted(text)), text))
         return photos
 
     def _values(self, tags: list[tuple[int, float]]) -> Json:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import dcmrm
 from dcmrm import DcmrmError, Fields, Word, annotate, undo_annotation
-from dcmrm.plugin import annotation, sample
+from dcmrm.plugin import annotation, run, sample
 from dcmrm.plugin.foreign import ForeignIndex, values_at
 from tests.support.proxy import PASSING_FAULTS, proxy
 from tests.support.shop import KINDS, product, vector
@@ -21,6 +21,8 @@ RIGHT = {str(number): [KINDS[number % 3]] for number in range(30)}
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
     monkeypatch.setattr(annotation, "PAGE_SIZE", 7)
+    monkeypatch.setattr(run, "PAGE_SIZE", 7)
+    monkeypatch.setattr(run, "_LIGHT_PAGE_SIZE", 11)
 
 
 def tag(shop, fields=FIELDS, **options):

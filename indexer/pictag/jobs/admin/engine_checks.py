@@ -1,6 +1,6 @@
 """The checks of `doctor` on the engine. None of them changes anything."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from dcmrm.engine.bulk import Action
@@ -32,7 +32,9 @@ def check_connection(engine: Engine) -> Iterator[Finding]:
 def check_privileges(engine: Engine, name: str, store: Store | None) -> Iterator[Finding]:
     """Each probe is authorised first and then fails by itself, whatever the engine's security plugin."""
     impossible = {"settings": {"number_of_shards": 0}}
-    probes = {"manage": lambda: engine.request("PUT", f"/{index_of(name, 'photos', 0)}", impossible)}
+    probes: dict[str, Callable[[], object]] = {
+        "manage": lambda: engine.request("PUT", f"/{index_of(name, 'photos', 0)}", impossible)
+    }
     if store:
         parts = [store.documents(part) for part in PARTS]
         probes["read"] = lambda: [part.count() for part in parts]
