@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from dcmrm.engine import allocation
 from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
@@ -101,6 +102,21 @@ def test_a_full_disk_or_a_lasting_block_fails_at_once(url, index_name, block, ca
     engine.request("PUT", f"/{index_name}/_settings", {f"index.blocks.{block}": None})
     engine.request("DELETE", f"/{index_name}")
     assert counting.served.total() == 1
+
+
+def test_a_new_index_on_an_elasticsearch_past_its_watermarks_is_refused(start, connect, story, monkeypatch):
+    server = start("elasticsearch-8")
+    marks = {"low": "900tb", "high": "800tb", "flood_stage": "1mb"}
+    full = {f"cluster.routing.allocation.disk.watermark.{mark}": room for mark, room in marks.items()}
+    monkeypatch.setattr(allocation, "_SHARD_SECONDS", 1)
+    collection = connect(server.url)
+    assert server.ask("PUT", "/_cluster/settings", {"persistent": full})[0] == 200
+    try:
+        with pytest.raises(EngineError, match=r"disk .* is full, so it has no room"):
+            story.index(collection)
+    finally:
+        server.ask("PUT", "/_cluster/settings", {"persistent": dict.fromkeys(full)})
+    assert server.ask("GET", f"/{collection.name}*") == (200, {})
 
 
 def test_a_bulk_request_too_large_for_a_proxy_is_split(engine_url, index_name):

@@ -61,7 +61,9 @@ COMMON_SETTINGS = {
     "http.port": "0",
     "transport.port": "0",
     "node.portsfile": "true",
-    "cluster.routing.allocation.disk.threshold_enabled": "false",
+    "cluster.routing.allocation.disk.watermark.low": "3mb",
+    "cluster.routing.allocation.disk.watermark.high": "2mb",
+    "cluster.routing.allocation.disk.watermark.flood_stage": "1mb",
     "indices.breaker.total.use_real_memory": "false",
 }
 

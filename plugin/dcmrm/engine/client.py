@@ -127,7 +127,7 @@ class Engine:
                 "https under that name, and give the CA file if its certificate is signed by its own authority."
             )
         if isinstance(error, ConnectionTimeout):
-            why = "it did not answer in time. Check the URL and the engine's health"
+            why = "it did not answer in time. Check the URL, and the engine's health and free disk space"
         elif "aborted" in str(error.message) and not self._has_answered and "http:" in self.address:
             why = "it closed the connection. If it uses TLS, begin the URL with https://"
         else:

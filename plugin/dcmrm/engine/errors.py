@@ -75,7 +75,7 @@ def refusal(address: str, action: str, status: int, error: Any) -> EngineError:
     if status in _PASSING_STATUSES or kind in _PASSING_KINDS:
         return PassingError(
             f"The engine at {address} stayed too busy or unavailable for {action}: {said}. "
-            "Check its health and run the command again.",
+            "Check its health and free disk space, and run the command again.",
             status,
             kind,
         )

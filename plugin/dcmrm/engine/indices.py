@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from dcmrm.engine.allocation import put_index
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.dialect import Dialect
 from dcmrm.engine.errors import EngineError
@@ -104,7 +105,7 @@ def create_index(
     index = index_of(name, part, generation)
     while True:
         try:
-            engine.request("PUT", f"/{index}", index_body(name, part, settings, dialect))
+            put_index(engine, index, index_body(name, part, settings, dialect))
         except EngineError as error:
             if error.kind == "resource_already_exists_exception":
                 for existing in describe(engine, index):
