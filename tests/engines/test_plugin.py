@@ -10,7 +10,7 @@ from pictag.jobs.admin.backup import backup
 from pictag.jobs.admin.doctor import doctor
 from pictag.jobs.admin.migrate import migrate
 from pictag.jobs.records import records
-from tests.support.shop import KINDS, Shop, product, vector
+from tests.support.shop import KINDS, Shop, vector
 
 FIELDS = dcmrm.Fields(vector="media.vector", keywords=["labels"])
 RIGHT = {str(number): [KINDS[number % 3]] for number in range(30)}
@@ -34,7 +34,7 @@ def test_tags_come_and_go_and_the_vectors_stay_searchable(name, start, index_nam
         assert dcmrm.undo_annotation(where, shop.name).updated == 30
         left = {} if name.startswith("opensearch") else {"dcmrm": None}
         assert shop.sources() == {key: source | left for key, source in before.items()}
-        assert shop.hits({"knn": nearest})[0]["_source"] == product(19) | left
+        assert shop.hits({"knn": nearest})[0]["_id"] == "19"
 
 
 def test_a_writer_can_migrate_and_a_reader_can_back_up(secured, connect, story, tmp_path):

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 from dcmrm.engine import indices
 from dcmrm.engine.client import Json
+from dcmrm.engine.models import Models
 from dcmrm.engine.schema import ANALYSED_PARTS, FORMAT, PARTS, index_body
 from dcmrm.engine.store import Store
+from dcmrm.model.tagger import Model
 from pictag.encoders.store import ModelStore
 from pictag.jobs.admin.finding import Finding
 from pictag.jobs.admin.status import model_state, to_encode
 from pictag.jobs.collection import Collection
+from pictag.jobs.retag import MODEL_VERSION
 
 _MIGRATE = "Run `pictag admin migrate`."
 
@@ -78,7 +81,9 @@ def check_encoder(collection: Collection, store: Store) -> Iterator[Finding]:
 
 
 def check_model(store: Store) -> Iterator[Finding]:
-    """Whether the tags are in step with the keywords."""
+    """Whether the stored model can be read, and the tags are in step with the keywords."""
+    if stored := Models(store.state).load(MODEL_VERSION):
+        Model.from_bytes(stored[2])
     if model_state(store) == "current":
         yield Finding("model", "ok", "The tags follow from the latest keywords and rejections.")
     elif store.photos.documents.count(store.photos.usable):
