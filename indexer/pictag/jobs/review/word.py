@@ -82,5 +82,8 @@ def words_starting(store: Store, tagging: Tagging | None, typed: str) -> list[tu
     start = word_key(typed)
     counts = {word.word: 0 for word in tagging.annotator.words} if tagging else {}
     counts |= count_terms(store.photos.documents, "keywords", PRESENT)
+    tagged = count_terms(store.photos.documents, "tag_words", PRESENT)
     found = [own for own in counts.items() if f" {start}" in f" {word_key(own[0])}"]
-    return sorted(found, key=lambda own: (-own[1], len(own[0]), own[0]))[:_SUGGESTIONS]
+    return sorted(found, key=lambda own: (-own[1], -tagged.get(own[0], 0), len(own[0]), own[0]))[
+        :_SUGGESTIONS
+    ]

@@ -14,12 +14,19 @@ export const remove = (path) => request(path, { method: "DELETE" });
 export const pictureUrl = (id, kind = "thumbnail") => `/api/photos/${encodeURIComponent(id)}/${kind}`;
 
 export function post(path, body) {
-  return request(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+  return request(path, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  });
 }
 
 /** Why a picture did not load, which an `img` does not tell. */
 export async function pictureProblem(id) {
-  return request(`photos/${encodeURIComponent(id)}/preview`, {}).then(() => null, (error) => error);
+  return request(`photos/${encodeURIComponent(id)}/preview`, {}).then(
+    () => null,
+    (error) => error,
+  );
 }
 
 async function request(path, options) {

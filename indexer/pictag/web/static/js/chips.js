@@ -4,7 +4,11 @@ import { reviewUrl, searchUrl, wordUrl } from "./route.js";
 
 /** Words as links. */
 export function chips(words, url = searchUrl) {
-  return h("div.chips", {}, words.map((word) => h("a.chip", { href: url(word) }, word)));
+  return h(
+    "div.chips",
+    {},
+    words.map((word) => h("a.chip", { href: url(word) }, word)),
+  );
 }
 
 export function wordLinks(word) {

@@ -68,7 +68,12 @@ export function complete(input, endpoint, choose) {
   input.addEventListener("blur", close);
   input.form.addEventListener("submit", close);
 
-  const attributes = { role: "combobox", "aria-controls": list.id, "aria-autocomplete": "list", autocomplete: "off" };
+  const attributes = {
+    role: "combobox",
+    "aria-controls": list.id,
+    "aria-autocomplete": "list",
+    autocomplete: "off",
+  };
   for (const [name, value] of Object.entries(attributes)) input.setAttribute(name, value);
   input.autocapitalize = "none";
   input.after(list);

@@ -29,7 +29,11 @@ export function details(panel, id, signal, unhide) {
     return h("div", {}, heading(photo), words.element, similar(id, signal), facts(photo));
   });
 
-  const refresh = () => load().then((photo) => words.show(photo), () => {});
+  const refresh = () =>
+    load().then(
+      (photo) => words.show(photo),
+      () => {},
+    );
   corrections.addEventListener("change", () => words.draw(), { signal });
   corrections.addEventListener("saved", refresh, { signal });
   learning.addEventListener("done", refresh, { signal });
@@ -38,7 +42,9 @@ export function details(panel, id, signal, unhide) {
     unhide();
     action();
   };
-  return { keys: Object.fromEntries(Object.entries(words.keys).map(([key, action]) => [key, withPanel(action)])) };
+  return {
+    keys: Object.fromEntries(Object.entries(words.keys).map(([key, action]) => [key, withPanel(action)])),
+  };
 }
 
 function heading({ title, name, caption, taken, rating }) {
@@ -46,7 +52,12 @@ function heading({ title, name, caption, taken, rating }) {
     "header",
     {},
     h("h1", {}, title ?? name),
-    h("p.quiet", {}, taken && moment(taken), rating > 0 && h("span.stars", { "aria-label": `${rating} stars` }, "★".repeat(Math.min(rating, 5)))),
+    h(
+      "p.quiet",
+      {},
+      taken && moment(taken),
+      rating > 0 && h("span.stars", { "aria-label": `${rating} stars` }, "★".repeat(Math.min(rating, 5))),
+    ),
     caption && caption !== title && h("p.description", {}, caption),
   );
 }
@@ -58,20 +69,31 @@ function facts({ camera, width, height, location, files, taken }) {
   const rows = [
     ["Day", taken && link(`date:${taken.slice(0, 10)}`, taken.slice(0, 10))],
     ["Camera", camera && link(camera.term, camera.value)],
-    ["Size", `${number(width)} × ${number(height)}${megapixels >= 1 ? ` · ${megapixels.toFixed(1)} MP` : ""}`],
+    [
+      "Size",
+      `${number(width)} × ${number(height)}${megapixels >= 1 ? ` · ${megapixels.toFixed(1)} MP` : ""}`,
+    ],
     ["Place", place && link(`near:${place.join(",")},1km`, place.join(", "))],
     ...files.map(({ folder, name, missing }, at) => [
       at ? "Copy" : "File",
       [name, missing && h("span.is-missing", {}, " (missing)"), h("br"), link(folder.term, folder.value)],
     ]),
   ];
-  return section("Details", h("dl.facts", {}, rows.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)])));
+  return section(
+    "Details",
+    h(
+      "dl.facts",
+      {},
+      rows.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]),
+    ),
+  );
 }
 
 function similar(id, signal) {
   const body = h("div.similar");
   api.get("search", { like: id, limit: SIMILAR, all: "1" }, signal).then(
-    ({ photos }) => fill(body, photos.length ? strip(photos) : h("p.quiet", {}, "There are no other photos.")),
+    ({ photos }) =>
+      fill(body, photos.length ? strip(photos) : h("p.quiet", {}, "There are no other photos.")),
     (error) => fill(body, h("p.quiet", {}, error.message)),
   );
   return section(["Similar photos", h("a.link", { href: withQuery("/", { like: id }) }, "See all")], body);

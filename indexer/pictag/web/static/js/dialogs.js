@@ -11,7 +11,17 @@ export function openDialog(title, kind, ...children) {
       onclose: () => dialog.remove(),
       onclick: (event) => event.target === dialog && dialog.close(),
     },
-    h("div", {}, h("header", {}, h("h2", {}, title), iconButton("cross", "Close", () => dialog.close())), children),
+    h(
+      "div",
+      {},
+      h(
+        "header",
+        {},
+        h("h2", {}, title),
+        iconButton("cross", "Close", () => dialog.close()),
+      ),
+      children,
+    ),
   );
   document.body.append(dialog);
   dialog.showModal();
@@ -20,7 +30,13 @@ export function openDialog(title, kind, ...children) {
 
 /** A box that completes the lexicon's words and takes any other. */
 export function wordForm(label, placeholder, take) {
-  const input = h("input", { type: "text", maxlength: 500, "aria-label": label, placeholder, enterkeyhint: "done" });
+  const input = h("input", {
+    type: "text",
+    maxlength: 500,
+    "aria-label": label,
+    placeholder,
+    enterkeyhint: "done",
+  });
   const submit = (typed) => {
     const word = typed.trim().replace(/\s+/g, " ");
     input.value = "";

@@ -21,7 +21,8 @@ function facetLink(name, { value, count, term }, query) {
   const isOn = padded.includes(` ${term} `);
   const q = (isOn ? padded.replace(` ${term} `, " ") : padded + term).trim();
   // The end of a path tells folders apart.
-  const label = name === "folder" ? value.split(/[/\\]/).filter(Boolean).slice(-2).join(" / ") || value : value;
+  const label =
+    name === "folder" ? value.split(/[/\\]/).filter(Boolean).slice(-2).join(" / ") || value : value;
   return h(
     "a.facet",
     { href: changed({ q, photo: null }), title: value, "aria-current": isOn && "true" },

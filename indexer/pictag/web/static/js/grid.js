@@ -33,7 +33,8 @@ export class Grid {
     });
     observer.observe(this.element);
     signal.addEventListener("abort", () => observer.disconnect());
-    for (const type of ["scroll", "resize"]) addEventListener(type, () => this.draw(), { passive: true, signal });
+    for (const type of ["scroll", "resize"])
+      addEventListener(type, () => this.draw(), { passive: true, signal });
   }
 
   keys = {
@@ -60,7 +61,8 @@ export class Grid {
     const headingHeight = this.results.isByDate ? 48 : 0;
     this.#layout = layOut(this.results.photos, { width, rowHeight, gap, headingHeight });
     setVars(this.element, { height: `${this.#layout.height}px` });
-    const heading = ({ top, first, last }) => h("h2", { vars: { y: `${top}px` } }, first ? months(first, last) : "No date");
+    const heading = ({ top, first, last }) =>
+      h("h2", { vars: { y: `${top}px` } }, first ? months(first, last) : "No date");
     fill(this.#headings, this.#layout.headings.map(heading));
     this.draw();
   }
@@ -116,7 +118,10 @@ export class Grid {
     if (tile.correction === correction) return;
     tile.correction = correction;
     tile.dataset.verdict = correction?.verdict ?? "";
-    fill(mark, MARKS[correction?.verdict] && [icon(MARKS[correction.verdict]), h("span", {}, correction.word)]);
+    fill(
+      mark,
+      MARKS[correction?.verdict] && [icon(MARKS[correction.verdict]), h("span", {}, correction.word)],
+    );
   }
 
   #tile(photo, at) {
@@ -132,9 +137,17 @@ export class Grid {
         onclick: (event) => (this.selected.size || event.shiftKey) && toggle(event),
         onfocus: () => (this.#current = at),
       }),
-      h("button.pick", { role: "checkbox", tabindex: -1, "aria-label": `Select ${photo.name}`, onclick: toggle }, icon("check")),
+      h(
+        "button.pick",
+        { role: "checkbox", tabindex: -1, "aria-label": `Select ${photo.name}`, onclick: toggle },
+        icon("check"),
+      ),
       h("span.mark"),
-      h("span.caption", { "aria-hidden": "true" }, [...new Set([...photo.keywords, ...photo.tags])].slice(0, 4).join(" · ")),
+      h(
+        "span.caption",
+        { "aria-hidden": "true" },
+        [...new Set([...photo.keywords, ...photo.tags])].slice(0, 4).join(" · "),
+      ),
     );
   }
 

@@ -17,6 +17,12 @@ const KEYS = {
     ["Y N", "Confirm or reject the word searched for"],
     ["A R", "Add or reject any word"],
   ],
+  "In a review": [
+    ["Y N", "Yes or no, and move on"],
+    ["← →", "Move without answering"],
+    ["Enter", "Open"],
+    ["M", "More photos"],
+  ],
   "On a photo": [
     ["← →", "Previous, next"],
     ["↑ ↓", "Choose a word"],
@@ -25,12 +31,6 @@ const KEYS = {
     ["A", "Add a word"],
     ["S", "Similar photos"],
     ["Z I Esc", "Zoom, hide the details, close"],
-  ],
-  "In a review": [
-    ["Y N", "Yes or no, and move on"],
-    ["← →", "Move without answering"],
-    ["Enter", "Open"],
-    ["M", "More photos"],
   ],
 };
 const SYNTAX = [
@@ -44,7 +44,12 @@ const SYNTAX = [
 ];
 
 export function showHelp() {
-  const table = (rows, mark) => h("dl", {}, rows.map(([term, meaning]) => [h("dt", {}, mark(term)), h("dd", {}, meaning)]));
+  const table = (rows, mark) =>
+    h(
+      "dl",
+      {},
+      rows.map(([term, meaning]) => [h("dt", {}, mark(term)), h("dd", {}, meaning)]),
+    );
   const keys = (names) => names.split(" ").map((name) => h("kbd", {}, name));
   openDialog(
     "Keys and search",
@@ -53,7 +58,10 @@ export function showHelp() {
       "div.columns",
       {},
       Object.entries(KEYS).map(([title, rows]) => section(title, table(rows, keys))),
-      section("In the search box", table(SYNTAX, (text) => h("code", {}, text))),
+      section(
+        "In the search box",
+        table(SYNTAX, (text) => h("code", {}, text)),
+      ),
     ),
   );
 }

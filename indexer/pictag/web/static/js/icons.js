@@ -30,5 +30,9 @@ export function icon(name) {
 /** `key` is the shortcut that its tooltip names. */
 export function iconButton(name, label, onclick, { key, ...attributes } = {}) {
   const title = key ? `${label} (${key})` : label;
-  return h(`button.round.is-${name}`, { type: "button", title, "aria-label": label, onclick, ...attributes }, icon(name));
+  return h(
+    `button.round.is-${name}`,
+    { type: "button", title, "aria-label": label, onclick, ...attributes },
+    icon(name),
+  );
 }

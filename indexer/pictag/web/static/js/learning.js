@@ -25,7 +25,9 @@ async function poll() {
   clearTimeout(timer);
   if (status?.learning) timer = setTimeout(poll, POLL_MS);
   else if (wasLearning && status?.failure) {
-    toast(`Your corrections are saved, but have not reached the other photos. ${status.failure}`, { isFailure: true });
+    toast(`Your corrections are saved, but have not reached the other photos. ${status.failure}`, {
+      isFailure: true,
+    });
   } else if (wasLearning && status) learning.dispatchEvent(new Event("done"));
 }
 

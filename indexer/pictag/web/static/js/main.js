@@ -21,7 +21,9 @@ const PAGES = {
   "/words": [wordsPage, wordPage],
   "/review": [reviewStartPage, reviewPage],
 };
-const [shell, main, search, sections, tools] = ["shell", "page", "search", "sections", "tools"].map((id) => document.getElementById(id));
+const [shell, main, search, sections, tools] = ["shell", "page", "search", "sections", "tools"].map((id) =>
+  document.getElementById(id),
+);
 const box = search.elements.q;
 const viewer = new Viewer(shell);
 let page = {};
@@ -59,7 +61,8 @@ function follow({ isBack, isRepeat } = {}) {
   if (now !== address || isRepeat) {
     address = now;
     box.value = parameters().q ?? "";
-    for (const link of sections.children) link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
+    for (const link of sections.children)
+      link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
     showPage(isBack);
   }
   showPhoto();

@@ -8,7 +8,12 @@ import { iconButton } from "./icons.js";
 import { reason } from "./reason.js";
 import { searchUrl } from "./route.js";
 
-const ORIGINS = { user: "Added by you", file: "From the file", sidecar: "From its sidecar", labels: "From a labels file" };
+const ORIGINS = {
+  user: "Added by you",
+  file: "From the file",
+  sidecar: "From its sidecar",
+  labels: "From a labels file",
+};
 
 export class PhotoWords {
   #keywords = h("div.chips");
@@ -17,7 +22,13 @@ export class PhotoWords {
   #form = wordForm("Add a word", "Add a word…", (word) => this.#judge(word, "confirm"));
   #photo = null;
   #reasons = new Map();
-  element = h("div", {}, section("Your keywords", this.#keywords, this.#form), section("Tags by pictag", this.#tags), this.#rejections);
+  element = h(
+    "div",
+    {},
+    section("Your keywords", this.#keywords, this.#form),
+    section("Tags by pictag", this.#tags),
+    this.#rejections,
+  );
 
   keys = {
     ArrowDown: () => this.#move(1),
@@ -47,9 +58,28 @@ export class PhotoWords {
     const { keywords, tags, rejections } = this.#photo;
     const guesses = tags.filter(({ word }) => !keywords.some((own) => sameWord(own.word, word)));
     const at = this.#rows.indexOf(document.activeElement);
-    refill(this.#keywords, keywords.map((keyword) => this.#keyword(keyword)));
-    refill(this.#tags, guesses.length ? guesses.map((tag) => this.#tag(tag)) : h("p.quiet", {}, "No other word is likely enough."));
-    refill(this.#rejections, rejections.length > 0 && section("Rejected", h("div.chips", {}, rejections.map((word) => this.#rejection(word)))));
+    refill(
+      this.#keywords,
+      keywords.map((keyword) => this.#keyword(keyword)),
+    );
+    refill(
+      this.#tags,
+      guesses.length
+        ? guesses.map((tag) => this.#tag(tag))
+        : h("p.quiet", {}, "No other word is likely enough."),
+    );
+    refill(
+      this.#rejections,
+      rejections.length > 0 &&
+        section(
+          "Rejected",
+          h(
+            "div.chips",
+            {},
+            rejections.map((word) => this.#rejection(word)),
+          ),
+        ),
+    );
     // The word that had the focus has been judged, and the next takes its place.
     if (document.activeElement === document.body) {
       const next = at >= 0 && (this.#rows[at] ?? this.#rows.at(-1));
@@ -80,7 +110,9 @@ export class PhotoWords {
 
   #keyword({ word, origins }) {
     // A keyword of the file's is never deleted. Rejecting it hides it.
-    const [label, verdict] = origins.every((own) => own === "user") ? ["Remove", "forget"] : ["Reject", "reject"];
+    const [label, verdict] = origins.every((own) => own === "user")
+      ? ["Remove", "forget"]
+      : ["Reject", "reject"];
     return h(
       "span.chip.keyword",
       { title: origins.map((own) => ORIGINS[own] ?? own).join("; "), "data-word": word },
@@ -90,8 +122,14 @@ export class PhotoWords {
   }
 
   #rejection(word) {
-    return h("span.chip.rejection", { "data-word": word }, h("s", {}, word),
-      iconButton("undo", `Allow ${quoted(word)} again`, () => this.#judge(word, "forget"), { "data-key": word }));
+    return h(
+      "span.chip.rejection",
+      { "data-word": word },
+      h("s", {}, word),
+      iconButton("undo", `Allow ${quoted(word)} again`, () => this.#judge(word, "forget"), {
+        "data-key": word,
+      }),
+    );
   }
 
   #tag({ word, score }) {
@@ -99,14 +137,23 @@ export class PhotoWords {
       if (!this.#reasons.delete(word)) this.#reasons.set(word, reason(this.id, word, this.signal));
       this.draw();
     };
-    const why = { type: "button", title: "Why this tag?", "aria-expanded": String(this.#reasons.has(word)), "data-key": word, onclick: toggle };
+    const why = {
+      type: "button",
+      title: "Why this tag?",
+      "aria-expanded": String(this.#reasons.has(word)),
+      "data-key": word,
+      onclick: toggle,
+    };
     return h(
       "div.tag",
       { "data-word": word },
-      h("div", {},
+      h(
+        "div",
+        {},
         h("button.why", why, h("span", {}, word), meter(score), h("span.count", {}, percent(score))),
         iconButton("check", `Confirm ${quoted(word)}`, () => this.#judge(word, "confirm"), { key: "Y" }),
-        iconButton("cross", `Reject ${quoted(word)}`, () => this.#judge(word, "reject"), { key: "N" })),
+        iconButton("cross", `Reject ${quoted(word)}`, () => this.#judge(word, "reject"), { key: "N" }),
+      ),
       this.#reasons.get(word),
     );
   }
@@ -115,7 +162,9 @@ export class PhotoWords {
 /** The photo as the server will have it, near enough. */
 function corrected(photo, { word, verdict }) {
   const isOther = (own) => !sameWord(own.word ?? own, word);
-  const [keywords, tags, rejections] = [photo.keywords, photo.tags, photo.rejections].map((own) => own.filter(isOther));
+  const [keywords, tags, rejections] = [photo.keywords, photo.tags, photo.rejections].map((own) =>
+    own.filter(isOther),
+  );
   if (verdict === "confirm") keywords.push({ word, origins: ["user"] });
   if (verdict === "reject") rejections.push(word);
   return { ...photo, keywords, tags, rejections };

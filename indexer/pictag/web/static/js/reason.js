@@ -20,13 +20,22 @@ const SOURCES = {
 
 export function reason(id, word, signal) {
   const element = h("div.reason");
-  show(element, signal, async () => account(await api.get(`photos/${id}/reason`, { word }, signal)), "Working it out…");
+  show(
+    element,
+    signal,
+    async () => account(await api.get(`photos/${id}/reason`, { word }, signal)),
+    "Working it out…",
+  );
   return element;
 }
 
 function account({ word, summary, steps, exemplars, related, text }) {
   const titled = (title, content) => [h("h3", {}, title), content];
-  const links = (words) => chips(words.map((own) => own.word), wordUrl);
+  const links = (words) =>
+    chips(
+      words.map((own) => own.word),
+      wordUrl,
+    );
   return h(
     "div",
     {},
@@ -42,12 +51,21 @@ function account({ word, summary, steps, exemplars, related, text }) {
 }
 
 function step({ source, added }) {
-  return h(added < 0 ? "div.step.is-against" : "div.step", {}, h("span", {}, SOURCES[source] ?? source), meter(Math.abs(added)),
-    h("span.count", {}, `${added < 0 ? "−" : "+"}${Math.round(100 * Math.abs(added))}`));
+  return h(
+    added < 0 ? "div.step.is-against" : "div.step",
+    {},
+    h("span", {}, SOURCES[source] ?? source),
+    meter(Math.abs(added)),
+    h("span.count", {}, `${added < 0 ? "−" : "+"}${Math.round(100 * Math.abs(added))}`),
+  );
 }
 
 function exemplar({ id, rejected }) {
   const name = rejected ? "A photo on which you rejected it" : "A photo with this keyword";
-  return h("figure", { title: name, "data-verdict": rejected ? "reject" : "confirm" }, thumbnail({ id, name }),
-    h("figcaption.mark", {}, icon(rejected ? "cross" : "check"), rejected && "rejected"));
+  return h(
+    "figure",
+    { title: name, "data-verdict": rejected ? "reject" : "confirm" },
+    thumbnail({ id, name }),
+    h("figcaption.mark", {}, icon(rejected ? "cross" : "check"), rejected && "rejected"),
+  );
 }

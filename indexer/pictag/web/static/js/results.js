@@ -9,7 +9,10 @@ export class Results extends EventTarget {
   #loading = null;
 
   static async of(search, signal) {
-    return new Results(search, await api.get("search", { ...search, limit: PAGE_SIZE, facets: true }, signal));
+    return new Results(
+      search,
+      await api.get("search", { ...search, limit: PAGE_SIZE, facets: true }, signal),
+    );
   }
 
   constructor(search, firstPage) {

@@ -32,4 +32,6 @@ export function closePhoto() {
   else go(changed({ photo: null }), { replace: true });
 }
 
-addEventListener("popstate", () => router.dispatchEvent(new CustomEvent("change", { detail: { isBack: true } })));
+addEventListener("popstate", () =>
+  router.dispatchEvent(new CustomEvent("change", { detail: { isBack: true } })),
+);

@@ -19,7 +19,8 @@ export function selectionBar(grid, word) {
     };
     if (!ids.length) toast("Select photos first: click their circles, or use the arrow keys and Space.");
     else if (known) apply(known);
-    else askWord(`${verdict === "confirm" ? "Add a word to" : "Reject a word on"} ${count(ids.length)}`, apply);
+    else
+      askWord(`${verdict === "confirm" ? "Add a word to" : "Reject a word on"} ${count(ids.length)}`, apply);
   }
 
   const keys = {
@@ -29,8 +30,12 @@ export function selectionBar(grid, word) {
     r: () => judge("reject"),
   };
   const action = (key, name, label, text) =>
-    h("button.button", { type: "button", "aria-label": label, title: `${label} (${key.toUpperCase()})`, onclick: keys[key] },
-      icon(name), h("span", {}, text));
+    h(
+      "button.button",
+      { type: "button", "aria-label": label, title: `${label} (${key.toUpperCase()})`, onclick: keys[key] },
+      icon(name),
+      h("span", {}, text),
+    );
 
   function draw() {
     element.hidden = !grid.selected.size;

@@ -43,7 +43,10 @@ export function failure(error, retry) {
 
 function advice({ code, message }) {
   if (code === "no_index") {
-    return [h("p", {}, "Index a folder of photos, with the same options as the gallery:"), h("pre", {}, "pictag index ~/Pictures")];
+    return [
+      h("p", {}, "Index a folder of photos, with the same options as the gallery:"),
+      h("pre", {}, "pictag index ~/Pictures"),
+    ];
   }
   return [
     h("p", {}, prose(message)),

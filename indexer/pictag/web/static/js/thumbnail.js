@@ -13,12 +13,19 @@ export function thumbnail(photo, attributes = {}) {
     decoding: "async",
     draggable: "false",
     onload: () => picture.classList.add("is-loaded"),
-    onerror: () => picture.replaceWith(h("span.unavailable", {}, icon("warning"), h("span", {}, name), "File unavailable")),
+    onerror: () =>
+      picture.replaceWith(
+        h("span.unavailable", {}, icon("warning"), h("span", {}, name), "File unavailable"),
+      ),
   });
   return h("a.thumbnail", { href: changed({ photo: photo.id }), ...attributes }, picture);
 }
 
 /** A few photos in justified rows. */
 export function strip(photos) {
-  return h("div.strip", {}, photos.map((photo) => thumbnail(photo, { vars: { aspect: aspect(photo) } })));
+  return h(
+    "div.strip",
+    {},
+    photos.map((photo) => thumbnail(photo, { vars: { aspect: aspect(photo) } })),
+  );
 }

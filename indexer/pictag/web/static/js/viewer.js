@@ -31,12 +31,18 @@ export class Viewer {
     this.shell = shell;
     const point = ({ clientX, clientY }) => {
       const { left, top, width, height } = this.#stage.getBoundingClientRect();
-      setVars(this.#stage, { point: `${(100 * (clientX - left)) / width}% ${(100 * (clientY - top)) / height}%` });
+      setVars(this.#stage, {
+        point: `${(100 * (clientX - left)) / width}% ${(100 * (clientY - top)) / height}%`,
+      });
     };
     this.#stage.addEventListener("mousemove", point);
     this.#stage.addEventListener("click", ({ target }) => target.matches("img") && this.keys.z());
     let touched;
-    this.#stage.addEventListener("touchstart", ({ touches }) => (touched = touches.length === 1 && touches[0]), { passive: true });
+    this.#stage.addEventListener(
+      "touchstart",
+      ({ touches }) => (touched = touches.length === 1 && touches[0]),
+      { passive: true },
+    );
     this.#stage.addEventListener("touchend", ({ changedTouches: [end] }) => {
       const [across, down] = [end.clientX - touched.clientX, end.clientY - touched.clientY];
       const isSwipe = Math.abs(across) > Math.max(SWIPE_PIXELS, Math.abs(down)) && visualViewport.scale === 1;
@@ -75,7 +81,9 @@ export class Viewer {
       }
       this.shell.inert = true;
       this.#showPicture(id, this.#showing.signal);
-      this.#details = details(this.#panel, id, this.#showing.signal, () => this.#element.classList.remove("is-bare"));
+      this.#details = details(this.#panel, id, this.#showing.signal, () =>
+        this.#element.classList.remove("is-bare"),
+      );
     }
     this.#showControls();
     if (!this.#element.contains(document.activeElement)) this.#element.focus();
@@ -115,13 +123,27 @@ export class Viewer {
 
   #showControls() {
     const at = this.#position;
-    if (at >= 0 && at + 5 > this.#photos.length) this.#page.more?.()?.then(() => this.isOpen && this.#showArrows());
+    if (at >= 0 && at + 5 > this.#photos.length)
+      this.#page.more?.()?.then(() => this.isOpen && this.#showArrows());
     this.#showArrows();
     fill(
       this.#bar,
       iconButton("cross", "Close", closePhoto, { key: "Esc" }),
-      h("span.spacer", {}, at >= 0 && `${number(at + 1)} of ${number(this.#page.total ?? this.#photos.length)}`),
-      h("a.round", { href: pictureUrl(this.#id, "original"), download: true, title: "Download the original", "aria-label": "Download the original" }, icon("download")),
+      h(
+        "span.spacer",
+        {},
+        at >= 0 && `${number(at + 1)} of ${number(this.#page.total ?? this.#photos.length)}`,
+      ),
+      h(
+        "a.round",
+        {
+          href: pictureUrl(this.#id, "original"),
+          download: true,
+          title: "Download the original",
+          "aria-label": "Download the original",
+        },
+        icon("download"),
+      ),
       iconButton("info", "Show or hide the details", this.keys.i, { key: "I" }),
     );
   }
@@ -147,7 +169,10 @@ export class Viewer {
       },
       async () => {
         const problem = !signal.aborted && (await pictureProblem(id));
-        if (problem && !signal.aborted) this.#stage.append(h("p.notice", { role: "alert" }, icon("warning"), h("span", {}, prose(problem.message))));
+        if (problem && !signal.aborted)
+          this.#stage.append(
+            h("p.notice", { role: "alert" }, icon("warning"), h("span", {}, prose(problem.message))),
+          );
       },
     );
   }

@@ -18,7 +18,10 @@ const KEPT = 6;
 const SORTS = { best: "Best match", newest: "Newest first", oldest: "Oldest first" };
 // The last searches, so that Back returns to the very place in them.
 const kept = new Map();
-for (const [source, type] of [[corrections, "change"], [learning, "done"]]) {
+for (const [source, type] of [
+  [corrections, "change"],
+  [learning, "done"],
+]) {
   source.addEventListener(type, () => kept.clear());
 }
 
@@ -45,7 +48,14 @@ export async function photosPage({ signal, isBack, reload }) {
 
   return {
     title,
-    element: h("div.browse", {}, summary(results, facets), h("div.photos", {}, grid.element, end), facets, bar.element),
+    element: h(
+      "div.browse",
+      {},
+      summary(results, facets),
+      h("div.photos", {}, grid.element, end),
+      facets,
+      bar.element,
+    ),
     keys: { ...grid.keys, ...bar.keys },
     word: results.word,
     total: results.total,
@@ -61,28 +71,55 @@ export async function photosPage({ signal, isBack, reload }) {
 }
 
 function summary({ total, sort, word, related, search }, facets) {
-  const toggle = ({ currentTarget }) => currentTarget.setAttribute("aria-expanded", facets.classList.toggle("is-open"));
+  const toggle = ({ currentTarget }) =>
+    currentTarget.setAttribute("aria-expanded", facets.classList.toggle("is-open"));
   const isRanked = sort === "best" || (search.sort && (search.q || search.like));
   return h(
     "div.summary",
     {},
     h("h1", {}, count(total)),
-    search.like && h("a.chip.like", { href: changed({ like: null, sort: null, photo: null }), title: "Remove this" },
-      h("img", { src: pictureUrl(search.like), alt: "" }), "like this one", icon("cross")),
-    search.all && h("a.chip", { href: changed({ all: null, photo: null }), title: "Remove this" }, "weak matches too", icon("cross")),
+    search.like &&
+      h(
+        "a.chip.like",
+        { href: changed({ like: null, sort: null, photo: null }), title: "Remove this" },
+        h("img", { src: pictureUrl(search.like), alt: "" }),
+        "like this one",
+        icon("cross"),
+      ),
+    search.all &&
+      h(
+        "a.chip",
+        { href: changed({ all: null, photo: null }), title: "Remove this" },
+        "weak matches too",
+        icon("cross"),
+      ),
     word && wordLinks(word),
     h("span.spacer"),
-    h("button.button.filters", { type: "button", "aria-expanded": "false", "aria-controls": facets.id, onclick: toggle },
-      icon("filter"), "Filters"),
-    h("select", { "aria-label": "Order", onchange: ({ target }) => go(changed({ sort: target.value })) },
-      Object.entries(SORTS).map(([value, label]) => (isRanked || value !== "best") && h("option", { value, selected: value === sort }, label))),
+    h(
+      "button.button.filters",
+      { type: "button", "aria-expanded": "false", "aria-controls": facets.id, onclick: toggle },
+      icon("filter"),
+      "Filters",
+    ),
+    h(
+      "select",
+      { "aria-label": "Order", onchange: ({ target }) => go(changed({ sort: target.value })) },
+      Object.entries(SORTS).map(
+        ([value, label]) =>
+          (isRanked || value !== "best") && h("option", { value, selected: value === sort }, label),
+      ),
+    ),
     related.length > 0 && h("div.related", {}, h("span.quiet", {}, "Related"), chips(related)),
   );
 }
 
 function ending({ cursor, sort, search }) {
   if (cursor) return h("span.spinner", { role: "status", "aria-label": "Loading more photos" });
-  return sort === "best" && !search.all && h("a.button", { href: changed({ all: "1", photo: null }) }, "Show weaker matches");
+  return (
+    sort === "best" &&
+    !search.all &&
+    h("a.button", { href: changed({ all: "1", photo: null }) }, "Show weaker matches")
+  );
 }
 
 function noMatches({ spelling, nearest, search }) {

@@ -38,7 +38,12 @@ export async function reviewPage({ signal }) {
     [cards, current] = [photos.map(card), 0];
     if (photos.length) return h("div.cards", {}, cards);
     const text = `You have seen the photos that could go either way for ${quoted(word)}.`;
-    return state("check", "Nothing more to ask", h("p", {}, text), h("a.button", { href: "/review" }, "Review another word"));
+    return state(
+      "check",
+      "Nothing more to ask",
+      h("p", {}, text),
+      h("a.button", { href: "/review" }, "Review another word"),
+    );
   }
 
   function wait(request) {
@@ -74,14 +79,27 @@ export async function reviewPage({ signal }) {
 
   function card(photo, at) {
     const button = (verdict, name, label) =>
-      h(`button.button.is-${verdict}`, { type: "button", tabindex: -1, onclick: () => answer(at, verdict) }, icon(name), label);
+      h(
+        `button.button.is-${verdict}`,
+        { type: "button", tabindex: -1, onclick: () => answer(at, verdict) },
+        icon(name),
+        label,
+      );
     return h(
       "div.card",
       { role: "group", "aria-label": photo.name },
       thumbnail(photo, { onfocus: () => (current = at) }),
-      h("div.answers", {}, button("reject", "cross", "No"),
-        h("span.count", { title: photo.tagged ? "Tagged now" : "Not tagged now" }, percent(photo.probability)),
-        button("confirm", "check", "Yes")),
+      h(
+        "div.answers",
+        {},
+        button("reject", "cross", "No"),
+        h(
+          "span.count",
+          { title: photo.tagged ? "Tagged now" : "Not tagged now" },
+          percent(photo.probability),
+        ),
+        button("confirm", "check", "Yes"),
+      ),
     );
   }
 
@@ -131,11 +149,18 @@ export async function reviewPage({ signal }) {
     element: h(
       "div.sheet.review",
       {},
-      h("header.heading", {}, h("div", {}, h("h1", {}, `Does it show ${quoted(word)}?`), tally),
-        h("div.actions", {},
+      h(
+        "header.heading",
+        {},
+        h("div", {}, h("h1", {}, `Does it show ${quoted(word)}?`), tally),
+        h(
+          "div.actions",
+          {},
           h("span.hints", {}, key("Y"), "yes", key("N"), "no", key("→"), "skip"),
           h("button.button", { type: "button", onclick: undo }, icon("undo"), "Undo"),
-          h("button.button.primary", { type: "button", onclick: nextRound }, "More photos"))),
+          h("button.button.primary", { type: "button", onclick: nextRound }, "More photos"),
+        ),
+      ),
       body,
     ),
     keys: {

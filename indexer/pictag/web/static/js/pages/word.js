@@ -26,7 +26,11 @@ export async function wordPage({ signal }) {
     h(
       "div.figures",
       {},
-      figure(number(counts.tagged), "photos tagged", `Those on which it scores ${percent(report.threshold)} or more.`),
+      figure(
+        number(counts.tagged),
+        "tagged",
+        `Photos on which it scores ${percent(report.threshold)} or more.`,
+      ),
       figure(number(counts.keyworded), "with your keyword", "They are what it learns from."),
       figure(number(counts.rejected), "rejected", "They count against similar photos."),
       accuracy(report),
@@ -34,11 +38,21 @@ export async function wordPage({ signal }) {
     h(
       "div.word-body",
       {},
-      section("Best photos", photos.length ? strip(photos) : h("p.quiet", {}, `No photo has ${quoted(word)}. A review shows those that come closest.`)),
+      section(
+        "Best photos",
+        photos.length
+          ? strip(photos)
+          : h("p.quiet", {}, `No photo has ${quoted(word)}. A review shows those that come closest.`),
+      ),
       h(
         "div",
         {},
-        section("Related words", report.related.length ? report.related.map(relative) : h("p.quiet", {}, "It has not met other words yet.")),
+        section(
+          "Related words",
+          report.related.length
+            ? report.related.map(relative)
+            : h("p.quiet", {}, "It has not met other words yet."),
+        ),
         report.parents.length > 0 && section("A kind of", chips(report.parents, wordUrl)),
         report.kinds.length > 0 && section("Kinds of it", chips(report.kinds, wordUrl)),
       ),
@@ -64,5 +78,11 @@ function accuracy({ accuracy: own }) {
 
 function relative({ word, strength, together, source }, _, [strongest]) {
   const title = `Together ${count(together, "time")} in ${SOURCES[source]}`;
-  return h("a.facet.relative", { href: wordUrl(word), title }, h("span", {}, word), meter(strength / strongest.strength), h("span.count", {}, number(together)));
+  return h(
+    "a.facet.relative",
+    { href: wordUrl(word), title },
+    h("span", {}, word),
+    meter(strength / strongest.strength),
+    h("span.count", {}, number(together)),
+  );
 }

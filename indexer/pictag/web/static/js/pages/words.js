@@ -12,24 +12,36 @@ export function wordsPage({ signal }) {
 }
 
 export function reviewStartPage({ signal }) {
-  const lead = "Choose a word. pictag shows the photos that it is least sure of, and learns from each answer.";
+  const lead =
+    "Choose a word. pictag shows the photos that it is least sure of, and learns from each answer.";
   return lexicon(signal, reviewUrl, "Review", lead);
 }
 
 async function lexicon(signal, url, title, lead) {
   const words = (await api.get("words", {}, signal)).sort((a, b) => size(b) - size(a));
   const lists = h("div");
-  const input = h("input", { type: "search", "aria-label": "Find a word", placeholder: "Find a word", oninput: draw });
+  const input = h("input", {
+    type: "search",
+    "aria-label": "Find a word",
+    placeholder: "Find a word",
+    oninput: draw,
+  });
   const onlyOwn = h("input", { type: "checkbox", onchange: draw });
 
   function draw() {
     const typed = folded(input.value.trim());
-    const matches = words.filter((own) => (typed ? [own.word, ...own.forms].some((form) => folded(form).includes(typed)) : size(own)));
+    const matches = words.filter((own) =>
+      typed ? [own.word, ...own.forms].some((form) => folded(form).includes(typed)) : size(own),
+    );
     const listed = matches.filter((own) => !onlyOwn.checked || ["keyword", "user"].includes(own.origin));
     fill(
       lists,
       list("On your photos", listed.filter(size), url),
-      list("On no photo yet", listed.filter((own) => !size(own)), url),
+      list(
+        "On no photo yet",
+        listed.filter((own) => !size(own)),
+        url,
+      ),
       !listed.length && h("p.quiet", {}, "No such word. Add it to a photo, and it spreads to similar ones."),
     );
   }
@@ -52,14 +64,19 @@ function list(title, words, url) {
     h(
       "a.word-card",
       { href: url(own.word) },
-      own.tagged ? h("img", { loading: "lazy", src: coverUrl(own.word), alt: "", onerror: blank }) : h("span.blank"),
+      own.tagged
+        ? h("img", { loading: "lazy", src: coverUrl(own.word), alt: "", onerror: blank })
+        : h("span.blank"),
       h("span", {}, h("strong", {}, own.word), h("span.count", {}, count(size(own)))),
     );
   const hidden = words.length - SHOWN;
-  return words.length > 0 && section(
-    title,
-    h("div.word-cards", {}, words.slice(0, SHOWN).map(card)),
-    hidden > 0 && h("p.quiet", {}, `And ${number(hidden)} rarer ones: type to find them.`),
+  return (
+    words.length > 0 &&
+    section(
+      title,
+      h("div.word-cards", {}, words.slice(0, SHOWN).map(card)),
+      hidden > 0 && h("p.quiet", {}, `And ${number(hidden)} rarer ones: type to find them.`),
+    )
   );
 }
 
