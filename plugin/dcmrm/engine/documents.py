@@ -1,13 +1,13 @@
 """Reading and writing the documents of one index."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
 from dcmrm.engine.bulk import Action, Written, bulk
 from dcmrm.engine.client import Engine, Json
-from dcmrm.engine.errors import PassingError, refusal
+from dcmrm.engine.errors import EngineError, PassingError, refusal
 
 _T = TypeVar("_T")
 
@@ -48,13 +48,13 @@ class Documents:
 
         found: dict[str, Document] = {}
         for page in batches(dict.fromkeys(ids), PAGE_SIZE):
-            found |= self.engine.patiently(lambda page=page: attempt(page))  # type: ignore[misc]
+            found |= self._read(lambda page=page: attempt(page))  # type: ignore[misc]
         return found
 
     def search(self, body: Json, params: Mapping[str, Any] | None = None) -> Json:
         """The answer of all shards, or an error: never a part."""
         params = {"allow_partial_search_results": "false", **(params or {})}
-        return self.engine.patiently(
+        return self._read(
             lambda: self._whole(self.engine.send("POST", f"/{self.name}/_search", body, params))
         )
 
@@ -107,7 +107,16 @@ class Documents:
 
     def refresh(self) -> None:
         """Make all writes so far visible to searches."""
-        self.engine.patiently(lambda: self._whole(self.engine.send("POST", f"/{self.name}/_refresh")))
+        self._read(lambda: self._whole(self.engine.send("POST", f"/{self.name}/_refresh")))
+
+    def _read(self, attempt: Callable[[], _T]) -> _T:
+        """A rebuild's switch deletes the index under the reads in flight. A second try meets the new one."""
+        try:
+            return self.engine.patiently(attempt)
+        except EngineError as error:
+            if error.status != 404:
+                raise
+        return self.engine.patiently(attempt)
 
     def _whole(self, answer: Json) -> Json:
         if answer.get("timed_out") or answer.get("_shards", {}).get("failed"):

@@ -13,6 +13,7 @@ from dcmrm.engine import indices
 from dcmrm.engine import rebuild as rebuilding
 from dcmrm.engine.analysis import form_rules
 from dcmrm.engine.client import Engine
+from dcmrm.engine.documents import Documents
 from dcmrm.engine.rebuild import rebuild, recover
 from dcmrm.engine.store import Store
 from dcmrm.errors import DcmrmError
@@ -110,6 +111,18 @@ def test_searches_and_corrections_go_on_through_switches(store):
     assert counts.result() == {12}
     assert words.result()
     assert sorted(own.word for each in stored(store) for own in each.added_keywords) == sorted(words.result())
+
+
+def test_a_read_whose_index_went_in_mid_flight_is_made_again(store, engine_url):
+    """The real race is too rare to wait for."""
+
+    def gone(exchange):
+        exchange._refuse(404, "index_not_found_exception", f"no such index [{store.index.name}]")
+
+    requests = count()
+    with proxy(engine_url, lambda _: None if next(requests) % 2 else gone) as server:
+        documents = Documents(Engine(server.url), store.name)
+        assert (documents.count(), list(documents.get(["0001"]))) == (12, ["0001"])
 
 
 def test_a_write_that_was_prepared_for_the_old_index_is_made_again(store):

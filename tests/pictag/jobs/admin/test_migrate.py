@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from pictag.jobs.collection import Collection
 from pictag.jobs.corrections import confirm
 from pictag.jobs.records import records
 from pictag.jobs.retag import stored_tagging
+from pictag.jobs.search import Searcher
 from tests.support.pictures import GREEN, RED, drawing, real_photo
 
 
@@ -53,16 +55,26 @@ def test_another_layout_reads_no_file_and_keeps_everything(taught, tmp_path):
     assert list(records(collection)) == before
 
 
-def test_another_encoder_tags_by_its_own_vectors(library):
+def test_another_encoder_tags_and_searches_beside_a_photo_that_waits(library, tmp_path):
+    collection = library.collection
     library.lexicon.write_text("cat\nrocket\ncoffee\n")
-    library.add("a.jpg", real_photo("chelsea"))
-    library.add("b.jpg", real_photo("rocket"))
+    for number, name in enumerate(("chelsea", "rocket", "coffee"), 1):
+        library.add(f"{number}.jpg", real_photo(name))
     library.index(top=1)
-    confirm(library.collection, library / "b.jpg", "rocket")
+    confirm(collection, library / "3.jpg", "coffee")
+    (library / "3.jpg").rename(tmp_path / "away.jpg")
+    searcher = Searcher(another(collection))
+    searcher.search("coffee")
 
-    assert migrate(library.collection, encoder="siglip").encoded == 2
-    assert (library.tags("a.jpg"), library.show("b.jpg").keywords) == (["cat"], ("rocket",))
-    assert library.sync(encoder=None) == {"unchanged": 2}
+    def found(query="", **options):
+        return [Path(hit.path).name for hit in searcher.search(query, **options).hits]
+
+    assert migrate(collection, encoder="siglip").encoded == 2
+    assert (library.tags("1.jpg"), library.tags("2.jpg")) == (["cat"], ["rocket"])
+    assert (found("coffee")[0], found("a kitten with green eyes")[0]) == ("3.jpg", "1.jpg")
+    assert "3.jpg" not in found(like=library / "2.jpg")
+    (tmp_path / "away.jpg").rename(library / "3.jpg")
+    assert library.sync(encoder=None) == {"unchanged": 2, "updated": 1}
 
 
 def test_a_second_run_encodes_only_the_rest_and_keeps_corrections_made_between(taught, upgrade):
