@@ -80,6 +80,10 @@ class StoredPhoto:
         return np.frombuffer(self.packed_vector, "<f2").astype(np.float32)
 
     @property
+    def is_corrected(self) -> bool:
+        return bool(self.added_keywords or self.rejections)
+
+    @property
     def current_files(self) -> list[StoredFile]:
         """The files that are present or may come back."""
         return [file for file in self.files if file.state != "replaced"]

@@ -97,6 +97,7 @@ def index(
             tell("Interrupted. The photos done so far are kept: run the same command to go on.")
             raise
         return
+    troubles = None
     with suppress(KeyboardInterrupt):
         for number, _ in enumerate(changes(paths)):
             try:
@@ -106,7 +107,8 @@ def index(
                     raise
                 tell(f"Error: {error}")
                 continue
-            if number == 0 or report.added or report.updated or report.moved or report.missing:
+            before, troubles = troubles, (report.missing, report.failed)
+            if troubles != before or report.added or report.updated or report.moved:
                 with suppress(typer.Exit):
                     _print(report, shared.json, dry_run)
                 sys.stdout.flush()

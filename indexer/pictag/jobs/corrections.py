@@ -10,7 +10,7 @@ from dcmrm.records import StoredPhoto
 from dcmrm.words import Keyword, check_word, word_key
 from pictag.jobs.annotator import Tagging
 from pictag.jobs.collection import AnyPath, Collection
-from pictag.jobs.lookup import locate
+from pictag.jobs.lookup import locate_content
 from pictag.jobs.retag import retag_if_needed, stored_tagging
 
 Verdict = Literal["confirm", "reject", "forget"]
@@ -48,9 +48,10 @@ def correct(
 ) -> dict[str, StoredPhoto]:
     """Store a correction, tag these photos again, and return those that exist. Other photos wait for a retag."""
     word = check_word(word)
+    meant = _word_meant(store, word)
 
     def edit(photos: list[StoredPhoto]) -> Sequence[StoredPhoto]:
-        corrected = [_corrected(photo, word, verdict) for photo in photos]
+        corrected = [_corrected(photo, word, meant, verdict) for photo in photos]
         return tagging.apply(corrected) if tagging else corrected
 
     saved = store.photos.change(store.photos.get(ids).values(), edit)
@@ -68,32 +69,55 @@ def _correct_paths(
     check_word(word)
     store = collection.writable_store()
     pending = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    store.photos.documents.refresh()
     if learn is None:
         learn = store.photos.documents.count() <= RETAG_AT_ONCE
     tagging = None if learn else stored_tagging(collection)
-    # A run may merge a photo into its edited version between the lookup and the write.
+    # A run may give a path to an edited version of its photo between the lookup and the write.
     while pending:
-        ids = [locate(store, path)[0].id for path in pending]
-        saved = correct(store, ids, word, verdict, tagging)
-        pending = [path for path, identifier in zip(pending, ids, strict=True) if identifier not in saved]
+        store.photos.documents.refresh()
+        located = [locate_content(store, path, collection.progress) for path in pending]
+        saved = correct(store, [photo.id for photo, _ in located], word, verdict, tagging)
+        held = {(photo.id, file.path) for photo in saved.values() for file in photo.current_files}
+        pending = [
+            path
+            for path, (photo, file) in zip(pending, located, strict=True)
+            if (photo.id, file.path) not in held
+        ]
+        kept = (
+            own
+            for photo in saved.values()
+            for own in photo.keywords()
+            if word_key(own.word) == word_key(word)
+        )
+        if verdict == "forget" and any(kept):
+            collection.progress.note(
+                f"{word!r} is also a keyword of a file, sidecar or labels file. `reject` hides it."
+            )
     if learn:
         retag_if_needed(collection)
     else:
         collection.progress.note("Saved. Run `pictag retag` to apply it to similar photos.")
 
 
-def _corrected(photo: StoredPhoto, word: str, verdict: Verdict) -> StoredPhoto:
+def _word_meant(store: Store, typed: str) -> str:
+    """The lexicon's `dog` for `dogs`, unless that is a word of its own."""
+    query = {"terms": {"keys": store.analyzer.keys([typed])}}
+    words = [document.source["word"] for document in store.lexicon.documents.scan(query)]
+    return words[0] if len(words) == 1 and word_key(words[0]) != word_key(typed) else typed
+
+
+def _corrected(photo: StoredPhoto, word: str, meant: str, verdict: Verdict) -> StoredPhoto:
     """A verdict takes the place of the owner's earlier one on the same word."""
-    own = Keyword(word, "user")
+    same = {word_key(word), word_key(meant)}
+    taken_back = {word_key(word)} if verdict == "confirm" else same
     keywords = [
-        old for old in photo.added_keywords if old.origin != "user" or word_key(old.word) != word_key(word)
+        old for old in photo.added_keywords if old.origin != "user" or word_key(old.word) not in taken_back
     ]
-    rejections = [old for old in photo.rejections if word_key(old.word) != word_key(word)]
+    rejections = [old for old in photo.rejections if word_key(old.word) not in same]
     if verdict == "confirm":
-        keywords.append(own)
+        keywords.append(Keyword(word, "user"))
     elif verdict == "reject":
-        rejections.append(own)
+        rejections.append(Keyword(meant, "user"))
     corrected = replace(photo, added_keywords=tuple(keywords), rejections=tuple(rejections))
     is_repeat = {*keywords} == {*photo.added_keywords} and {*rejections} == {*photo.rejections}
     return photo if is_repeat else corrected

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dcmrm.engine.models import Models
 from dcmrm.engine.schema import IndexSettings
-from dcmrm.engine.store import NoIndex, Store
+from dcmrm.engine.store import NoIndex, Store, drop
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.records import FileState
 from dcmrm.words import Word
@@ -102,12 +102,25 @@ def _open(
         ("shards", shards, stored.shards),
         ("replicas", replicas, stored.replicas),
     ):
-        if given not in (None, own):
-            raise DcmrmError(
-                f"The index {store.name} was made with {option} {'unset' if own is None else own}. Leave out "
-                f"--{option}, choose another --index, or run `pictag admin migrate --{option} {given}`."
-            )
+        if given in (None, own):
+            continue
+        if _is_unused(store):
+            # Such as after a download that failed, when the next try is with another encoder.
+            if not dry_run:
+                drop(store.engine, store.name)
+            return None
+        raise DcmrmError(
+            f"The index {store.name} was made with {option} {'unset' if own is None else own}. Leave out "
+            f"--{option}, choose another --index, or run `pictag admin migrate --{option} {given}`."
+        )
     return store
+
+
+def _is_unused(store: Store) -> bool:
+    store.photos.documents.refresh()
+    if store.photos.documents.count() or store.texts.count():
+        return False
+    return all(word.origin == "lexicon" and not word.removed for word in store.lexicon.words())
 
 
 def _create(
@@ -121,12 +134,15 @@ def _create(
     settings = IndexSettings(
         encoder.name, encoder.recipe, encoder.dimensions, encoder.metric, top or None, shards or 1, replicas
     )
-    Store.create(
-        collection.engine, collection.name, settings, lambda new: new.lexicon.put(words or default_lexicon())
-    )
-    # Another command may have made it first, with other settings.
-    _open(collection, encoder.name, shards, replicas, dry_run=False)
-    return collection.store
+    # A run that was killed, or another that runs now, may have begun it with other settings.
+    while (store := _open(collection, encoder.name, shards, replicas, dry_run=False)) is None:
+        Store.create(
+            collection.engine,
+            collection.name,
+            settings,
+            lambda new: new.lexicon.put(words or default_lexicon()),
+        )
+    return store
 
 
 def _sync(

@@ -27,6 +27,7 @@ class _Use:
 
     spellings: Counter[str] = field(default_factory=Counter)
     parents: set[str] = field(default_factory=set)
+    """The levels that have been above it. With several, as for `Paris` in France and in Texas, none follows."""
     vectors: list[Floats] = field(default_factory=list)
 
     @property
@@ -34,7 +35,9 @@ class _Use:
         return min(self.spellings, key=lambda spelling: (-self.spellings[spelling], spelling))
 
 
-def with_keywords(store: Store, words: Sequence[Word], encoder: Encoder, among: Json = EVERYTHING) -> list[Word]:
+def with_keywords(
+    store: Store, words: Sequence[Word], encoder: Encoder, among: Json = EVERYTHING
+) -> list[Word]:
     """The lexicon with a word for each keyword that it lacks, and without those of keywords that are gone.
 
     `Dog` is the lexicon's `dog`, unless its photos show no dog: then it is a name, and a word of its own.
@@ -51,7 +54,7 @@ def with_keywords(store: Store, words: Sequence[Word], encoder: Encoder, among: 
     matches = WordFinder(store.analyzer, fixed).match([use.spelling for use in new.values()])
     added = []
     for (key, use), rows in zip(new.items(), matches, strict=True):
-        parents = {by_key[parent] for parent in use.parents - {key}}
+        parents = {by_key[parent] for parent in use.parents - {key} if len(use.parents) == 1}
         if key not in names:
             parents.update(fixed[row].word for row in rows)
         # A level that is only ever above other keywords, such as `Places`, is there to be searched for.

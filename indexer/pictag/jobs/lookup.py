@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from dcmrm.engine.store import Store
 from dcmrm.errors import DcmrmError
+from dcmrm.progress import Progress
 from dcmrm.records import StoredFile, StoredPhoto
 from pictag.jobs.collection import AnyPath
 
@@ -44,6 +45,21 @@ def locate(store: Store, path: AnyPath) -> Located:
     located = locate_all(store, [absolute]).get(absolute)
     if located is None:
         raise DcmrmError(f"{absolute} {why_unknown(absolute, store.name)}.")
+    return located
+
+
+def locate_content(store: Store, path: AnyPath, progress: Progress) -> Located:
+    """`locate` for a correction, which is about what the file shows now, even if it was renamed since."""
+    absolute = os.path.abspath(os.path.expanduser(path))
+    digest = _digest(absolute)
+    found = store.photos.get([digest]).get(digest) if digest else None
+    if found and (files := found.photo.current_files):
+        return found.photo, files[0]
+    located = locate(store, path)
+    if digest:
+        progress.note(
+            f"Warning: {absolute} has changed since it was indexed. This applies to what it showed then."
+        )
     return located
 
 

@@ -78,7 +78,9 @@ def add_words(
     with store.lease.held(collection.progress):
         stored = {word.word: word for word in store.lexicon.words()}
         changed = [Word(parent, origin="user") for parent in parents if parent not in stored]
-        for word in (stored.get(spelling, Word(spelling)) for spelling in words):
+        # `Cat` is the lexicon's `cat`, unless it is meant as a name.
+        alike = {} if is_name else {word_key(spelling): word for spelling, word in stored.items()}
+        for word in (stored.get(typed) or alike.get(word_key(typed), Word(typed)) for typed in words):
             changed.append(
                 Word(
                     word.word,

@@ -196,6 +196,7 @@ def _evidence_fields(photo: StoredPhoto, texts: dict[str, list[str]]) -> Json:
     return {
         "keywords": _distinct(keyword.word for keyword in keywords),
         "rejections": rejections,
+        "corrected": photo.is_corrected,
         "teaches": bool(keywords or rejections or texts["title"] or texts["caption"]),
         "evidence": int.from_bytes(hashlib.sha256(orjson.dumps(read)).digest()[:3]),
     }

@@ -131,3 +131,21 @@ def test_a_correction_that_cannot_apply_says_why(colours):
         remove_words(colours.collection, ["unicorn"])
     with pytest.raises(DcmrmError, match="admin migrate --encoder siglip"):
         colours.index(encoder="siglip")
+
+
+def test_a_correction_in_the_plural_is_about_the_lexicons_word(colours):
+    labelled(colours, four_each(r="cat"))
+    reject(colours.collection, colours / "r0.jpg", "cats")
+    assert (colours.show("r0.jpg").keywords, colours.show("r0.jpg").rejections) == ((), ("cat",))
+    forget(colours.collection, colours / "r0.jpg", "Cats")
+    assert colours.show("r0.jpg").keywords == ("cat",)
+
+
+def test_one_word_in_two_hierarchies_does_not_mix_them(library):
+    library.add("a.jpg", seed=1, keywords=["France|Paris"])
+    library.add("b.jpg", seed=2, keywords=["Texas|Paris"])
+    library.index()
+    assert {photo.annotation.keyword_words for photo in library.stored()} == {
+        ("France", "Paris"),
+        ("Paris", "Texas"),
+    }

@@ -1,5 +1,6 @@
 """Where a file that was read belongs among the stored photos. No I/O, and safe to repeat."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -10,9 +11,15 @@ from dcmrm.words import Keyword, word_key
 from pictag.jobs.sync.reading import Reading
 from pictag.jobs.sync.report import Kind
 
-# A file that is saved again with a vector this close is an edit of the same photo, and keeps its corrections.
-# The classic features are all positive, so any two photos are fairly close.
-EDIT_COSINE = {"cosine": 0.85, "l1": 0.98}
+# A file that is saved again with a vector this close is an edit of the same photo, and keeps its corrections:
+# the first number if both have the same capture time, and the second if one has none. On 24 everyday photos,
+# all crops and most brightenings came near or above the second, and 99% of the pairs of other photos below the first
+# (classic) or the second (SigLIP).
+EDIT_COSINES = {"cosine": (0.75, 0.87), "l1": (0.94, 0.97)}
+# The stamp of a file whose move is not finished, which makes the next run read it again.
+UNSETTLED = ""
+
+Held = tuple[StoredPhoto, StoredFile]
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,8 @@ class Placed:
     """What placing a file came to."""
 
     kind: Kind
-    moved_from: str | None = None
+    moved_from: tuple[str, ...] = ()
+    """The paths that are not missing, since their photo is now here."""
     is_copy: bool = False
     """It joined a photo that seems to be at another path too. If that path is vacated later, it was a move."""
     vacated: tuple[str, ...] = ()
@@ -28,12 +36,16 @@ class Placed:
 
 
 class Placement:
-    """Changes `photos` in place. One that ends with no files has been merged into another."""
+    """Changes `photos` in place. One that ends with no files has been merged into another.
 
-    def __init__(self, photos: dict[str, StoredPhoto], is_gone: Callable[[str], bool], metric: str) -> None:
+    Photos with the same pixels and other metadata are twins. A new photo takes its twins' corrections, and
+    the place of one that has left its path.
+    """
+
+    def __init__(self, photos: dict[str, StoredPhoto], has_left: Callable[[str], bool], metric: str) -> None:
         self.photos = photos
-        self._is_gone = is_gone
-        self._edit_cosine = EDIT_COSINE[metric]
+        self._path_is_left = has_left
+        self._edit_cosines = EDIT_COSINES[metric]
 
     def place(self, reading: Reading) -> Placed:
         """Give the file to the photo that it holds, and take its path from any other."""
@@ -44,54 +56,68 @@ class Placement:
             if identifier != reading.photo.id and (holder := self.photos.get(identifier))
             if (file := holder.file_at(path)) and file.state != "replaced"
         ]
-        if stored is None:
-            photo = replace(reading.photo, predecessor=self._predecessor(reading, holders))
-            holders = holders or self._moved_twin(photo)
-        elif stored.recipe != reading.photo.recipe:
-            photo = replace(
-                stored,
-                recipe=reading.photo.recipe,
-                packed_vector=reading.photo.packed_vector,
-                picture=reading.photo.picture,
-            )
-        else:
-            photo = stored
-
-        own = photo.file_at(path) or next((file for file in photo.files if self._has_left(file)), None)
-        versions = [(holder, file) for holder, file in holders if _are_versions(photo, holder)]
+        photo, moved_twin = self._known(reading, stored) if stored else self._new(reading, holders)
+        own = photo.file_at(path) or self._left_file([photo], reading.file)[1]
+        donors = holders + moved_twin
+        versions = [(donor, file) for donor, file in donors if _are_versions(photo, donor)]
         earlier = ([own] if own else []) + [file for _, file in versions]
-        file = replace(reading.file, keywords=_kept_keywords(reading, earlier))
-        for holder, _ in versions:
-            photo = _inherit(photo, holder)
+        stamp = UNSETTLED if moved_twin else reading.file.stamp
+        file = replace(reading.file, stamp=stamp, keywords=_kept_keywords(reading, earlier))
+        for donor, _ in versions:
+            photo = _inherit(photo, donor)
         self.photos[photo.id] = _with_file(photo, own, file)
-        vacated = tuple(holder.id for holder, left in holders if self._release(holder, left, photo))
+        vacated = tuple(donor.id for donor, left in donors if self._release(donor, left, photo))
 
-        if moved_from := next((old.path for old in earlier if old.path != path), None):
-            return Placed("moved", moved_from, vacated=vacated)
+        if moves := [old for old in earlier if old.path != path]:
+            return Placed(
+                "moved", tuple(old.path for old in moves if old.state != "replaced"), False, vacated
+            )
         if own and not holders:
             is_same = replace(own, stamp=file.stamp, state=file.state) == file and photo == stored
             return Placed("unchanged" if is_same else "updated")
-        return Placed("updated" if holders else "added", None, stored is not None and not own, vacated)
+        return Placed("updated" if holders else "added", (), stored is not None and not own, vacated)
 
-    def _has_left(self, file: StoredFile) -> bool:
-        return file.state == "replaced" or self._is_gone(file.path)
+    def _new(self, reading: Reading, holders: list[Held]) -> tuple[StoredPhoto, list[Held]]:
+        """The photo with what it takes over, and the twin that it was before it moved, if there is one."""
+        photo = reading.photo
+        if any(holder.picture == photo.picture for holder, _ in holders):
+            return photo, []
+        twins = [other for other in self.photos.values() if other.picture == photo.picture]
+        for twin in twins:
+            photo = _inherit(photo, twin)
+        moved, left = self._left_file(twins, reading.file)
+        if moved and left:
+            return replace(photo, predecessor=moved.id), [(moved, left)]
+        edited = (holder.id for holder, file in holders if not twins and self._is_edit(reading, holder, file))
+        return replace(photo, predecessor=photo.predecessor or next(edited, None)), []
 
-    def _predecessor(self, reading: Reading, holders: list[tuple[StoredPhoto, StoredFile]]) -> str | None:
-        for holder, file in holders:
-            if (file.taken and file.taken == reading.file.taken) or self._are_alike(holder, reading.photo):
-                return holder.id
-        return None
+    def _known(self, reading: Reading, photo: StoredPhoto) -> tuple[StoredPhoto, list[Held]]:
+        if photo.recipe != (read := reading.photo).recipe:
+            photo = replace(photo, recipe=read.recipe, packed_vector=read.packed_vector, picture=read.picture)
+        own, twin = photo.file_at(reading.file.path), self.photos.get(photo.predecessor or "")
+        if own and own.stamp == UNSETTLED and twin and (left := self._left_file([twin], reading.file)[1]):
+            return photo, [(twin, left)]
+        return photo, []
 
-    def _are_alike(self, old: StoredPhoto, new: StoredPhoto) -> bool:
-        if old.recipe != new.recipe or not new.packed_vector:
+    def _left_file(self, photos: list[StoredPhoto], new: StoredFile) -> Held | tuple[None, None]:
+        """Of these photos' files that are no longer where they were, the one most like the new file."""
+        left = [
+            (photo, file)
+            for photo in photos
+            for file in photo.files
+            if file.state == "replaced" or self._path_is_left(file.path)
+        ]
+        name = os.path.basename(new.path)
+        left.sort(key=lambda held: (held[1].keywords != new.keywords, os.path.basename(held[1].path) != name))
+        return left[0] if left else (None, None)
+
+    def _is_edit(self, reading: Reading, old: StoredPhoto, file: StoredFile) -> bool:
+        times = {taken[:19] for taken in (file.taken, reading.file.taken) if taken}
+        if len(times) > 1 or old.recipe != reading.photo.recipe or not reading.photo.packed_vector:
             return False
-        x, y = old.vector, new.vector
-        return bool(x @ y >= self._edit_cosine * np.linalg.norm(x) * np.linalg.norm(y))
-
-    def _moved_twin(self, photo: StoredPhoto) -> list[tuple[StoredPhoto, StoredFile]]:
-        """The photo that this one was before it was both renamed and given other metadata."""
-        twins = (other for other in self.photos.values() if other.picture == photo.picture)
-        return [(twin, file) for twin in twins for file in twin.current_files if self._is_gone(file.path)][:1]
+        x, y = old.vector, reading.photo.vector
+        least = self._edit_cosines[0 if file.taken and reading.file.taken else 1]
+        return bool(x @ y >= least * np.linalg.norm(x) * np.linalg.norm(y))
 
     def _release(self, holder: StoredPhoto, file: StoredFile, successor: StoredPhoto) -> bool:
         """Take a path from a photo. Its file stays on record unless all that it says lives on elsewhere."""

@@ -7,8 +7,9 @@ from collections import OrderedDict, deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
-from PIL.Image import Image
+from PIL.Image import Image, Transpose
 
 from dcmrm.engine.photos import Photos
 from dcmrm.records import StoredFile, StoredPhoto, pack_vector
@@ -122,17 +123,26 @@ class Reader:
     def _photo(self, opened: OpenPhoto, candidates: tuple[str, ...]) -> StoredPhoto:
         found = self._stored.get(candidates).values() if self._stored else ()
         known = [own.photo for own in found if own.photo.recipe == self._recipe]
+        new = partial(
+            StoredPhoto, opened.digest, width=opened.width, height=opened.height, recipe=self._recipe
+        )
         if same := next((photo for photo in known if photo.id == opened.digest), None):
-            digest, vector = same.picture, same.packed_vector
-        else:
-            picture = opened.picture(self._side)
-            digest = picture_digest(picture)
-            vector = next((photo.packed_vector for photo in known if photo.picture == digest), b"")
-            if not vector and self._encoder:
-                with self._loading:
-                    self._encoder.load()
-                vector = pack_vector(self._encoder.encode_picture(picture))
-        return StoredPhoto(opened.digest, digest, opened.width, opened.height, self._recipe, vector)
+            return new(same.picture, packed_vector=same.packed_vector)
+        picture = opened.picture(self._side)
+        digest = picture_digest(picture)
+        if twin := next((photo for photo in known if photo.picture == digest), None):
+            return new(digest, packed_vector=twin.packed_vector)
+        # A change of the orientation tag alone turns the very same pixels.
+        turns = {picture_digest(picture.transpose(turn)) for turn in Transpose if known}
+        turned = next((photo.id for photo in known if photo.picture in turns), None)
+        return new(digest, packed_vector=self._encode(picture), predecessor=turned)
+
+    def _encode(self, picture: Image) -> bytes:
+        if self._encoder is None:
+            return b""
+        with self._loading:
+            self._encoder.load()
+        return pack_vector(self._encoder.encode_picture(picture))
 
 
 def picture_digest(picture: Image) -> str:

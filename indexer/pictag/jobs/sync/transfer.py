@@ -13,6 +13,7 @@ from pictag.encoders.protocol import Encoder
 from pictag.jobs.collection import Collection
 from pictag.jobs.sync.placement import Placed
 from pictag.jobs.sync.reading import Reader, Reading, Task
+from pictag.jobs.sync.relatives import Relatives
 from pictag.jobs.sync.report import Change, IndexReport, Kind
 from pictag.jobs.sync.survey import Survey
 from pictag.jobs.sync.writing import Writer, foresee
@@ -38,7 +39,7 @@ class Transfer:
 
     def run(self, collection: Collection) -> None:
         """Write the files' photos into the collection."""
-        encoder, writer = collection.encoder, Writer(collection)
+        encoder, writer = collection.encoder, Writer(collection, Relatives(collection.store, self._survey))
         # Every core runs the encoder, and idle BLAS threads would spin beside it.
         with threadpool_limits(1):
             self._pump(Reader(collection.store.photos, encoder, encoder.recipe, encoder.side), writer.write)
@@ -48,7 +49,7 @@ class Transfer:
         self._listed = {}
         self._pump(
             Reader(store.photos if store else None, None, encoder.recipe, encoder.side),
-            partial(foresee, store),
+            partial(foresee, Relatives(store, self._survey)),
         )
         self._report.changes += [
             Change(kind, path) for path, kind in self._listed.items() if kind != "unchanged"
@@ -87,7 +88,8 @@ class Transfer:
                 continue
             change = Change(placed.kind, reading.file.path)
             self._count(change, 1)
-            self._survey.unmet.pop(placed.moved_from or "", None)
+            for path in placed.moved_from:
+                self._survey.unmet.pop(path, None)
             if placed.is_copy:
                 self._copies[reading.photo.id] = change
             for identifier in placed.vacated:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from dcmrm.engine.bulk import Written
 from dcmrm.engine.photos import Found
-from dcmrm.engine.store import Store
 from dcmrm.errors import DcmrmError
 from dcmrm.model.evidence import Statistics
 from dcmrm.model.learning import learn
@@ -12,33 +11,23 @@ from dcmrm.records import StoredPhoto
 from pictag.jobs.annotator import Annotator, Tagging
 from pictag.jobs.collection import Collection
 from pictag.jobs.retag import stored_tagging
-from pictag.jobs.sync.placement import Placed, Placement
-from pictag.jobs.sync.presence import is_gone
+from pictag.jobs.sync.placement import UNSETTLED, Placed, Placement
 from pictag.jobs.sync.reading import Reading
+from pictag.jobs.sync.relatives import Relatives
 from pictag.photos.files import Failure
 
 
-def related_photos(store: Store, readings: Sequence[Reading]) -> dict[str, Found]:
-    """The photos that the files hold or held, and those with the same pixels as a new one."""
-    ids = [identifier for reading in readings for identifier in (reading.photo.id, *reading.holders)]
-    found = store.photos.get(ids)
-    if pictures := [own.photo.picture for own in readings if own.photo.id not in found and not own.holders]:
-        twins = store.photos.documents.hits({"query": {"terms": {"picture": pictures}}, "_source": False})
-        found |= store.photos.get(hit["_id"] for hit in twins)
-    return found
-
-
-def foresee(store: Store | None, readings: Sequence[Reading]) -> list[Placed | Failure]:
+def foresee(relatives: Relatives, readings: Sequence[Reading]) -> list[Placed | Failure]:
     """What `Writer.write` would return, with nothing written."""
-    found = related_photos(store, readings) if store else {}
-    placement = Placement({identifier: own.photo for identifier, own in found.items()}, is_gone, "cosine")
-    return [placement.place(reading) for reading in readings]
+    photos = {identifier: own.photo for identifier, own in relatives.of(readings).items()}
+    return list(map(Placement(photos, relatives.has_left, "cosine").place, readings))
 
 
 class Writer:
     """Tags photos as it writes them, so that they can be searched for while the run goes on."""
 
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, relatives: Relatives) -> None:
+        self._relatives = relatives
         self._collection = collection
         self._store = collection.store
         self._recipe = self._store.settings.recipe
@@ -54,16 +43,17 @@ class Writer:
             )
         results: list[Placed | Failure] = []
         while True:
-            found = related_photos(self._store, readings)
+            found = self._relatives.of(readings)
             photos = {identifier: own.photo for identifier, own in found.items()}
-            placement = Placement(photos, is_gone, self._store.settings.metric)
+            placement = Placement(photos, self._relatives.has_left, self._store.settings.metric)
             placed = [placement.place(reading) for reading in readings]
             results = results or list(placed)
             written = self._save(photos, found, {reading.photo.id for reading in readings})
             if refused := [reading for reading in readings if reading.photo.id in written.failures]:
                 return self._without(readings, results, refused, written)
             written.raise_failures()
-            if not written.conflicts:
+            files = (photos[own.photo.id].file_at(own.file.path) for own in readings)
+            if not written.conflicts and all(file.stamp != UNSETTLED for file in files if file):
                 return results
 
     def _save(self, photos: dict[str, StoredPhoto], found: dict[str, Found], gaining: set[str]) -> Written:
@@ -79,6 +69,9 @@ class Writer:
             written.conflicts |= stored.delete(
                 found[photo.id] for photo in changed if not photo.files
             ).conflicts
+        if any(photo.is_corrected for photo in kept):
+            # The next batch may hold a twin, which finds these by a search.
+            stored.documents.refresh()
         return written
 
     def _without(

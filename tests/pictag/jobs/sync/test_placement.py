@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dcmrm.records import StoredFile, StoredPhoto, pack_vector
 from dcmrm.words import Keyword
-from pictag.jobs.sync.placement import Placement
+from pictag.jobs.sync.placement import UNSETTLED, Placement
 from pictag.jobs.sync.reading import Reading
 
 PICTURES = 3
@@ -28,6 +28,12 @@ def placed(photos, readings, disk):
     placement = Placement(dict(photos), lambda path: path not in disk, "cosine")
     for reading in readings:
         placement.place(reading)
+    # The writer places a batch again while a move is unfinished.
+    while unsettled := [
+        own for own in readings if placement.photos[own.photo.id].file_at(own.file.path).stamp == UNSETTLED
+    ]:
+        for reading in unsettled:
+            placement.place(reading)
     return {identifier: photo for identifier, photo in placement.photos.items() if photo.files}
 
 
@@ -40,10 +46,14 @@ def corrections(photos):
 def test_every_path_has_its_photo_and_no_correction_is_lost_or_misplaced(history):
     photos = {}
     for step, disk in enumerate(history):
-        before = corrections(photos)
+        before, known = corrections(photos), set(photos)
         readings = [reading_of(path, content, photos) for path, content in sorted(disk.items())]
         photos = placed(photos, readings, disk)
         assert corrections(photos) == before
+        for new in set(photos) - known:
+            assert photos[new].added_keywords or not any(
+                picture == photos[new].picture for picture, _ in before
+            )
         held = [(file.path, photo.id) for photo in photos.values() for file in photo.current_files]
         assert sorted(own for own in held if own[0] in disk) == [
             (own.file.path, own.photo.id) for own in readings

@@ -227,3 +227,9 @@ def test_two_workers_give_the_same_index_as_one(library, new_collection):
     counts = [library.sync(shard=(number, 2))["added"] for number in range(2)]
     assert sum(counts) == 12
     assert library.stored() == alone
+
+
+def test_an_index_that_never_got_a_photo_does_not_fix_the_settings(library):
+    library.sync(shards=2)
+    library.add("a.jpg")
+    assert library.sync(shards=1) == {"added": 1}
