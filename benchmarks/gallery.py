@@ -87,15 +87,7 @@ def teach(collection, connection, word):
         saving, _ = timed(ask, connection, "corrections", {"ids": own, "word": NAME, "verdict": "confirm"})
         learning, _ = timed(ask, connection, f"review?word={quote(NAME)}")
         print(f"{label}: saved in {saving:.2f} s, learnt {learning:.2f} s later")
-    quick = tagged(collection) - set(ids)
-    seconds, _ = timed(retag, collection)
-    full = tagged(collection) - set(ids)
-    print(f"a full retag: {seconds:.0f} s")
-    print(f"other photos tagged: {len(quick)} at once, {len(full)} by the retag, {len(quick & full)} by both")
-
-
-def tagged(collection):
-    return {found.photo.id for found in collection.store.photos.scan({"term": {"tag_words": NAME}})}
+    print(f"a full retag: {timed(retag, collection)[0]:.0f} s")
 
 
 def timed(function, *arguments):

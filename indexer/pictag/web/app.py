@@ -19,6 +19,8 @@ from pictag.web.gallery import Gallery
 from pictag.web.guard import Access, Guard
 
 _STATIC = Path(__file__).with_name("static")
+# The largest request, a correction of 5,000 photos, takes a third of this.
+MAX_BODY_BYTES = 1_000_000
 _PAGES = ("/", "/words", "/review")
 
 
@@ -39,6 +41,9 @@ def create_app(collection: Collection, access: Access) -> ASGIApp:
         # FastAPI's own documentation pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
+        # Traces would hold the owner's searches, so no variable of the environment may turn them on.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+        max_body_size=MAX_BODY_BYTES,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         responses={"default": {"model": Problem, "description": "Any failure."}},

@@ -23,7 +23,6 @@ Code = Literal[
     "no_index",
     "failed",
     "file_unavailable",
-    "length_required",
     "too_large",
     "engine_down",
 ]
@@ -35,7 +34,6 @@ _STATUSES: dict[Code, int] = {
     "no_index": 404,
     "file_unavailable": 404,
     "failed": 409,
-    "length_required": 411,
     "too_large": 413,
     "engine_down": 503,
 }
@@ -47,6 +45,7 @@ _CODES: dict[type[DcmrmError], Code] = {
     FileUnavailable: "file_unavailable",
     PassingError: "engine_down",
 }
+_FRAMEWORK_CODES: dict[int, Code] = {404: "not_found", 413: "too_large"}
 HANDLED = (DcmrmError, RequestValidationError, HTTPException)
 
 
@@ -68,7 +67,7 @@ async def answer_error(request: Request, error: Exception) -> Response:
         first = error.errors()[0]
         return problem("bad_request", f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
     if isinstance(error, HTTPException):
-        code: Code = "not_found" if error.status_code == 404 else "bad_request"
+        code = _FRAMEWORK_CODES.get(error.status_code, "bad_request")
         return problem(code, f"{error.detail}. /api/openapi.json describes the API.", error.status_code)
     if isinstance(error, EngineError) and error.kind == "index_not_found_exception":
         return problem("no_index", "The index has been dropped. Make it again with `pictag index FOLDER`.")

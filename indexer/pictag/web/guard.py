@@ -1,4 +1,4 @@
-"""Who may ask: checks of the Host, the Origin, the token and the size of a request, before any route sees it."""
+"""Who may ask: checks of the Host, the Origin and the token, before any route sees a request."""
 
 import hmac
 import ipaddress
@@ -17,8 +17,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from dcmrm.errors import UsageError
 from pictag.web.errors import problem
 
-# The largest request, a correction of 5,000 photos, takes a third of this.
-MAX_BODY_BYTES = 1_000_000
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,200}")
 _COOKIE_SECONDS = 30 * 24 * 3600
 # Trusted Types make the browser refuse any string as markup, so users' text cannot become any.
@@ -91,7 +89,7 @@ class Guard:
             await send(message)
 
         request = Request(scope)
-        answer = self._check_source(request) or self._check_token(request) or _check_size(request)
+        answer = self._check_source(request) or self._check_token(request)
         await (answer or self._app)(scope, receive, send_guarded)
 
     def _check_source(self, request: Request) -> Response | None:
@@ -142,12 +140,3 @@ def _remember(request: Request, cookie: str, token: str) -> Response:
     response = RedirectResponse(f"{path}?{query}" if query else path, 303)
     response.set_cookie(cookie, token, _COOKIE_SECONDS, secure=request.url.scheme == "https", httponly=True)
     return response
-
-
-def _check_size(request: Request) -> Response | None:
-    """The HTTP server holds a body to the length that it declares."""
-    if "transfer-encoding" in request.headers:
-        return problem("length_required", "The request does not state its length. Send a Content-Length.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        return problem("too_large", f"The request is over the limit of {MAX_BODY_BYTES:,} bytes. Split it.")
-    return None

@@ -50,6 +50,8 @@ class Server:
             log_level="error",
             access_log=False,
             server_header=False,
+            # Unlike httptools, it bounds the size of a request's address and headers.
+            http="h11",
             ws="none",
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )

@@ -7,7 +7,8 @@ import httpx2
 import pytest
 
 from dcmrm.errors import UsageError
-from pictag.web.guard import MAX_BODY_BYTES, Access
+from pictag.web.app import MAX_BODY_BYTES
+from pictag.web.guard import Access
 from pictag.web.server import Server
 from tests.support.gallery import serving
 
@@ -69,9 +70,11 @@ def test_every_answer_carries_the_policy(gallery, path):
     assert "private" in headers["cache-control"]
 
 
-def test_bounds_a_body(gallery):
-    assert gallery.post("/api/corrections", content=b" " * (MAX_BODY_BYTES + 1)).status_code == 413
-    assert gallery.post("/api/corrections", content=iter([b"{}"])).status_code == 411
+def test_bounds_a_body_of_stated_or_unstated_length(gallery):
+    body = b" " * (MAX_BODY_BYTES + 1)
+    for content in (body, iter([body])):
+        response = gallery.post("/api/corrections", content=content)
+        assert (response.status_code, response.json()["error"]) == (413, "too_large")
 
 
 def test_a_form_cannot_correct(gallery):

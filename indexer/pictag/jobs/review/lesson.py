@@ -24,7 +24,7 @@ from pictag.jobs.keyword_words import with_keywords
 from pictag.jobs.search import Searcher
 
 MAX_QUESTIONS = 200
-# These bound the time. `benchmarks/review.py` measures it, and how far the tags agree with a full retag's.
+# Chosen to keep a pass near a second of one core, which benchmarks/gallery.py measures.
 _SAMPLE = 300
 _EXAMPLES = 200
 _BORDER = 300

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from pictag.jobs.search import Hit
@@ -11,16 +12,6 @@ from pictag.web.gallery import Served
 
 router = APIRouter(tags=["search"])
 Sort = Literal["best", "newest", "oldest"]
-
-
-class Search(BaseModel):
-    q: str = Field("", description="As for `pictag search`. Empty lists every photo.")
-    like: PhotoId | None = Field(None, description="Rank by likeness to this photo.")
-    sort: Sort | None = Field(None, description="By default `best`, or `newest` with nothing to rank by.")
-    all: bool = Field(False, description="Lift the cut-off.")
-    limit: int = Field(50, ge=1, le=1000)
-    cursor: str | None = Field(None, description="That of the page before, with the same other parameters.")
-    facets: bool = Field(False, description="Also work out `facets` and `related`.")
 
 
 class Match(Picture):
@@ -50,16 +41,29 @@ class Matches(BaseModel):
 
 
 @router.get("/search")
-def search(gallery: Served, asked: Annotated[Search, Query()]) -> Matches:
+async def search(
+    gallery: Served,
+    q: Annotated[str, Query(description="As for `pictag search`. Empty lists every photo.")] = "",
+    like: Annotated[PhotoId | None, Query(description="Rank by likeness to this photo.")] = None,
+    sort: Annotated[
+        Sort | None, Query(description="Default: `best`, or `newest` if all are as good.")
+    ] = None,
+    all: Annotated[bool, Query(description="Lift the cut-off.")] = False,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    cursor: Annotated[str | None, Query(description="That of the page before, of the same search.")] = None,
+    facets: Annotated[bool, Query(description="Also work out `facets` and `related`.")] = False,
+) -> Matches:
     """A page of the photos that match."""
-    results = gallery.searcher.search(
-        asked.q,
-        like_id=asked.like,
-        limit=asked.limit,
-        sort=asked.sort,
-        cut_off=not asked.all,
-        cursor=asked.cursor,
-        facets=asked.facets,
+    # For a plain function FastAPI changes threads twice: to call it, and to check its answer.
+    results = await run_in_threadpool(
+        gallery.searcher.search,
+        q,
+        like_id=like,
+        limit=limit,
+        sort=sort,
+        cut_off=not all,
+        cursor=cursor,
+        facets=facets,
     )
     return Matches(
         photos=[_match(hit) for hit in results.hits],
