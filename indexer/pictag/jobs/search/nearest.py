@@ -45,7 +45,7 @@ class Nearest:
         for start in range(0, len(vectors), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
             distances[block] = np.abs(vectors[block] - vector).sum(axis=1)
-        return 1 / (1 + distances)
+        return np.asarray(1 / (1 + distances), np.float32)
 
     def _matching(self, cached: Vectors, rows: Ints, count: int, within: Json) -> Ints:
         """At least the first `count` of the rows that match. A narrow filter is listed, and a wide one asked."""
