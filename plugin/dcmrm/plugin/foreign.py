@@ -37,7 +37,7 @@ class Address(NamedTuple):
 
 
 class ForeignIndex:
-    """An index, an alias, a data stream or a pattern."""
+    """An index, an alias or a pattern."""
 
     def __init__(self, where: Where, name: str) -> None:
         if not name or name.startswith("_"):

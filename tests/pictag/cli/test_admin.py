@@ -1,4 +1,6 @@
 import json
+import os
+import pty
 import subprocess
 
 
@@ -16,6 +18,11 @@ def test_upkeep_from_the_command_line(library, pictag, new_collection, tmp_path)
 
     refused = pictag("admin", "prune", status=2, stdin=subprocess.DEVNULL)
     assert f"{library / 'a.jpg'}; keywords: Rex" in refused.stdout
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"n\n")
+    assert "1 keywords and 0 corrections?" in pictag("admin", "prune", status=2, stdin=terminal).stderr
+    os.close(keyboard)
+    os.close(terminal)
     assert "missing\t1" in pictag("admin", "status").stdout
     assert [own["keywords"] for own in pictag.json("admin", "prune", "--yes")[0]["pruned"]] == [["Rex"]]
 

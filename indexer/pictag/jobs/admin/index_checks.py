@@ -83,7 +83,11 @@ def check_encoder(collection: Collection, store: Store) -> Iterator[Finding]:
 def check_model(store: Store) -> Iterator[Finding]:
     """Whether the stored model can be read, and the tags are in step with the keywords."""
     if stored := Models(store.state).load(MODEL_VERSION):
-        Model.from_bytes(stored[2])
+        try:
+            Model.from_bytes(stored[2])
+        except Exception:  # Damaged arrays fail in many ways, and all have one remedy.
+            yield Finding("model", "problem", "The stored model cannot be read.", "Run `pictag retag`.")
+            return
     if model_state(store) == "current":
         yield Finding("model", "ok", "The tags follow from the latest keywords and rejections.")
     elif store.photos.documents.count(store.photos.usable):

@@ -4,6 +4,7 @@ import pytest
 
 from dcmrm.engine import indices, schema
 from dcmrm.engine.connection import Connection
+from dcmrm.engine.models import Models
 from dcmrm.errors import DcmrmError
 from pictag.jobs.admin.backup import backup
 from pictag.jobs.admin.doctor import doctor
@@ -15,6 +16,7 @@ from pictag.jobs.admin.status import status
 from pictag.jobs.collection import Collection
 from pictag.jobs.corrections import confirm
 from pictag.jobs.index import index
+from pictag.jobs.retag import MODEL_VERSION
 from tests.support.proxy import Exchange, proxy
 
 
@@ -39,6 +41,8 @@ def test_each_fault_of_the_index_is_named(taught):
     collection, store = taught.collection, taught.collection.store
     confirm(collection, taught / "blue.jpg", "sea", learn=False)
     assert complaints(collection) == {"model": "warning"}
+    Models(store.state).save([], b"damaged", MODEL_VERSION)
+    assert complaints(collection) == {"model": "problem"}
     migrate(collection, replicas=1)
     assert complaints(collection) == {"shards": "warning"}
     migrate(collection, replicas=0)
