@@ -10,6 +10,7 @@ BACKUP = Path(__file__).parents[3] / "fixtures" / "format-1.backup"
 def test_it_restores_and_can_be_used(collection):
     pictag.restore(collection, BACKUP)
 
+    assert [finding for finding in pictag.doctor(collection) if finding.status == "problem"] == []
     status = pictag.status(collection)
     assert (status.photos, status.missing, status.with_rejections, status.passages) == (25, 1, 1, 54)
     records = {Path(record.path).name: record for record in pictag.records(collection)}
