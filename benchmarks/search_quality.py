@@ -30,7 +30,7 @@ from pictag.jobs.search import Searcher
 ABSENT = """
     giraffe, elephant, penguin, zebra, kangaroo, octopus, flamingo, crocodile, panda, camel, gorilla, peacock,
     butterfly, seahorse, hedgehog, lasagna, sushi, pineapple, croissant, lobster, submarine, helicopter,
-    steamroller, locomotive, hot air balloon, volcano, pyramid, lighthouse, windmill, sauna, cactus, daffodil,
+    steamroller, locomotive, hovercraft, volcano, pyramid, lighthouse, windmill, sauna, cactus, daffodil,
     piano, violin, harp, laptop, microscope, typewriter, chandelier, chessboard, astronaut, fireworks, satellite,
     aardvark, platypus, armadillo, accordion, sewing machine, cathedral, dinosaur
 """

@@ -38,6 +38,8 @@ _CEILING = 10.0
 _WHOLE_SENTENCE = _WORD._replace(tag=0.005)
 # Single words only tip the balance. The tag's weight was chosen with the figures of `cut_off`.
 _HINT = Weights(0.008, 0.01, 0.005, 0.005)
+# Elasticsearch refuses a term of over 32,766 bytes, and a longer prefix than this.
+_MAX_TERM_LENGTH, _MAX_PREFIX_LENGTH = 8_000, 1_000
 _OWN_TEXT = ("text.title", "text.caption", "text.names", "text.file")
 
 
@@ -150,7 +152,8 @@ def is_path(folder: str) -> bool:
 def folder_filter(folders: Iterable[str], separator: str) -> Json:
     """The photos in any of the absolute folders, or below."""
     stored = [_encodable(stored_path(folder)) for folder in folders]
-    below = [{"prefix": {"folder": folder.rstrip(separator) + separator}} for folder in stored]
+    starts = [folder.rstrip(separator) + separator for folder in stored]
+    below = [{"prefix": {"folder": start}} for start in starts if len(start.encode()) <= _MAX_PREFIX_LENGTH]
     return _any([{"terms": {"folder": stored}}, *below])
 
 
@@ -219,4 +222,5 @@ def _fixed(clause: Json, score: float) -> Json:
 
 
 def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    """As the engines take it in a term. No keyword or path is long enough to be cut."""
+    return text[:_MAX_TERM_LENGTH].encode(errors="replace").decode()

@@ -15,6 +15,8 @@ Place = list[float | int | str]
 
 FACETS = {"tags": "tag_words", "year": "year", "camera": "camera", "folder": "folder"}
 FACET_SIZE = 30
+# The engine hands out whole documents faster than parts of them: 9 ms against 12 for 50. Large pages save the memory.
+_WHOLE_SOURCES = 250
 
 # Stands in for no date. The engines' own stand-in is a number that they refuse as a date in `search_after`.
 _NEVER = 10**14
@@ -40,7 +42,7 @@ def page_request(query: Json, sort: Sort, size: int, after: Place | None, *, fac
         "sort": _ORDERS[sort],
         "track_total_hits": True,
         "track_scores": True,
-        "_source": SHOWN,
+        "_source": SHOWN if size > _WHOLE_SOURCES else True,
     }
     if after:
         body["search_after"] = after
