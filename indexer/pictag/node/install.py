@@ -100,7 +100,7 @@ async def _fetch(prefix: Path, downloads: Path, progress: Progress) -> None:
             prefix,
             cache_dir=downloads / "packages",
             client=client,
-            reporter=_Downloads(records, advance),
+            reporter=_Downloads(records, advance),  # type: ignore[abstract]  # Its other methods do nothing.
         )
 
 
