@@ -1,7 +1,7 @@
 """Comparing the files on disk with the stored stamps, without opening a photo."""
 
+import hashlib
 import os
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +24,8 @@ class Scope:
 
     def is_own(self, path: str) -> bool:
         number, workers = self.shard
-        return workers == 1 or zlib.crc32(os.fsencode(path)) % workers == number
+        # Not a CRC: its low bits ignore some digits, which can give one worker a whole numbered series.
+        return workers == 1 or int(hashlib.sha256(os.fsencode(path)).hexdigest(), 16) % workers == number
 
 
 @dataclass
