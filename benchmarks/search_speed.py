@@ -113,11 +113,12 @@ def while_indexing(own, search, queries):
                 times.append(None)
         return times
 
+    originals = list(itertools.islice(photos.scan(), 100 * BUSY_SECONDS))
     written, end = [], time.monotonic() + BUSY_SECONDS
     with ThreadPoolExecutor(CLIENTS) as pool:
         clients = [pool.submit(client, number) for number in range(CLIENTS)]
         try:
-            for batch in itertools.takewhile(lambda _: time.monotonic() < end, batches(photos.scan(), 50)):
+            for batch in itertools.takewhile(lambda _: time.monotonic() < end, batches(originals, 50)):
                 new = [replace(found.photo, id=found.photo.id[::-1]) for found in batch]
                 photos.save(new, {}).raise_failures()
                 written += [photo.id for photo in new]

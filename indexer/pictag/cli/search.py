@@ -86,7 +86,7 @@ def search(
     )
     hits = [own for hit in results.hits for own in (hit, *hit.copies)]
     if not hits:
-        _tell_nothing(results)
+        _tell_nothing(results, bool(query) and not everything)
     elif facets:
         _print_facets(results, shared.json)
     else:
@@ -123,8 +123,8 @@ def _print_facets(results: Results, as_json: bool) -> None:
         say(f"Related words: {', '.join(results.related)}")
 
 
-def _tell_nothing(results: Results) -> None:
-    tell("There are no matches.")
+def _tell_nothing(results: Results, is_cut_off: bool) -> None:
+    tell("There are no matches." + " --all ranks the photos anyway." * is_cut_off)
     if results.spelling:
         tell(f"Did you mean: {results.spelling}")
     if results.nearest:

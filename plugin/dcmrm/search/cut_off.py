@@ -24,13 +24,13 @@ _MAX_LIKELY = 50
 
 # The gates at these numbers of photos. Beyond 4,500 they are extrapolated, and flattened to keep rare subjects.
 _SIZES = np.log([5, 300, 4_500, 200_000])
-_LIKELY_GATES = (0.07, 0.2, 0.27, 0.27)
+_LIKELY_GATES = (0.07, 0.16, 0.27, 0.27)
 _WORD_GATES = (0.105, 0.15, 0.175, 0.2)
 _SENTENCE_GATES = (0.04, 0.04, 0.055, 0.065)
 # Two words say more than one, so that chance fits them less well. A short sentence is the other way round.
 _PAIR_DISCOUNT, _SHORT_SENTENCE_EXTRA = 0.035, 0.012
 _WORD_FLOOR, _WORD_SHARE = 0.095, 0.5
-_SENTENCE_FLOOR, _SENTENCE_GAP = 0.035, 0.055
+_SENTENCE_FLOOR, _SENTENCE_GAP = 0.03, 0.07
 
 SHORT = 2
 """Up to this many words are looked for as a word is, and more as a sentence."""
