@@ -12,8 +12,8 @@ from dcmrm.errors import DcmrmError, UsageError
 from pictag.encoders.protocol import Encoder
 from pictag.jobs.collection import AnyPath, Collection
 from pictag.jobs.index import DEFAULT_ENCODER
-from pictag.jobs.retag import check_top
 from pictag.jobs.sync.reading import cores
+from pictag.jobs.top import check_top
 from pictag.lexicon import default_lexicon, read_lexicon
 from pictag.photos.read import UnreadablePhoto, open_picture
 

@@ -130,11 +130,11 @@ class Tagging:
     digest: str | None = None
     """That of the stored model; None for one that is not stored."""
 
-    def apply(self, photos: Sequence[StoredPhoto]) -> list[StoredPhoto]:
+    def apply(self, photos: Sequence[StoredPhoto], *, are_described: bool = False) -> list[StoredPhoto]:
         """The photos with their whole annotation. One that still has another encoder's vector stays as it is."""
         usable = [photo for photo in photos if photo.recipe == self.annotator.recipe]
         evidence = self.annotator.evidence(usable)
-        described = self.annotator.describe(usable, evidence)
+        described = usable if are_described else self.annotator.describe(usable, evidence)
         probabilities = self.model.probabilities(evidence)
         tagged = {photo.id: photo for photo in map(self.tagged, described, probabilities)}
         return [tagged.get(photo.id, photo) for photo in photos]

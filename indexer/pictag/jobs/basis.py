@@ -10,12 +10,24 @@ from dataclasses import replace
 import orjson
 
 from dcmrm.engine.client import Json
+from dcmrm.engine.models import ModelHead, Models
 from dcmrm.engine.store import Store
 
+# Raise it when a stored model can no longer be read, or should be learnt again. The next `index` then retags.
+MODEL_VERSION = 1
 # Up to this size a retag takes seconds, so every change gets one.
 _SMALL_COLLECTION = 5_000
 # Beyond it, photos without keywords are tagged by the stored model until the collection has grown this much.
 _GROWTH = 0.05
+
+
+def is_in_step(store: Store, tagged_by: ModelHead | None = None) -> bool:
+    """Whether a retag can wait. `tagged_by` is the model that has tagged the latest changes."""
+    store.reload()
+    head, basis = Models(store.state).head(), current_basis(store)
+    if head is None or head.basis is None or head.version != MODEL_VERSION:
+        return not basis["photos"]
+    return head.basis == basis or (head == tagged_by and is_near(head.basis, basis))
 
 
 def current_basis(store: Store) -> Json:
@@ -38,7 +50,9 @@ def current_basis(store: Store) -> Json:
         "evidence": int(sums["evidence"]["value"]),
         "taught": [sums["taught"]["doc_count"], int(sums["taught"]["evidence"]["value"])],
         "texts": store.texts.count(),
-        "settings": hashlib.sha256(orjson.dumps([words, replace(store.settings, shards=1, replicas=None)])).hexdigest(),
+        "settings": hashlib.sha256(
+            orjson.dumps([words, replace(store.settings, shards=1, replicas=None)])
+        ).hexdigest(),
     }
 
 

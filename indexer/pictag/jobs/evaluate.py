@@ -12,7 +12,8 @@ from dcmrm.model.metrics import Reliability, WordQuality, measure, reliability
 from dcmrm.model.trials import Outcome, Trial, pooled
 from pictag.jobs.collection import AnyPath, Collection
 from pictag.jobs.evaluate_labels import labelled_photos
-from pictag.jobs.retag import MAX_TOP, gather_evidence
+from pictag.jobs.retag import gather_evidence
+from pictag.jobs.top import MAX_TOP
 from pictag.photos.files import Failure
 
 MODEL = "DCMRM"

@@ -11,13 +11,14 @@ from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.records import FileState
 from dcmrm.words import Word
 from pictag.encoders.protocol import Encoder
+from pictag.jobs.basis import is_in_step
 from pictag.jobs.collection import AnyPath, Collection
 from pictag.jobs.labelling import apply_labels
-from pictag.jobs.retag import check_top, retag_if_needed, set_top
+from pictag.jobs.lexicon_file import use_lexicon
 from pictag.jobs.sync.presence import is_gone, set_states
 from pictag.jobs.sync.report import Change, IndexReport
 from pictag.jobs.sync.survey import Scope, Survey, survey
-from pictag.jobs.words import use_lexicon
+from pictag.jobs.top import check_top, set_top
 from pictag.labels import read_labels
 from pictag.lexicon import default_lexicon, read_lexicon
 from pictag.photos.files import Failure
@@ -70,7 +71,9 @@ def index(
     store.photos.documents.refresh()
     if labels and rows:
         report.failed += apply_labels(store, rows, os.path.abspath(labels), scope, report.failed)
-    if learn:
+    if learn and not is_in_step(store, head):
+        from pictag.jobs.retag import retag_if_needed  # A rescan does without the model.
+
         retag_if_needed(collection, head)
     store.photos.documents.refresh()
     return report

@@ -1,6 +1,7 @@
 """Learning from the index, and tagging every photo from its stored vector."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -9,21 +10,19 @@ from dcmrm.engine.models import ModelHead, Models
 from dcmrm.engine.photos import Edit
 from dcmrm.engine.store import Store
 from dcmrm.engine.texts import corpus_counts
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import DcmrmError
 from dcmrm.model.evidence import Photo, Statistics
 from dcmrm.model.learning import BACKGROUND_SIZE, learn
 from dcmrm.model.tagger import Model
 from dcmrm.records import StoredPhoto
 from pictag.jobs.annotator import Annotator, Tagging
-from pictag.jobs.basis import current_basis, is_near
+from pictag.jobs.basis import MODEL_VERSION, current_basis, is_in_step
 from pictag.jobs.collection import Collection
 from pictag.jobs.keyword_words import with_keywords
+from pictag.jobs.top import set_top
 
-# Raise it when a stored model can no longer be read, or should be learnt again. The next `index` then retags.
-MODEL_VERSION = 1
 # Bounds the memory of learning. Photos with a correction are taken beyond it.
 MAX_EXAMPLES = 50_000
-MAX_TOP = 100
 
 
 @dataclass(frozen=True)
@@ -68,43 +67,21 @@ def retag(collection: Collection, *, top: int | None = None) -> RetagReport:
         del evidence
         models = Models(store.state)
         head = models.save(words, model.to_bytes(), MODEL_VERSION, store.settings.recipe)
-        changed = _apply_to_all(collection, "Tagging", basis["photos"], tagging.apply)
+        changed = _apply_to_all(
+            collection, "Tagging", basis["photos"], partial(tagging.apply, are_described=True)
+        )
         store.lease.check()
         models.finish(head, basis)
         return RetagReport(basis["photos"], examples, changed, len(words))
 
 
 def retag_if_needed(collection: Collection, tagged_by: ModelHead | None = None) -> None:
-    """Retag unless the tags are in step. `tagged_by` is the model that has tagged the latest changes."""
+    """Retag unless the tags are in step, also after waiting for another command's retag."""
     store = collection.store
-
-    def is_needed() -> bool:
-        store.reload()
-        head, basis = Models(store.state).head(), current_basis(store)
-        if head is None or head.basis is None or head.version != MODEL_VERSION:
-            return bool(basis["photos"])
-        return head.basis != basis and not (head == tagged_by and is_near(head.basis, basis))
-
-    if is_needed():
+    if not is_in_step(store, tagged_by):
         with store.lease.held(collection.progress):
-            if is_needed():
+            if not is_in_step(store, tagged_by):
                 retag(collection)
-
-
-def set_top(collection: Collection, top: int | None) -> None:
-    """Store `--top`, if it is given."""
-    store = collection.store
-    if top is not None and (check_top(top) or None) != store.settings.top:
-        with store.lease.held(collection.progress):
-            store.reload()
-            store.set_top(top or None)
-
-
-def check_top(top: int) -> int:
-    """Refuse a number of tags that makes no sense."""
-    if not 0 <= top <= MAX_TOP:
-        raise UsageError(f"--top must be from 1 to {MAX_TOP}, or 0 for the words' own thresholds.")
-    return top
 
 
 def gather_evidence(collection: Collection, total: int | None = None) -> Evidence:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from dcmrm.engine.counts import count_terms
 from dcmrm.engine.photos import PRESENT
-from dcmrm.engine.texts_runs import with_extension_forms
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.words import Word, check_word, word_key
 from pictag.jobs.collection import Collection
@@ -123,22 +122,6 @@ def related_words(collection: Collection, word: str, limit: int = 10) -> list[Re
         )
         for relation in tagging.model.related(rows[0], limit)
     ]
-
-
-def use_lexicon(collection: Collection, words: Sequence[Word]) -> None:
-    """Put these in place of the last lexicon file's words. What the owner added or removed stays so."""
-    store = collection.store
-    words = with_extension_forms(store, words)
-
-    def merged(stored: list[Word]) -> list[Word]:
-        own = {word.word: word for word in stored if word.origin != "lexicon"}
-        own |= {word.word: word for word in words}
-        own |= {word.word: word for word in stored if word.origin == "user" or word.removed}
-        return sorted(own.values(), key=lambda word: word.word)
-
-    if merged(stored := store.lexicon.words()) != stored:
-        with store.lease.held(collection.progress):
-            store.lexicon.replace(merged(store.lexicon.words()))
 
 
 def _named(words: Sequence[Word], typed: str) -> Word:

@@ -11,8 +11,8 @@ from dcmrm.model.tagger import Model
 from pictag.encoders.store import ModelStore
 from pictag.jobs.admin.finding import Finding
 from pictag.jobs.admin.status import model_state, to_encode
+from pictag.jobs.basis import MODEL_VERSION
 from pictag.jobs.collection import Collection
-from pictag.jobs.retag import MODEL_VERSION
 
 _MIGRATE = "Run `pictag admin migrate`."
 

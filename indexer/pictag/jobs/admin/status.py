@@ -11,9 +11,8 @@ from dcmrm.engine.photos import PRESENT
 from dcmrm.engine.schema import PARTS
 from dcmrm.engine.store import Store
 from dcmrm.engine.texts import PASSAGES
-from pictag.jobs.basis import current_basis, is_near
+from pictag.jobs.basis import MODEL_VERSION, current_basis, is_near
 from pictag.jobs.collection import Collection
-from pictag.jobs.retag import MODEL_VERSION
 
 ModelState = Literal["current", "stale", "none"]
 

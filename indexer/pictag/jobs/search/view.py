@@ -64,7 +64,7 @@ class View:
     def relations(self) -> dict[str, list[tuple[str, float]]]:
         """Each word's related words with their strengths, from the stored model."""
         from dcmrm.model.tagger import Model
-        from pictag.jobs.retag import MODEL_VERSION
+        from pictag.jobs.basis import MODEL_VERSION
 
         relations: dict[str, list[tuple[str, float]]] = {}
         if loaded := Models(self.state).load(MODEL_VERSION):

@@ -13,10 +13,10 @@ from pictag.jobs.admin.migrate import migrate
 from pictag.jobs.admin.prune import preview_prune
 from pictag.jobs.admin.restore import restore
 from pictag.jobs.admin.status import status
+from pictag.jobs.basis import MODEL_VERSION
 from pictag.jobs.collection import Collection
 from pictag.jobs.corrections import confirm
 from pictag.jobs.index import index
-from pictag.jobs.retag import MODEL_VERSION
 from tests.support.proxy import Exchange, proxy
 
 
