@@ -19,13 +19,15 @@ from dcmrm.model.counting import statistics_of
 from dcmrm.model.metrics import DEPTHS, best_columns, queries, query_precision
 from dcmrm.model.settings import Settings
 from dcmrm.model.teaching import stack
-from dcmrm.model.trials import Outcome
+from dcmrm.model.trials import Outcome, Trial
+from dcmrm.words import Word
 from pictag.jobs.evaluate import report
 from pictag.jobs.evaluate_plot import plot
 
-PARTS = ("figures", "teaching", "ablation", "table3", "relations")
+PARTS = ("figures", "teaching", "names", "ablation", "table3", "relations")
 REGIONS = {"classic": 5, "siglip": 1}
 HEADINGS = ("P", "R", "F1", "N+", "mAP")
+SUBJECTS = ("tiger", "polar", "zebra", "jet", "horses", "swimmers", "locomotive", "formula")
 LENGTHS = (1, 2, 3, 4)
 
 
@@ -113,6 +115,22 @@ def teaching(trial):
     )
 
 
+def names(trial):
+    """Each of `SUBJECTS` in turn is taught under a name, which has no vector, as the only keyword."""
+    truth, vocabulary = trial.keywords(trial.test), trial.vocabulary
+    rows = [row for row, word in enumerate(vocabulary.words) if word.word in SUBJECTS]
+    named = replace(vocabulary, words=(Word("Rex", is_name=True),), vectors=None)
+    table = []
+    for count in (1, 3, 5):
+        found = []
+        for row in rows:
+            train = [replace(own, keywords=(0,)) for own in trial.train if row in own.keywords][:count]
+            found.append(run(Trial(named, train, trial.test, np.arange(1))).deserved[:, 0])
+        tagged, right = np.transpose(found), truth[:, rows]
+        table.append((count, float(right[tagged].mean()), float(tagged[right].mean())))
+    print_table("A new name, at its threshold", ("examples", "P", "R"), table)
+
+
 def ablation(trial):
     def plain(scores):
         return Outcome(scores, best_columns(scores, 5))
@@ -156,6 +174,8 @@ def main():
             figures(trial, encoder, arguments.plots)
     if "teaching" in arguments.parts:
         teaching(trials["siglip"])
+    if "names" in arguments.parts:
+        names(trials["siglip"])
     if "ablation" in arguments.parts:
         ablation(trials["siglip"])
     if "table3" in arguments.parts:

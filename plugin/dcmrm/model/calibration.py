@@ -13,14 +13,13 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from dcmrm.arrays import Bools, Doubles, Floats
-from dcmrm.model.evidence import Metric
 from dcmrm.model.exemplars import Exemplars, Readings
 from dcmrm.model.sample import Sample
 
 # Log-odds from 1, 3 and 8 exemplars, by logistic regression on Corel5k's training photos. A word without a
 # vector was fitted on the 24 words that name one kind of thing, as a name does.
-_NAME_OFFSET = {"cosine": 5.3, "l1": 2.3}
-_NAME_DISTANCE, _NAME_SPREAD = 18.0, 9.0
+_NAME_OFFSET = {"cosine": 5.6, "l1": 2.6}
+_NAME_DISTANCE, _NAME_SPREAD, _NAME_SCARCITY = 18.0, 9.0, 1.5
 _WORD_OFFSET, _WORD_DISTANCE, _WORD_SPELLING = 0.3, 5.0, 0.8
 # Chosen on pairs of similar animals in those photos.
 _RIVAL_LEADS, _RIVAL_LOSS = (0.02, 0.1), 3.0
@@ -40,7 +39,8 @@ _INERTIA = 20.0
 class Calibration:
     """Arrays run over the T taught words."""
 
-    metric: Metric
+    offset: Floats
+    """Of the log-odds from exemplars alone, which are lower for a word with few."""
     has_vector: Bools
     is_name: Bools
     together: csr_array
@@ -74,9 +74,12 @@ class Calibration:
         distance = np.where(known, readings.distance, 0)
         remoteness = _shrunk_mean(distance, known & ~given, 1.0, 10)
         spread = _shrunk_mean(distance, known & given, _USUAL_SPREAD * remoteness, 1)
+        offset = (_NAME_OFFSET[exemplars.metric] - _NAME_SCARCITY / np.maximum(exemplars.counts, 1)).astype(
+            "f"
+        )
         weights = np.array(DEFAULT_WEIGHTS, np.float32)
         draft = cls(
-            exemplars.metric,
+            offset,
             has_vector,
             is_name,
             together,
@@ -116,9 +119,7 @@ class Calibration:
         distance = np.minimum(readings.distance, 9)
         # Varied exemplars widen a name, up to the point where they have nothing in common, as `Favourite`.
         variety = np.interp(self.spread / self.remoteness, (0, _VARIED, 1), (0, _VARIED, _USUAL_SPREAD))
-        alone = (
-            _NAME_OFFSET[self.metric] + _NAME_SPREAD * variety - _NAME_DISTANCE * distance / self.remoteness
-        )
+        alone = self.offset + _NAME_SPREAD * variety - _NAME_DISTANCE * distance / self.remoteness
         alone -= self._rivalry(distance)
         helped = _WORD_OFFSET + _WORD_SPELLING * spelled - _WORD_DISTANCE * (distance - self.spread)
         # Exemplars of beagles are no reason to doubt that a husky is a dog.
