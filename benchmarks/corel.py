@@ -66,6 +66,7 @@ def figures(trial, encoder, plots):
     scores = {name: each.scores for name, each in outcomes.items()} | {
         "DCMRM, five tags": model.scores * model.tagged
     }
+    scores["a perfect ranking"] = truth.astype(np.float32)
     print_table(
         f"Table 1, {encoder}: P@5",
         ("system", *(f"{length} ({len(queries(truth, length))} queries)" for length in LENGTHS)),

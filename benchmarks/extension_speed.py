@@ -86,7 +86,9 @@ def main() -> None:
         ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
     ):
         corpus = Path(folder, "corpus.txt")
-        pool.submit(write_corpus, arguments.data, corpus, SAMPLE_BYTES).result()
+        pool.submit(
+            write_corpus, arguments.data, corpus, min(SAMPLE_BYTES, arguments.megabytes[0] * 1e6)
+        ).result()
         same, least = (
             pool.submit(spacy_rate, corpus, collection.home, off).result() for off in ([], ["ner"])
         )
