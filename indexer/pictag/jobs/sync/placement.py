@@ -11,10 +11,9 @@ from dcmrm.words import Keyword, word_key
 from pictag.jobs.sync.reading import Reading
 from pictag.jobs.sync.report import Kind
 
-# A file that is saved again with a vector this close is an edit of the same photo, and keeps its corrections:
-# the first number if both have the same capture time, and the second if one has none. On 24 everyday photos,
-# all crops and most brightenings came near or above the second, and 99% of the pairs of other photos below the first
-# (classic) or the second (SigLIP).
+# A file that is saved again with a vector this close is an edit of the same photo, and keeps its corrections.
+# The first number holds if both have the same capture time, and the second if one has none. Chosen on 24 everyday
+# photos: crops and most brightenings are near or above the second, and 99% of unrelated pairs below it.
 EDIT_COSINES = {"cosine": (0.75, 0.87), "l1": (0.94, 0.97)}
 # The stamp of a file whose move is not finished, which makes the next run read it again.
 UNSETTLED = ""
