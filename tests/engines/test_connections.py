@@ -64,6 +64,7 @@ def closed_port():
 def test_a_reader_may_look_and_not_write(pictag, story):
     assert "St. Ives" in pictag("show", story.photos / "red0.jpg")
     assert "St. Ives" in pictag("search", "dogs", "--json")
+    assert '"current"' in pictag("admin", "status", "--json")
     assert "403 Forbidden" in pictag("confirm", story.photos / "red0.jpg", "Rex", status=1)
 
 

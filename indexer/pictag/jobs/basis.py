@@ -24,6 +24,7 @@ _GROWTH = 0.05
 def is_in_step(store: Store, tagged_by: ModelHead | None = None) -> bool:
     """Whether a retag can wait. `tagged_by` is the model that has tagged the latest changes."""
     store.reload()
+    store.photos.documents.refresh()
     head, basis = Models(store.state).head(), current_basis(store)
     if head is None or head.basis is None or head.version != MODEL_VERSION:
         return not basis["photos"]
@@ -31,9 +32,8 @@ def is_in_step(store: Store, tagged_by: ModelHead | None = None) -> bool:
 
 
 def current_basis(store: Store) -> Json:
-    """A summary of all that a model would be learnt from now."""
+    """A summary of all that a model would be learnt from, as of the last refresh. It only reads."""
     photos = store.photos
-    photos.documents.refresh()
     total = {"evidence": {"sum": {"field": "evidence"}}}
     answer = photos.documents.search(
         {

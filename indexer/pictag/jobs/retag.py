@@ -54,6 +54,7 @@ def retag(collection: Collection, *, top: int | None = None) -> RetagReport:
     with store.lease.held(collection.progress):
         store.reload()
         set_top(collection, top)
+        store.photos.documents.refresh()
         basis = current_basis(store)
         evidence = gather_evidence(collection, basis["photos"])
         words = evidence.annotator.words

@@ -145,7 +145,7 @@ class Photos:
         pages = batches(self.scan(query), PAGE_SIZE)
         writing: deque[tuple[list[Found], Sequence[StoredPhoto], Future[Written]]] = deque()
         with ThreadPoolExecutor(2) as pool:
-            reading = pool.submit(next, pages, [])
+            reading: Future[list[Found]] = pool.submit(next, pages, [])
             while (batch := reading.result()) or writing:
                 if batch:
                     reading = pool.submit(next, pages, [])

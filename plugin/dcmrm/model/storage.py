@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar, get_type_hints
+from zipfile import BadZipFile
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -23,12 +24,15 @@ def dump(record: object) -> bytes:
 
 
 def load(kind: type[Record], data: bytes) -> Record:
-    with np.load(io.BytesIO(data)) as arrays:
-        if arrays.get("format") != FORMAT:
-            raise DcmrmError(
-                "The index's model was stored by another version. Run `pictag retag` to renew it."
-            )
-        record: Record = _restore(kind, arrays, "")
+    try:
+        with np.load(io.BytesIO(data)) as arrays:
+            if arrays.get("format") != FORMAT:
+                raise DcmrmError(
+                    "The index's model was stored by another version. Run `pictag retag` to renew it."
+                )
+            record: Record = _restore(kind, arrays, "")
+    except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        raise DcmrmError("The index's model is damaged. Run `pictag retag` to renew it.") from error
     return record
 
 

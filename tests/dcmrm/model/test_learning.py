@@ -195,6 +195,12 @@ def test_keywords_beyond_the_landmarks_still_count():
     assert tags(model, collection(1, seed=1)[3:], top=1) == [[CRANE_FLY], [BEACH], [CAR]]
 
 
+@pytest.mark.parametrize("kept", [0, 3, 100, -100])
+def test_a_damaged_model_names_its_remedy(kept):
+    with pytest.raises(DcmrmError, match="pictag retag"):
+        Model.from_bytes(learnt(collection(1)).to_bytes()[:kept])
+
+
 def test_another_format_is_refused(monkeypatch):
     data = learnt(collection(1)).to_bytes()
     monkeypatch.setattr(storage, "FORMAT", storage.FORMAT + 1)

@@ -7,6 +7,7 @@ from dcmrm.engine.client import Json
 from dcmrm.engine.models import Models
 from dcmrm.engine.schema import ANALYSED_PARTS, FORMAT, PARTS, index_body
 from dcmrm.engine.store import Store
+from dcmrm.errors import DcmrmError
 from dcmrm.model.tagger import Model
 from pictag.encoders.store import ModelStore
 from pictag.jobs.admin.finding import Finding
@@ -85,7 +86,7 @@ def check_model(store: Store) -> Iterator[Finding]:
     if stored := Models(store.state).load(MODEL_VERSION):
         try:
             Model.from_bytes(stored[2])
-        except Exception:  # Damaged arrays fail in many ways, and all have one remedy.
+        except DcmrmError:
             yield Finding("model", "problem", "The stored model cannot be read.", "Run `pictag retag`.")
             return
     if model_state(store) == "current":
