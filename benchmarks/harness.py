@@ -62,7 +62,7 @@ def pictag(own: Collection, *arguments: str | Path) -> Run:
 
 def copies(originals: Path, folder: Path, count: int) -> Path:
     """`count` JPEGs that each differ by a comment, so that every one is decoded and encoded."""
-    for number, original in zip(range(count), cycle(sorted(originals.rglob("*.jpg")))):
+    for number, original in zip(range(count), cycle(sorted(originals.rglob("*.jp*g")))):
         content, comment = original.read_bytes(), f"{number:010d}".encode()
         path = folder / f"{number // 500:03d}" / f"IMG_{number:06d}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)

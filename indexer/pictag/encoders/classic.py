@@ -21,6 +21,7 @@ class ClassicEncoder:
     dimensions = 5 * 64
     metric: Literal["l1"] = "l1"
     side = 128
+    quick = False
     reads_text = False
 
     def load(self) -> None:

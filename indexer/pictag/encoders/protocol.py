@@ -33,6 +33,10 @@ class Encoder(Protocol):
         """A picture needs no more pixels than this along its shorter edge."""
 
     @property
+    def quick(self) -> bool:
+        """Whether a HEIC's own thumbnail may stand in for its main image."""
+
+    @property
     def reads_text(self) -> bool:
         """Whether `encode_texts` works."""
 

@@ -36,6 +36,7 @@ class SiglipEncoder:
 
     def __init__(self, variant: Variant, home: Path, progress: Progress = SILENT) -> None:
         self.name, self.recipe, self.side = variant.name, variant.recipe, variant.side
+        self.quick = variant.quick
         self._variant = variant
         self._progress = progress
         self._store = ModelStore(home, progress)

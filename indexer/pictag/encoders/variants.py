@@ -14,6 +14,7 @@ class Variant:
     side: int = 224
     # A layer's number, from 0, and how many tokens go on from it once similar ones are merged.
     merges: Mapping[int, int] = field(default_factory=dict)
+    quick: bool = False
 
     @property
     def precision(self) -> str:
@@ -35,7 +36,7 @@ VARIANTS = {
     variant.name: variant
     for variant in (
         Variant("siglip", int8=True, merges={7: 128, 9: 96}),
-        Variant("siglip-fast", int8=True, side=160, merges={6: 64, 8: 44}),
+        Variant("siglip-fast", int8=True, side=160, merges={6: 64, 8: 44}, quick=True),
         Variant("siglip-fp32", int8=False),
     )
 }

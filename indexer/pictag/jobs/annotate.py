@@ -84,7 +84,9 @@ class FolderImages:
 
     def vector(self, name: str) -> Floats:
         try:
-            return self._encoder.encode_picture(open_picture(self._path(name), self._encoder.side))
+            return self._encoder.encode_picture(
+                open_picture(self._path(name), self._encoder.side, quick=self._encoder.quick)
+            )
         except UnreadablePhoto as error:
             raise DcmrmError(str(error)) from error
 

@@ -87,7 +87,7 @@ def _encode_again(
     vocabulary_of([word for word in store.lexicon.words() if not word.removed], encoder)
     encoder.release_text_model()
     encoder.load()
-    old_side, encoded = collection.open_encoder(store.settings.encoder).side, 0
+    old, encoded = collection.open_encoder(store.settings.encoder), 0
     pool = ThreadPoolExecutor(workers or cores())
 
     def convert(photos: list[StoredPhoto], copies: Photos) -> Sequence[StoredPhoto]:
@@ -96,7 +96,7 @@ def _encode_again(
         known = [*photos, *(found.photo for found in copies.get(photo.id for photo in photos).values())]
         done = {photo.id: photo for photo in known if photo.recipe == encoder.recipe}
         pending = [photo for photo in photos if photo.id not in done]
-        fresh = list(filter(None, pool.map(lambda photo: _encoded(photo, encoder, old_side), pending)))
+        fresh = list(filter(None, pool.map(lambda photo: _encoded(photo, encoder, old), pending)))
         encoded += len(fresh)
         done |= {photo.id: photo for photo in fresh}
         return [_with_vector_of(done.get(photo.id, photo), photo) for photo in photos]
@@ -109,14 +109,17 @@ def _encode_again(
     return encoded
 
 
-def _encoded(photo: StoredPhoto, encoder: Encoder, old_side: int) -> StoredPhoto | None:
+def _encoded(photo: StoredPhoto, encoder: Encoder, old: Encoder) -> StoredPhoto | None:
     """From any file that still holds the photo, be it with other metadata."""
     for file in photo.current_files:
         try:
             opened = read_photo(PhotoFile(file.path, file.stamp))
-            if opened.digest != photo.id and picture_digest(opened.picture(old_side)) != photo.picture:
+            if (
+                opened.digest != photo.id
+                and picture_digest(opened.picture(old.side, quick=old.quick)) != photo.picture
+            ):
                 continue
-            picture = opened.picture(encoder.side)
+            picture = opened.picture(encoder.side, quick=encoder.quick)
         except UnreadablePhoto:
             continue
         vector = pack_vector(encoder.encode_picture(picture))

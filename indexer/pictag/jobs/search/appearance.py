@@ -87,7 +87,7 @@ class Appearance:
         from pictag.photos.read import NotAPhoto, UnreadablePhoto, open_picture
 
         try:
-            picture = open_picture(absolute, self._encoder.side)
+            picture = open_picture(absolute, self._encoder.side, quick=self._encoder.quick)
         except (NotAPhoto, UnreadablePhoto) as error:
             raise DcmrmError(f"Cannot search for photos like {absolute}: {error}. Give a photo.") from error
         return self._encoder.encode_picture(picture)

@@ -47,13 +47,13 @@ class Reading:
 
 
 class Reader:
-    """With no encoder it only identifies the files, for a dry run."""
+    """In a dry run it only identifies the files."""
 
-    def __init__(self, stored: Photos | None, encoder: Encoder | None, recipe: str, side: int) -> None:
+    def __init__(self, stored: Photos | None, encoder: Encoder, *, dry_run: bool = False) -> None:
         self._stored = stored
         self._encoder = encoder
-        self._recipe = recipe
-        self._side = side
+        self._recipe = encoder.recipe
+        self._dry_run = dry_run
         self._recent: OrderedDict[str, Future[StoredPhoto]] = OrderedDict()
         self._lock = threading.Lock()
         self._loading = threading.Lock()
@@ -128,7 +128,7 @@ class Reader:
         )
         if same := next((photo for photo in known if photo.id == opened.digest), None):
             return new(same.picture, packed_vector=same.packed_vector)
-        picture = opened.picture(self._side)
+        picture = opened.picture(self._encoder.side, quick=self._encoder.quick)
         digest = picture_digest(picture)
         if twin := next((photo for photo in known if photo.picture == digest), None):
             return new(digest, packed_vector=twin.packed_vector)
@@ -138,7 +138,7 @@ class Reader:
         return new(digest, packed_vector=self._encode(picture), predecessor=turned)
 
     def _encode(self, picture: Image) -> bytes:
-        if self._encoder is None:
+        if self._dry_run:
             return b""
         with self._loading:
             self._encoder.load()

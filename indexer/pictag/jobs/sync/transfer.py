@@ -42,13 +42,13 @@ class Transfer:
         encoder, writer = collection.encoder, Writer(collection, Relatives(collection.store, self._survey))
         # Every core runs the encoder, and idle BLAS threads would spin beside it.
         with threadpool_limits(1):
-            self._pump(Reader(collection.store.photos, encoder, encoder.recipe, encoder.side), writer.write)
+            self._pump(Reader(collection.store.photos, encoder), writer.write)
 
     def rehearse(self, store: Store | None, encoder: Encoder) -> None:
         """List what `run` would do. Files are read, but nothing is encoded or written."""
         self._listed = {}
         self._pump(
-            Reader(store.photos if store else None, None, encoder.recipe, encoder.side),
+            Reader(store.photos if store else None, encoder, dry_run=True),
             partial(foresee, Relatives(store, self._survey)),
         )
         self._report.changes += [

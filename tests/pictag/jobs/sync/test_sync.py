@@ -5,9 +5,11 @@ import unicodedata
 import pytest
 
 from dcmrm.errors import DcmrmError
+from pictag.jobs.admin.migrate import migrate
 from pictag.jobs.corrections import confirm, reject
 from pictag.jobs.records import records
 from pictag.jobs.sync import reading
+from pictag.photos.read import open_picture
 from tests.support.pictures import BLUE, RED, drawing, save_sidecar
 
 
@@ -19,6 +21,14 @@ def correct(library, name):
 def is_corrected(library, name):
     record = library.show(name)
     return "Rex" in record.keywords and record.rejections == ("beach",)
+
+
+def test_only_the_fast_encoder_takes_a_heic_thumbnail(library, shared_data):
+    path = shutil.copy(shared_data / "camera/formats/iphone_15_pro.heic", library.root)
+    library.index(encoder="siglip-fast")
+    assert library.stored()[0].picture == reading.picture_digest(open_picture(path, 160, quick=True))
+    migrate(library.collection, encoder="classic")
+    assert library.stored()[0].picture == reading.picture_digest(open_picture(path, 128))
 
 
 def test_a_rescan_opens_no_photo_and_writes_nothing(library, monkeypatch):
