@@ -40,13 +40,8 @@ def collection() -> Collection:
 def pictag(own: Collection, *arguments: str | Path) -> Run:
     """Run a command to its end, with `--json`."""
     node = psutil.Process(LocalNode(own.home).status().pid)
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("PICTAG_")}
     engine_cpu, start = sum(node.cpu_times()[:2]), time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "pictag", *arguments, "--json", "--index", own.name],
-        env=environment | {"PICTAG_HOME": str(own.home)},
-        stdout=subprocess.PIPE,
-    ) as process:
+    with _start(own, *arguments, "--json") as process:
         peak = 0
         # A child's `ru_maxrss` starts at its parent's size, so the peak is sampled.
         child = psutil.Process(process.pid)
@@ -58,6 +53,21 @@ def pictag(own: Collection, *arguments: str | Path) -> Run:
         sys.exit(f"pictag {arguments[0]} failed")
     cpu = ended[2].ru_utime + ended[2].ru_stime
     return Run(json.loads(output), seconds, cpu, sum(node.cpu_times()[:2]) - engine_cpu, peak / 1e6)
+
+
+def exported(own: Collection) -> list[dict]:
+    """What `pictag export` prints."""
+    with _start(own, "export", "--format", "jsonl") as process:
+        return [json.loads(line) for line in process.stdout]
+
+
+def _start(own: Collection, *arguments: str | Path) -> subprocess.Popen:
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("PICTAG_")}
+    return subprocess.Popen(
+        [sys.executable, "-m", "pictag", *arguments, "--index", own.name],
+        env=environment | {"PICTAG_HOME": str(own.home)},
+        stdout=subprocess.PIPE,
+    )
 
 
 def copies(originals: Path, folder: Path, count: int) -> Path:
