@@ -21,6 +21,24 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Kept between runs, so that the engine and the model are downloaded once. Never the user's own home.
+HOME = Path(os.environ.get("PICTAG_TEST_HOME") or platformdirs.user_cache_dir("pictag-tests"))
+
+
+def pytest_configure(config):
+    """The workers share the local node, so it is their parent that stops it."""
+    node = LocalNode(HOME)
+    if not hasattr(config, "workerinput") and not node.status().running:
+        config.add_cleanup(node.stop)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share costly fixtures run in one worker: those of a file, and all that start other engines."""
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group("engines" if file.startswith("tests/engines/") else file))
+
 
 @pytest.fixture(scope="session")
 def shared_data():
@@ -32,21 +50,13 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def home():
-    """Kept between runs, so that the engine and the model are downloaded once. Never the user's own home."""
-    return Path(os.environ.get("PICTAG_TEST_HOME") or platformdirs.user_cache_dir("pictag-tests"))
+    return HOME
 
 
 @pytest.fixture(scope="session")
 def engine_url(home):
     """The engine named by PICTAG_TEST_URL, or else the local node of the tests' home."""
-    if url := os.environ.get("PICTAG_TEST_URL"):
-        yield url
-        return
-    node = LocalNode(home)
-    was_running = node.status().running
-    yield node.start()
-    if not was_running:
-        node.stop()
+    return os.environ.get("PICTAG_TEST_URL") or LocalNode(home).start()
 
 
 @pytest.fixture
