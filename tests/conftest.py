@@ -44,7 +44,7 @@ def pytest_collection_modifyitems(items):
 def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the sample data is not at ../shared/data")
+        pytest.skip("the sample data is not beside the checkout")
     return folder
 
 

@@ -64,17 +64,6 @@ def read_lexicon(path: Path | str) -> list[Word]:
     ]
 
 
-def format_word(word: Word) -> str:
-    """A line that reads back as the same word, hint, forms and parents."""
-    line = _escape(word.word)
-    if word.hint:
-        line += f" [{_escape(word.hint)}]"
-    line += "".join(f" = {_escape(form)}" for form in word.forms)
-    if word.parents:
-        line += " > " + ", ".join(_escape(parent).replace(",", r"\,") for parent in word.parents)
-    return line
-
-
 def _add_line(entries: defaultdict[str, _Entry], line: str, number: int) -> str:
     """Merges one line into `entries` and returns its word. A ValueError says what is wrong with it."""
     parts = _HINTED.fullmatch(_UNCOMMENTED.findall(line)[0].strip())
@@ -118,10 +107,6 @@ def _spelling(text: str) -> str:
     if len(spelling) > MAX_WORD_LENGTH:
         raise ValueError(f"a word is over {MAX_WORD_LENGTH} characters long. Put each on a line of its own.")
     return spelling
-
-
-def _escape(text: str) -> str:
-    return re.sub(r"[\\\[\]=>]|^#|(?<= )#(?= |$)", r"\\\g<0>", " ".join(text.split()))
 
 
 def _refuse_cycles(path: Path, entries: dict[str, _Entry]) -> None:

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 from collections import Counter
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from dcmrm.errors import DcmrmError
 from dcmrm.words import Word, word_key
 from pictag import lexicon
-from pictag.lexicon import default_lexicon, format_word, read_lexicon
+from pictag.lexicon import default_lexicon, read_lexicon
 
 
 @pytest.fixture(scope="module")
@@ -101,9 +102,9 @@ spellings = (
 
 
 @given(st.lists(spellings, min_size=5, max_size=5, unique=True))
-def test_a_formatted_word_reads_back(read, names):
-    word = Word(names[0], parents=tuple(names[1:3]), forms=(names[3],), hint=names[4])
-    assert read(format_word(word))[0] == word
+def test_any_word_reads_back_once_its_signs_are_escaped(read, names):
+    line = "{0} [{4}] = {3} > {1}, {2}".format(*(re.sub(r"[\\\[\]=>,#]", r"\\\g<0>", name) for name in names))
+    assert read(line)[0] == Word(names[0], parents=tuple(names[1:3]), forms=(names[3],), hint=names[4])
 
 
 def test_the_default_lexicon_is_large_and_consistent():

@@ -13,6 +13,7 @@ import numpy as np
 
 from dcmrm.arrays import Floats
 from dcmrm.progress import SILENT, Progress
+from pictag.encoders.shipped import read_shipped
 from pictag.encoders.store import ModelStore
 from pictag.encoders.text_cache import TextCache
 from pictag.encoders.variants import Variant
@@ -58,7 +59,7 @@ class SiglipEncoder:
     def encode_texts(self, texts: Sequence[str], *, cache: bool = True) -> Floats:
         # Neither the tokenizer nor SQLite takes the lone surrogates that stand for undecodable bytes.
         texts = [text.encode(errors="ignore").decode() for text in texts]
-        vectors = self._cache.read(texts) if cache else {}
+        vectors = self._known(texts) if cache else {}
         if missing := [text for text in dict.fromkeys(texts) if text not in vectors]:
             model = self._loaded_text_model()
             progress = self._progress if len(missing) >= MANY_TEXTS else SILENT
@@ -75,6 +76,14 @@ class SiglipEncoder:
 
     def release_text_model(self) -> None:
         self._text_model = None
+
+    def _known(self, texts: Sequence[str]) -> dict[str, Floats]:
+        vectors = self._cache.read(texts)
+        if shipped := read_shipped(self._variant.text_recipe, {*texts} - vectors.keys()):
+            # Built now all the same, so that the first search for a sentence needs no network.
+            self._store.text_model(self._variant)
+            self._cache.write(shipped)
+        return vectors | shipped
 
     def _loaded_picture_model(self) -> Session:
         with self._picture_lock:

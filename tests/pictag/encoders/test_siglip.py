@@ -11,10 +11,12 @@ from PIL import Image
 from dcmrm.progress import SILENT, Progress
 from pictag.encoders import runtime
 from pictag.encoders.catalog import open_encoder
+from pictag.encoders.shipped import read_shipped
 from pictag.encoders.store import ModelStore
 from pictag.encoders.text_model import TextModel
 from pictag.encoders.variants import VARIANTS
 from tests.support.pictures import real_photo
+from tests.support.word_vectors import RECIPE, default_texts
 
 SUBJECTS = {
     "astronaut": "an astronaut",
@@ -184,3 +186,19 @@ def test_a_gpu_provider_without_a_device_leaves_int8_in_place(encoders, home, mo
     usual = encoders("siglip-fast").encode_picture(picture)
     monkeypatch.setattr(runtime, "gpu_providers", lambda: ["CUDAExecutionProvider"])
     assert np.array_equal(open_encoder("siglip-fast", home).encode_picture(picture), usual)
+
+
+def test_the_package_has_the_text_models_vectors_for_the_whole_default_lexicon(encoders):
+    texts = default_texts()
+    shipped = read_shipped(RECIPE, set(texts))
+    assert sorted(shipped) == texts, "run scripts/word-vectors"
+    sample = texts[::100]
+    encoded = encoders("siglip").encode_texts(sample, cache=False)
+    assert (encoded * [shipped[text] for text in sample]).sum(axis=1).min() > 0.997
+
+
+def test_the_default_lexicon_is_not_encoded_again(uncached_home):
+    progress = Counting()
+    vectors = open_encoder("siglip", uncached_home, progress).encode_texts(default_texts())
+    assert progress.done == 0
+    assert np.allclose(np.linalg.norm(vectors, axis=1), 1)
