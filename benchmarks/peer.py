@@ -69,7 +69,7 @@ def install(folder):
 
 
 def environment(data):
-    return os.environ | {"RCLIP_DATADIR": str(data), "ORT_DISABLE_TELEMETRY": "1"}
+    return os.environ | {"RCLIP_DATADIR": str(data), "ORT_DISABLE_TELEMETRY": "1", "TQDM_DISABLE": "1"}
 
 
 def prepare_models(python, work, random_weights):
