@@ -61,6 +61,7 @@ def to_source(photo: StoredPhoto, recipe: str, has_nearest: bool, analyzer: Anal
     texts = photo_texts(photo)
     source = {
         "id": photo.id,
+        "tiebreak": int.from_bytes(hashlib.sha256(photo.id.encode()).digest()[:8]) >> 1,
         "picture": photo.picture,
         "predecessor": photo.predecessor,
         "width": photo.width,

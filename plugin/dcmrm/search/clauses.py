@@ -157,17 +157,18 @@ def folder_filter(folders: Iterable[str], separator: str) -> Json:
     return _any([{"terms": {"folder": stored}}, *below])
 
 
-def ranked_clause(ranked: Ranked, exact: int = 100, steps: int = 50) -> Json:
+def ranked_clause(ranked: Ranked, exact: int = 100, steps: int = 12) -> Json:
     """Gives the photos their scores, so that the engine can sort, page and count them like any other hits.
 
-    A request can have only so many clauses. After the first `exact` photos, neighbours share a score.
+    A clause costs about 0.2 ms, and a request can have only so many.
+    After the first `exact` photos, neighbours share a score.
     """
     count = len(ranked.ids)
     edges = list(range(min(exact, count) + 1))
     if count > exact:
         edges += np.unique(np.rint(np.geomspace(exact + 1, count, steps + 1)[1:])).astype(int).tolist()
     return _any(
-        _fixed({"terms": {"id": ranked.ids[start:end]}}, max(float(ranked.scores[start]), 0))
+        _fixed({"ids": {"values": ranked.ids[start:end]}}, max(float(ranked.scores[start]), 0))
         for start, end in pairwise(edges)
     )
 

@@ -10,7 +10,7 @@ from dcmrm.engine.photo_source import SHOWN
 from dcmrm.errors import UsageError
 
 Sort = Literal["best", "newest", "oldest"]
-Place = list[float | int | str]
+Place = list[float | int]
 """A hit's values under an order, after which the next page starts."""
 
 FACETS = {"tags": "tag_words", "year": "year", "camera": "camera", "folder": "folder"}
@@ -21,10 +21,11 @@ _WHOLE_SOURCES = 250
 # Stands in for no date. The engines' own stand-in is a number that they refuse as a date in `search_after`.
 _NEVER = 10**14
 _NEWEST = {"taken": {"order": "desc", "missing": -_NEVER}}
+# Ending with the id itself costs a sixth more time: the engine unpacks it for every hit that leads for a while.
 _ORDERS: dict[str, list[Json | str]] = {
-    "best": ["_score", _NEWEST, "id"],
-    "newest": [_NEWEST, "id"],
-    "oldest": [{"taken": {"order": "asc", "missing": _NEVER}}, "id"],
+    "best": ["_score", _NEWEST, "tiebreak"],
+    "newest": [_NEWEST, "tiebreak"],
+    "oldest": [{"taken": {"order": "asc", "missing": _NEVER}}, "tiebreak"],
 }
 
 
@@ -35,13 +36,14 @@ def check_sort(sort: str | None) -> None:
 
 
 def page_request(query: Json, sort: Sort, size: int, after: Place | None, *, facets: bool = False) -> Json:
-    """Every order ends with the id, so no hit is skipped or repeated, however deep the page."""
+    """Every order ends with a hash of the id, so no hit is skipped or repeated, however deep the page."""
     body = {
         "query": query,
         "size": size,
         "sort": _ORDERS[sort],
         "track_total_hits": True,
-        "track_scores": True,
+        # It makes the engine run the query twice, and an order by score gives the scores anyway.
+        "track_scores": sort != "best",
         "_source": SHOWN if size > _WHOLE_SOURCES else True,
     }
     if after:
@@ -62,13 +64,14 @@ def cursor_of(place: Place) -> str:
 def place_of(cursor: str, sort: Sort) -> Place:
     """The inverse of `cursor_of`."""
     try:
-        *scores, taken, identifier = place = orjson.loads(base64.urlsafe_b64decode(cursor + "=="))
+        *scores, taken, tiebreak = place = orjson.loads(base64.urlsafe_b64decode(cursor + "=="))
         is_whole = (
             len(place) == len(_ORDERS[sort])
             and all(type(score) in (int, float) and abs(score) < 1e9 for score in scores)
             and type(taken) is int
             and abs(taken) <= 3 * _NEVER
-            and isinstance(identifier, str)
+            and type(tiebreak) is int
+            and 0 <= tiebreak < 2**63
         )
     except (ValueError, TypeError):
         is_whole = False
