@@ -64,7 +64,8 @@ def test_keywords_stay_as_typed(read):
         ('c.jpg,"sky', 'closing " is missing'),
         ("C:\\Photos\\c.jpg,sky", "on a Windows drive"),
         ("c.jpg," + "x" * 501, "over 500 characters"),
-        ("c.jpg," + "x" * 200_000, "too long"),
+        # The cell or the tag, as `csv`'s limit is one for the whole process.
+        ("c.jpg," + "x" * 200_000, "long"),
         ("c.jpg," + ";".join(map(str, range(1001))), "limit of 1,000 tags"),
     ],
     ids=lambda value: value[:20],

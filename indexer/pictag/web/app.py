@@ -16,11 +16,9 @@ from pictag.jobs.collection import Collection
 from pictag.web.api import corrections, photos, search, words
 from pictag.web.errors import HANDLED, Problem, answer_error
 from pictag.web.gallery import Gallery
-from pictag.web.guard import Access, Guard
+from pictag.web.guard import MAX_BODY_BYTES, Access, Guard
 
 _STATIC = Path(__file__).with_name("static")
-# The largest request, a correction of 5,000 photos, takes a third of this.
-MAX_BODY_BYTES = 1_000_000
 _PAGES = ("/", "/words", "/review")
 
 

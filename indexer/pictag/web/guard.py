@@ -17,6 +17,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from dcmrm.errors import UsageError
 from pictag.web.errors import problem
 
+# The largest request, a correction of 5,000 photos, takes a third of this.
+MAX_BODY_BYTES = 1_000_000
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,200}")
 _COOKIE_SECONDS = 30 * 24 * 3600
 # Trusted Types make the browser refuse any string as markup, so users' text cannot become any.
@@ -89,7 +91,7 @@ class Guard:
             await send(message)
 
         request = Request(scope)
-        answer = self._check_source(request) or self._check_token(request)
+        answer = self._check_source(request) or self._check_token(request) or _check_length(request)
         await (answer or self._app)(scope, receive, send_guarded)
 
     def _check_source(self, request: Request) -> Response | None:
@@ -130,6 +132,14 @@ class Guard:
         )
         refusal.headers["www-authenticate"] = "Bearer"
         return refusal
+
+
+def _check_length(request: Request) -> Response | None:
+    """Starlette's own limit would refuse a stated length in plain text, unlike every other failure."""
+    stated = request.headers.get("content-length", "")
+    if stated.isdecimal() and float(stated) > MAX_BODY_BYTES:
+        return problem("too_large", f"The request is over {MAX_BODY_BYTES:,} bytes. Send it in parts.")
+    return None
 
 
 def _remember(request: Request, cookie: str, token: str) -> Response:

@@ -7,8 +7,7 @@ import httpx2
 import pytest
 
 from dcmrm.errors import UsageError
-from pictag.web.app import MAX_BODY_BYTES
-from pictag.web.guard import Access
+from pictag.web.guard import MAX_BODY_BYTES, Access
 from pictag.web.server import Server
 from tests.support.gallery import serving
 
