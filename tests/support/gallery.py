@@ -55,7 +55,7 @@ def serving(collection, *arguments, **options):
 
 
 def add_reds_and_blues(library, count=6):
-    """`red0.jpg`, `blue0.jpg` and so on, which the classic encoder tells apart."""
+    """`red0.jpg`, `blue0.jpg` and so on, which the classic encoder tells apart. Each colour is one scene."""
     for number in range(count):
-        library.add(f"red{number}.jpg", drawing(number, colour=RED))
-        library.add(f"blue{number}.jpg", drawing(100 + number, colour=BLUE))
+        for name, scene in (("red", drawing(0, colour=RED)), ("blue", drawing(100, colour=BLUE))):
+            library.add(f"{name}{number}.jpg", scene.crop((3 * number, 0, 140 + 3 * number, 120)))

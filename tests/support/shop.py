@@ -8,7 +8,8 @@ from dcmrm.engine.errors import EngineError
 KINDS = ("beagle", "cat", "hot dog")
 VECTOR_FIELDS = (
     {"type": "dense_vector", "dims": 8, "similarity": "cosine"},
-    {"type": "knn_vector", "dimension": 8},
+    # The plugin's zip lacks the native library of its default, Faiss.
+    {"type": "knn_vector", "dimension": 8, "method": {"name": "hnsw", "engine": "lucene"}},
     {"type": "float"},
 )
 
@@ -38,10 +39,13 @@ class Shop:
         self.made.append(name := self.name + suffix)
         for field in VECTOR_FIELDS:
             own = {"properties": {"labels": {"type": "keyword"}, "media": {"properties": {"vector": field}}}}
+            whole = {"mappings": mappings or own, **body}
+            if field["type"] == "knn_vector" and not mappings:
+                whole["settings"] = {"knn": True, **body.get("settings", {})}
             try:
-                return self.engine.request("PUT", f"/{name}", {"mappings": mappings or own, **body})
+                return self.engine.request("PUT", f"/{name}", whole)
             except EngineError as error:
-                if field["type"] not in str(error):
+                if field["type"].removesuffix("_vector") not in str(error):
                     raise
         raise AssertionError
 

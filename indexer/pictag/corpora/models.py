@@ -1,11 +1,11 @@
 """Finding spaCy's model for a language. English installs itself."""
 
-import asyncio
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
 import spacy
+from anyio.from_thread import start_blocking_portal
 from filelock import FileLock
 from rattler import Channel, Client, exceptions
 from rattler.package_streaming import download_and_extract
@@ -57,8 +57,11 @@ def _english(folder: Path, progress: Progress) -> Path:
             if not model.is_dir():
                 shutil.rmtree(staged, ignore_errors=True)
                 url = Channel("conda-forge").base_url + _PACKAGE
-                with progress.task("Downloading the English language model (13 MB)"):
-                    sha256, _ = asyncio.run(download_and_extract(Client.default_client(), url, staged))
+                with (
+                    progress.task("Downloading the English language model (13 MB)"),
+                    start_blocking_portal() as portal,
+                ):
+                    sha256, _ = portal.call(download_and_extract, Client.default_client(), url, staged)
                 if sha256.hex() != _SHA256:
                     raise OSError("the download has the wrong checksum")
                 (staged / "site-packages" / "en_core_web_sm" / ENGLISH).rename(model)

@@ -48,7 +48,7 @@ def correct(
 ) -> dict[str, StoredPhoto]:
     """Store a correction, tag these photos again, and return those that exist. Other photos wait for a retag."""
     word = check_word(word)
-    meant = _word_meant(store, word)
+    meant = word_meant(store, word)
 
     def edit(photos: list[StoredPhoto]) -> Sequence[StoredPhoto]:
         corrected = [_corrected(photo, word, meant, verdict) for photo in photos]
@@ -99,7 +99,7 @@ def _correct_paths(
         collection.progress.note("Saved. Run `pictag retag` to apply it to similar photos.")
 
 
-def _word_meant(store: Store, typed: str) -> str:
+def word_meant(store: Store, typed: str) -> str:
     """The lexicon's `dog` for `dogs`, unless that is a word of its own."""
     query = {"terms": {"keys": store.analyzer.keys([typed])}}
     words = [document.source["word"] for document in store.lexicon.documents.scan(query)]

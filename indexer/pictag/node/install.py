@@ -1,12 +1,12 @@
 """Fetching OpenSearch and its Java from conda-forge."""
 
-import asyncio
 import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+from anyio.from_thread import start_blocking_portal
 from rattler import Client, Gateway, RepoDataRecord, VirtualPackage, exceptions, install, solve
 from rattler.install import InstallerReporter
 
@@ -55,7 +55,9 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
     staged = Layout(layout.root / "installing")
     try:
         shutil.rmtree(staged.root, ignore_errors=True)
-        asyncio.run(_fetch(staged.runtime, _downloads(staged), progress))
+        # Unlike `asyncio.run`, this works where a loop is running, as in a notebook.
+        with start_blocking_portal() as portal:
+            portal.call(_fetch, staged.runtime, _downloads(staged), progress)
         _prepare(staged)
         shutil.rmtree(layout.runtime, ignore_errors=True)
         staged.runtime.rename(layout.runtime)

@@ -12,7 +12,7 @@ from dcmrm.extension.terms import ENTITY, PHRASE, Tagged
 
 @dataclass(frozen=True)
 class NewTerm:
-    """A term that the reference lacks, and the first place where the corpus uses its lemma."""
+    """A term that the reference lacks, and its first place in the corpus: past level 1, that of any of its forms."""
 
     term: str
     level: int
@@ -116,7 +116,9 @@ def _new_terms(
         joins = name in growth.joined
         for form in lemma.forms.keys() - reference.forms[name] if name in reference.forms else ():
             is_form = form in growth.spellings
-            yield NewTerm(form, 1, "form", lemma.forms[form], *_place(lemma), of=name, in_lexicon=is_form)
+            yield NewTerm(
+                form, 1, "form", lemma.forms[form], *_place(lemma, form), of=name, in_lexicon=is_form
+            )
         link = links.get(name)
         if link and (link.is_synonym or not lemma.beside_shared):
             yield _linked(link, lemma, joins)
@@ -141,5 +143,6 @@ def _linked(link: Link, lemma: Lemma, joins: bool) -> NewTerm:
     )
 
 
-def _place(lemma: Lemma) -> tuple[str, int, int, str]:
-    return lemma.passage.source, lemma.passage.line, lemma.first.start, lemma.passage.text
+def _place(lemma: Lemma, form: str | None = None) -> tuple[str, int, int, str]:
+    passage, start = lemma.places[form or lemma.first.form]
+    return passage.source, passage.line, start, passage.text

@@ -15,11 +15,11 @@ MAX_LEMMAS = 100_000
 class Lemma:
     """What the accepted text says of one lemma."""
 
-    passage: Passage
-    """The first that holds it."""
     first: Term
     count: int = 0
     forms: dict[str, int] = field(default_factory=dict)
+    places: dict[str, tuple[Passage, int]] = field(default_factory=dict)
+    """For each form, the first passage that holds it, and where."""
     nouns: dict[str, int] = field(default_factory=dict)
     """Its forms where it is a noun, a phrase or an entity."""
     beside_shared: bool = False
@@ -50,11 +50,11 @@ class Tally:
         self.words += len(tagged.terms)
         self.entities.update(entity.form for entity in tagged.entities)
         for term in terms:
-            lemma = self.lemmas.get(term.lemma) or self.lemmas.setdefault(
-                term.lemma, Lemma(tagged.passage, term)
-            )
+            lemma = self.lemmas.get(term.lemma) or self.lemmas.setdefault(term.lemma, Lemma(term))
             lemma.count += 1
             lemma.beside_shared |= beside_shared
+            if term.form not in lemma.forms:
+                lemma.places[term.form] = tagged.passage, term.start
             lemma.forms[term.form] = lemma.forms.get(term.form, 0) + 1
             if term.pos in NOUNS or term.pos in (PHRASE, ENTITY):
                 lemma.nouns[term.form] = lemma.nouns.get(term.form, 0) + 1

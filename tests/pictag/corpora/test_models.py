@@ -1,3 +1,4 @@
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -23,10 +24,14 @@ def test_an_unknown_language(tmp_path, language):
 )
 def test_english_installs_itself_once_and_whole(tmp_path, monkeypatch):
     folder = tmp_path / "models" / "spacy"
-    with monkeypatch.context() as patch:
+
+    async def as_in_a_notebook():
+        models.load_pipeline("en", tmp_path)
+
+    with monkeypatch.context() as patch, ThreadPoolExecutor() as pool:
         patch.setattr(models, "_SHA256", "0" * 64)
         with pytest.raises(DcmrmError, match="Cannot install the English"):
-            models.load_pipeline("en", tmp_path)
+            pool.submit(asyncio.run, as_in_a_notebook()).result()
     assert not (folder / models.ENGLISH).exists()
 
     with ThreadPoolExecutor() as pool:

@@ -67,6 +67,7 @@ def test_judge_the_searched_word_photo_by_photo(gallery, library, new_page):
     for key in ("y", "ArrowRight", "n"):
         page.keyboard.press(key)
     expect(page.locator(".rejection")).to_have_text("dog")
+    saved(page, gallery)
     assert (library.show(names[2]).keywords, library.show(names[3]).rejections) == (("dog",), ("dog",))
 
 

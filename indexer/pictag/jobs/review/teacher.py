@@ -12,7 +12,7 @@ from dcmrm.errors import DcmrmError
 from dcmrm.words import check_word, word_key
 from pictag.jobs.annotator import Tagging
 from pictag.jobs.collection import Collection
-from pictag.jobs.corrections import RETAG_AT_ONCE, Verdict, correct
+from pictag.jobs.corrections import RETAG_AT_ONCE, Verdict, correct, word_meant
 from pictag.jobs.retag import stored_tagging
 from pictag.jobs.review import lesson
 from pictag.jobs.review.errors import NotFound, unknown_photo, unknown_word
@@ -96,7 +96,8 @@ class Teacher:
         word = check_word(word)
         with self._writing:
             store = self._collection.writable_store()
-            undo = Undo.of(word, (found.photo for found in store.photos.get(ids).values()))
+            photos = [found.photo for found in store.photos.get(ids).values()]
+            undo = Undo.of(word, word_meant(store, word), photos)
             if not undo.earlier:
                 raise unknown_photo()
             saved = correct(store, list(undo.earlier), word, verdict, self.stored_tagging())

@@ -19,12 +19,14 @@ class Undo:
     """
 
     word: str
+    meant: str
+    """The lexicon's word for it, under which a rejection is stored."""
     earlier: Mapping[str, tuple[Keywords, Keywords]]
     """The added keywords and the rejections, by photo id."""
 
     @classmethod
-    def of(cls, word: str, photos: Iterable[StoredPhoto]) -> "Undo":
-        return cls(word, {photo.id: (photo.added_keywords, photo.rejections) for photo in photos})
+    def of(cls, word: str, meant: str, photos: Iterable[StoredPhoto]) -> "Undo":
+        return cls(word, meant, {photo.id: (photo.added_keywords, photo.rejections) for photo in photos})
 
     def apply(self, store: Store, tagging: Tagging | None) -> dict[str, StoredPhoto]:
         """Put the word back as it was, and return the photos. What was said of other words since then stays."""
@@ -41,7 +43,7 @@ class Undo:
         keywords, rejections = self.earlier[photo.id]
 
         def is_word(keyword: Keyword) -> bool:
-            return word_key(keyword.word) == word_key(self.word)
+            return word_key(keyword.word) in (word_key(self.word), word_key(self.meant))
 
         return replace(
             photo,

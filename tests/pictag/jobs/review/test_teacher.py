@@ -18,7 +18,8 @@ from tests.support.gallery import add_reds_and_blues
 
 REDS = {f"red{number}.jpg" for number in range(6)}
 CORRECTIONS = st.tuples(
-    st.sampled_from(["dog", "Dog", "DOG", "cat", "Rex"]), st.sampled_from(["confirm", "reject", "forget"])
+    st.sampled_from(["dog", "Dog", "DOG", "dogs", "cat", "Rex"]),
+    st.sampled_from(["confirm", "reject", "forget"]),
 )
 
 
@@ -27,8 +28,9 @@ def test_undoing_passes_through_every_earlier_state(corrections):
     labelled = (Keyword("dog", "labels"), Keyword("Rex", "labels"))
     states, undos = [StoredPhoto("id", "", 1, 1, "", b"", added_keywords=labelled)], []
     for word, verdict in corrections:
-        undos.append(Undo.of(word, states[-1:]))
-        states.append(_corrected(states[-1], word, verdict))
+        meant = word.removesuffix("s")
+        undos.append(Undo.of(word, meant, states[-1:]))
+        states.append(_corrected(states[-1], word, meant, verdict))
     photo = states.pop()
     while undos:
         photo = undos.pop().restored(photo)
@@ -37,8 +39,8 @@ def test_undoing_passes_through_every_earlier_state(corrections):
 
 def test_undo_keeps_what_was_said_of_other_words_since():
     photo = StoredPhoto("id", "", 1, 1, "", b"", rejections=(Keyword("Dog", "user"),))
-    later = _corrected(_corrected(photo, "dog", "confirm"), "cat", "confirm")
-    restored = Undo.of("dog", [photo]).restored(later)
+    later = _corrected(_corrected(photo, "dog", "dog", "confirm"), "cat", "cat", "confirm")
+    restored = Undo.of("dog", "dog", [photo]).restored(later)
     assert (restored.added_keywords, restored.rejections) == ((Keyword("cat", "user"),), photo.rejections)
 
 
@@ -94,6 +96,14 @@ def test_a_new_word_spreads_with_no_retag_as_a_retag_would_spread_it(library, te
     assert "pictag retag" in library.collection.progress.notes[-1]
     retag(library.collection)
     assert tagged(library, "Ruby") == REDS
+
+
+def test_undo_takes_back_a_rejection_typed_in_another_form(library, teaching):
+    teacher, ids = teaching(3600)
+    correction = teacher.correct([ids["red0.jpg"]], "dogs", "reject")
+    assert library.show("red0.jpg").rejections == ("dog",)
+    teacher.undo(correction.id)
+    assert library.show("red0.jpg").rejections == ()
 
 
 def test_a_quick_pass_keeps_a_fixed_number_of_tags(library, teaching):
