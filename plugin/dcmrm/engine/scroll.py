@@ -1,6 +1,6 @@
-"""Reading an index as it was at one moment. A scroll needs no field to sort by, and is the same in both engines."""
+"""Reading an index as it was at one moment."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 
 from dcmrm.engine.client import Engine, Json
@@ -9,33 +9,78 @@ from dcmrm.engine.errors import EngineError, PassingError
 
 # Encoding a page of large photos can take minutes.
 _KEEP_ALIVE = "15m"
+_DERIVED = "index.knn.derived_source.enabled"
+
+# Its value says whether it came to the end.
+_Pages = Generator[list[Json], None, bool]
 
 
 def scroll(documents: Documents, rest: Callable[[], Json]) -> Iterator[list[Json]]:
-    """The hits of a search, in pages.
+    """The hits of a search that has a `size` and a `sort`, in pages.
 
-    A scroll's request cannot be sent again, since the engine may have moved on. So after a failure the scroll
+    A scroll's request cannot be sent again, since the engine may have moved on. So after a failure the reading
     starts anew, and `rest` has to give the search for what the caller has not yet dealt with.
     """
-    engine = documents.engine
-    while True:
-        answer: Json | None = documents.search(rest(), {"scroll": _KEEP_ALIVE})
-        cursor = answer and answer.get("_scroll_id")
-        try:
-            while answer:
-                if not answer["hits"]["hits"]:
-                    return
-                yield answer["hits"]["hits"]
-                cursor = answer["_scroll_id"]
-                answer = _next_page(engine, cursor)
-        finally:
-            with suppress(EngineError):
-                engine.send("DELETE", "/_search/scroll", {"scroll_id": cursor})
+    pages = _by_point_in_time if _has_derived_source(documents) else _by_scroll
+    while not (yield from pages(documents, rest())):
+        pass
 
 
-def _next_page(engine: Engine, cursor: str) -> Json | None:
+def _has_derived_source(documents: Documents) -> bool:
+    """On OpenSearch 3.5 a scroll closes such an index's vector files, and every later read of a shard fails."""
     try:
-        answer: Json = engine.send("POST", "/_search/scroll", {"scroll": _KEEP_ALIVE, "scroll_id": cursor})
+        path = f"/{documents.name}/_settings/{_DERIVED}"
+        indices = documents.engine.request("GET", path, None, {"flat_settings": "true"})
+    except EngineError as error:
+        if error.status not in (403, 404):
+            raise
+        return False
+    return any(index["settings"].get(_DERIVED) == "true" for index in indices.values())
+
+
+def _by_scroll(documents: Documents, body: Json) -> _Pages:
+    engine = documents.engine
+    answer: Json | None = documents.search(body, {"scroll": _KEEP_ALIVE})
+    cursor = answer and answer.get("_scroll_id")
+    try:
+        while answer and answer["hits"]["hits"]:
+            yield answer["hits"]["hits"]
+            cursor = answer["_scroll_id"]
+            answer = _next_page(engine, "/_search/scroll", {"scroll": _KEEP_ALIVE, "scroll_id": cursor})
+        return answer is not None
+    finally:
+        with suppress(EngineError):
+            engine.send("DELETE", "/_search/scroll", {"scroll_id": cursor})
+
+
+def _by_point_in_time(documents: Documents, body: Json) -> _Pages:
+    """OpenSearch's. Sort values repeat between shards, so a page ends before those of its last hit."""
+    engine, params = documents.engine, {"keep_alive": _KEEP_ALIVE, "allow_partial_pit_creation": "false"}
+    point = engine.request("POST", f"/{documents.name}/_search/point_in_time", None, params)["pit_id"]
+    body = body | {"pit": {"id": point, "keep_alive": _KEEP_ALIVE}, "track_total_hits": False}
+    try:
+        # As with a scroll, a failure of the first page is an error, or a lasting one would be retried for ever.
+        answer: Json | None = engine.request(
+            "POST", "/_search", body, {"allow_partial_search_results": "false"}
+        )
+        while answer and len(hits := answer["hits"]["hits"]) == body["size"]:
+            if whole := [hit for hit in hits if hit["sort"] != hits[-1]["sort"]]:
+                body["search_after"] = whole[-1]["sort"]
+                yield whole
+            else:
+                body["size"] *= 2
+            answer = _next_page(engine, "/_search", body)
+        if answer and hits:
+            yield hits
+        return answer is not None
+    finally:
+        with suppress(EngineError):
+            engine.send("DELETE", "/_search/point_in_time", {"pit_id": [point]})
+
+
+def _next_page(engine: Engine, path: str, body: Json) -> Json | None:
+    try:
+        answer: Json = engine.send("POST", path, body)
     except EngineError as error:
         # 404: the scroll has lapsed, or went with its node.
         if isinstance(error, PassingError) or error.status in (404, 500):
