@@ -51,7 +51,8 @@ def read_captions(folder):
     return captions
 
 
-def bare_ranks(own, captions, kept):
+def bare_encoder(own, captions, kept):
+    """A function from texts to their cosines with each photo."""
     encoder = own.open_encoder("siglip-fp32")
     if kept and kept.exists():
         photos = np.load(kept)
@@ -59,7 +60,11 @@ def bare_ranks(own, captions, kept):
         photos = np.array([encoder.encode_picture(Image.open(path).convert("RGB")) for path in captions])
         if kept:
             np.save(kept, photos)
-    scores = np.array([encoder.encode_texts(texts) @ photos.T for texts in captions.values()])
+    return lambda texts: encoder.encode_texts(texts) @ photos.T
+
+
+def bare_ranks(cosines, captions):
+    scores = np.array([cosines(texts) for texts in captions.values()])
     return np.array([(rows > rows[:, [place]]).sum(axis=1) for place, rows in enumerate(scores)])
 
 
@@ -75,7 +80,7 @@ def report_sentences(found, captions, bare):
         print(f"| {ranks[photos].size:,} {name} | {' | '.join(shares)} |")
 
 
-def report_common(own, found, captions):
+def report_common(own, found, captions, cosines):
     """A hit is right if a caption has the word or a kind of it. Captions leave much out, so this is a floor."""
     words = own.store.lexicon.words()
     finder, hierarchy = WordFinder(own.store.analyzer, words), Hierarchy.of(words)
@@ -86,13 +91,18 @@ def report_common(own, found, captions):
         for row, count in Counter(row for rows in said.values() for row in rows).items()
         if count >= COMMON
     ]
-    precision = {
-        words[row].word: sum(row in shown[path] for path in found(words[row].word, 10)) / 10 for row in common
+    paths = np.array(list(captions))
+    searches = {
+        "`search`": lambda word: found(word, 10),
+        "`search --all`": lambda word: found(word, 10, cut_off=False),
+        "bare fp32": lambda word: paths[np.argsort(-cosines([f"a photo of {word}."])[0])[:10]],
     }
-    print(f"\nP@10 of {len(common)} common words: {np.mean(list(precision.values())):.3f}")
-    print(
-        ", ".join(f"{word} {share:.1f}" for word, share in sorted(precision.items(), key=lambda own: -own[1]))
-    )
+    print(f"\n| {len(common)} common words | P@10 | of the hits given | words under 0.5 |\n|---|---|---|---|")
+    for name, search in searches.items():
+        right = {words[row].word: [row in shown[path] for path in search(words[row].word)] for row in common}
+        total, given = sum(map(sum, right.values())), sum(map(len, right.values()))
+        poor = ", ".join(f"{word} {sum(hits)}/{len(hits)}" for word, hits in right.items() if sum(hits) < 5)
+        print(f"| {name} | {total / 10 / len(common):.3f} | {total / given:.3f} | {poor} |")
 
 
 def report_cut_off(own, found, captions):
@@ -140,12 +150,13 @@ def main():
     searcher = Searcher(own)
     assert searcher.search().total == len(captions), "the index has other photos too"
 
-    def found(query, limit):
-        return [hit.path for hit in searcher.search(query, limit=limit).hits]
+    def found(query, limit, cut_off=True):
+        return [hit.path for hit in searcher.search(query, limit=limit, cut_off=cut_off).hits]
 
+    cosines = bare_encoder(own, captions, arguments.vectors)
     if not arguments.words_only:
-        report_sentences(found, captions, bare_ranks(own, captions, arguments.vectors))
-    report_common(own, found, captions)
+        report_sentences(found, captions, bare_ranks(cosines, captions))
+    report_common(own, found, captions, cosines)
     report_cut_off(own, found, captions)
     if not arguments.keep:
         drop(own.engine, own.name)
