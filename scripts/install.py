@@ -1,6 +1,7 @@
 """Makes .venv from a lock file. Run by environment.sh, with the standard library alone."""
 
 import fcntl
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -41,6 +42,9 @@ def install(lock: str) -> None:
         "pictag",
     )
     wanted = ("--no-deps", "--requirement", lock, "--editable", ".")
+    # uv leaves compiling to the first import. Where Python may not keep the result, every command would pay for it.
+    if sys.dont_write_bytecode:
+        os.environ["UV_COMPILE_BYTECODE"] = "1"
     # uv does not read pip's configuration, which may name the only mirror within reach.
     if not ((succeeds(*pip, UV) and succeeds(*uv, *wanted, quiet=True)) or succeeds(*pip, *wanted)):
         sys.exit(
