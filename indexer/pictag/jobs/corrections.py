@@ -44,11 +44,12 @@ def forget(
 
 
 def correct(
-    store: Store, ids: Sequence[str], word: str, verdict: Verdict, tagging: Tagging | None
+    store: Store, ids: Sequence[str], word: str, meant: str, verdict: Verdict, tagging: Tagging | None
 ) -> dict[str, StoredPhoto]:
-    """Store a correction, tag these photos again, and return those that exist. Other photos wait for a retag."""
-    word = check_word(word)
-    meant = word_meant(store, word)
+    """Store a correction, tag these photos again, and return those that exist. Other photos wait for a retag.
+
+    `word` has passed `check_word`, and `meant` is `word_meant` of it.
+    """
 
     def edit(photos: list[StoredPhoto]) -> Sequence[StoredPhoto]:
         corrected = [_corrected(photo, word, meant, verdict) for photo in photos]
@@ -66,8 +67,9 @@ def _correct_paths(
     verdict: Verdict,
     learn: bool | None,
 ) -> None:
-    check_word(word)
+    checked = check_word(word)
     store = collection.writable_store()
+    meant = word_meant(store, checked)
     pending = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if learn is None:
         learn = store.photos.documents.count() <= RETAG_AT_ONCE
@@ -76,7 +78,7 @@ def _correct_paths(
     while pending:
         store.photos.documents.refresh()
         located = [locate_content(store, path, collection.progress) for path in pending]
-        saved = correct(store, [photo.id for photo, _ in located], word, verdict, tagging)
+        saved = correct(store, [photo.id for photo, _ in located], checked, meant, verdict, tagging)
         held = {(photo.id, file.path) for photo in saved.values() for file in photo.current_files}
         pending = [
             path

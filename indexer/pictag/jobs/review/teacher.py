@@ -100,7 +100,7 @@ class Teacher:
             undo = Undo.of(word, word_meant(store, word), photos)
             if not undo.earlier:
                 raise unknown_photo()
-            saved = correct(store, list(undo.earlier), word, verdict, self.stored_tagging())
+            saved = correct(store, list(undo.earlier), word, undo.meant, verdict, self.stored_tagging())
             identifier = secrets.token_hex(8)
             self._undos[identifier] = undo
             _keep_newest(self._undos, MAX_UNDOS)
