@@ -11,6 +11,14 @@ from pictag.labels import read_labels
 EXPECTED = {"a.jpg": ("dog", "sea"), "trip/b.jpg": ("Zoë",)}
 
 
+@pytest.fixture(autouse=True)
+def default_cell_limit():
+    """`csv` has one limit for the whole process, and reading a corpus raises it."""
+    earlier = csv.field_size_limit(131_072)
+    yield
+    csv.field_size_limit(earlier)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("labels")
@@ -64,8 +72,7 @@ def test_keywords_stay_as_typed(read):
         ('c.jpg,"sky', 'closing " is missing'),
         ("C:\\Photos\\c.jpg,sky", "on a Windows drive"),
         ("c.jpg," + "x" * 501, "over 500 characters"),
-        # The cell or the tag, as `csv`'s limit is one for the whole process.
-        ("c.jpg," + "x" * 200_000, "long"),
+        ("c.jpg," + "x" * 200_000, "too long"),
         ("c.jpg," + ";".join(map(str, range(1001))), "limit of 1,000 tags"),
     ],
     ids=lambda value: value[:20],
