@@ -32,6 +32,11 @@ def pytest_configure(config):
         config.add_cleanup(node.stop)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """The workers must agree on every id, and a file's bytes may hold the time of its making, as gzip's do."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share costly fixtures run in one worker: those of a file, and all that start other engines."""
