@@ -48,15 +48,13 @@ class Documents:
 
         found: dict[str, Document] = {}
         for page in batches(dict.fromkeys(ids), PAGE_SIZE):
-            found |= self._read(lambda page=page: attempt(page))  # type: ignore[misc]
+            found |= self.read(lambda page=page: attempt(page))  # type: ignore[misc]
         return found
 
     def search(self, body: Json, params: Mapping[str, Any] | None = None) -> Json:
         """The answer of all shards, or an error: never a part."""
         params = {"allow_partial_search_results": "false", **(params or {})}
-        return self._read(
-            lambda: self._whole(self.engine.send("POST", f"/{self.name}/_search", body, params))
-        )
+        return self.read(lambda: self.whole(self.engine.send("POST", f"/{self.name}/_search", body, params)))
 
     def count(self, query: Json = EVERYTHING) -> int:
         """How many documents match."""
@@ -107,9 +105,9 @@ class Documents:
 
     def refresh(self) -> None:
         """Make all writes so far visible to searches."""
-        self._read(lambda: self._whole(self.engine.send("POST", f"/{self.name}/_refresh")))
+        self.read(lambda: self.whole(self.engine.send("POST", f"/{self.name}/_refresh")))
 
-    def _read(self, attempt: Callable[[], _T]) -> _T:
+    def read(self, attempt: Callable[[], _T]) -> _T:
         """A rebuild's switch deletes the index under the reads in flight. A second try meets the new one."""
         try:
             return self.engine.patiently(attempt)
@@ -118,7 +116,8 @@ class Documents:
                 raise
         return self.engine.patiently(attempt)
 
-    def _whole(self, answer: Json) -> Json:
+    def whole(self, answer: Json) -> Json:
+        """The answer, if every shard took part in it."""
         if answer.get("timed_out") or answer.get("_shards", {}).get("failed"):
             raise PassingError(
                 f"Some shards of {self.name} at {self.engine.address} do not answer. "

@@ -56,13 +56,18 @@ def _by_scroll(documents: Documents, body: Json) -> _Pages:
 def _by_point_in_time(documents: Documents, body: Json) -> _Pages:
     """OpenSearch's. Sort values repeat between shards, so a page ends before those of its last hit."""
     engine, params = documents.engine, {"keep_alive": _KEEP_ALIVE, "allow_partial_pit_creation": "false"}
-    point = engine.request("POST", f"/{documents.name}/_search/point_in_time", None, params)["pit_id"]
-    body = body | {"pit": {"id": point, "keep_alive": _KEEP_ALIVE}, "track_total_hits": False}
+    body = body | {"track_total_hits": False}
+    points: list[str] = []
+
+    def first_page() -> Json:
+        """Each attempt takes a new point, since the last one may be what was lost."""
+        points.append(engine.send("POST", f"/{documents.name}/_search/point_in_time", None, params)["pit_id"])
+        body["pit"] = {"id": points[-1], "keep_alive": _KEEP_ALIVE}
+        return documents.whole(engine.send("POST", "/_search", body))
+
     try:
         # As with a scroll, a failure of the first page is an error, or a lasting one would be retried for ever.
-        answer: Json | None = engine.request(
-            "POST", "/_search", body, {"allow_partial_search_results": "false"}
-        )
+        answer: Json | None = documents.read(first_page)
         while answer and len(hits := answer["hits"]["hits"]) == body["size"]:
             if whole := [hit for hit in hits if hit["sort"] != hits[-1]["sort"]]:
                 body["search_after"] = whole[-1]["sort"]
@@ -74,8 +79,9 @@ def _by_point_in_time(documents: Documents, body: Json) -> _Pages:
             yield hits
         return answer is not None
     finally:
-        with suppress(EngineError):
-            engine.send("DELETE", "/_search/point_in_time", {"pit_id": [point]})
+        for point in points:
+            with suppress(EngineError):
+                engine.send("DELETE", "/_search/point_in_time", {"pit_id": [point]})
 
 
 def _next_page(engine: Engine, path: str, body: Json) -> Json | None:
