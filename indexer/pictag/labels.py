@@ -19,6 +19,8 @@ MAX_KEYWORDS_A_PHOTO = 1_000
 MAX_TITLE_LINES = 100
 # Bounds how far a quotation mark that is never closed is followed.
 MAX_ROW_LINES = 100
+# `csv`'s default. Its own limit is shared by the whole process, and reading a corpus raises it.
+MAX_CELL_CHARACTERS = 131_072
 
 _DELIMITERS = ",;\t|"
 # In order of preference. `sourcefile` is what `exiftool -csv` writes.
@@ -94,7 +96,7 @@ def _find_header(path: Path, lines: list[str]) -> _Header:
     """The header also gives the delimiter: counting would be misled by the `;` between tags."""
     for number, line in enumerate(lines[: MAX_TITLE_LINES + 1], start=1):
         for delimiter in _DELIMITERS:
-            headings = _headings(next(_reader([line[: csv.field_size_limit() - 1]], delimiter)))
+            headings = _headings(next(_reader([line[: MAX_CELL_CHARACTERS - 1]], delimiter)))
             file = next((name for name in _FILE_HEADINGS if name in headings), None)
             tags = next((name for name in _TAGS_HEADINGS if name in headings), None)
             if file is None or tags is None:
@@ -118,7 +120,10 @@ def _headings(cells: list[str]) -> list[str]:
 
 def _reader(lines: list[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     ended = (line + "\n" for line in lines)
-    return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    for cells in csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict):
+        if any(len(cell) > MAX_CELL_CHARACTERS for cell in cells):
+            raise csv.Error("a cell is too long")
+        yield cells
 
 
 def _records(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str] | None]]:
