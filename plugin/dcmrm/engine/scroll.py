@@ -63,7 +63,9 @@ def _by_point_in_time(documents: Documents, body: Json) -> _Pages:
         """Each attempt takes a new point, since the last one may be what was lost."""
         points.append(engine.send("POST", f"/{documents.name}/_search/point_in_time", None, params)["pit_id"])
         body["pit"] = {"id": points[-1], "keep_alive": _KEEP_ALIVE}
-        return documents.whole(engine.send("POST", "/_search", body))
+        return documents.whole(
+            engine.send("POST", "/_search", body, {"allow_partial_search_results": "false"})
+        )
 
     try:
         # As with a scroll, a failure of the first page is an error, or a lasting one would be retried for ever.
