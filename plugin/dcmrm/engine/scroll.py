@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 
-from dcmrm.engine.client import Engine, Json
+from dcmrm.engine.client import Json
 from dcmrm.engine.documents import Documents
 from dcmrm.engine.errors import EngineError, PassingError
 
@@ -39,18 +39,17 @@ def _has_derived_source(documents: Documents) -> bool:
 
 
 def _by_scroll(documents: Documents, body: Json) -> _Pages:
-    engine = documents.engine
     answer: Json | None = documents.search(body, {"scroll": _KEEP_ALIVE})
     cursor = answer and answer.get("_scroll_id")
     try:
         while answer and answer["hits"]["hits"]:
             yield answer["hits"]["hits"]
             cursor = answer["_scroll_id"]
-            answer = _next_page(engine, "/_search/scroll", {"scroll": _KEEP_ALIVE, "scroll_id": cursor})
+            answer = _next_page(documents, "/_search/scroll", {"scroll": _KEEP_ALIVE, "scroll_id": cursor})
         return answer is not None
     finally:
         with suppress(EngineError):
-            engine.send("DELETE", "/_search/scroll", {"scroll_id": cursor})
+            documents.engine.send("DELETE", "/_search/scroll", {"scroll_id": cursor})
 
 
 def _by_point_in_time(documents: Documents, body: Json) -> _Pages:
@@ -76,7 +75,7 @@ def _by_point_in_time(documents: Documents, body: Json) -> _Pages:
                 yield whole
             else:
                 body["size"] *= 2
-            answer = _next_page(engine, "/_search", body)
+            answer = _next_page(documents, "/_search", body)
         if answer and hits:
             yield hits
         return answer is not None
@@ -86,12 +85,11 @@ def _by_point_in_time(documents: Documents, body: Json) -> _Pages:
                 engine.send("DELETE", "/_search/point_in_time", {"pit_id": [point]})
 
 
-def _next_page(engine: Engine, path: str, body: Json) -> Json | None:
+def _next_page(documents: Documents, path: str, body: Json) -> Json | None:
     try:
-        answer: Json = engine.send("POST", path, body)
+        return documents.whole(documents.engine.send("POST", path, body))
     except EngineError as error:
         # 404: the scroll has lapsed, or went with its node.
         if isinstance(error, PassingError) or error.status in (404, 500):
             return None
         raise
-    return None if answer["timed_out"] or answer["_shards"]["failed"] else answer
