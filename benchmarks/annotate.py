@@ -19,12 +19,12 @@ import psutil
 from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, batches
-from dcmrm.engine.errors import EngineError
-from dcmrm.plugin.foreign import ForeignIndex
-from dcmrm.plugin.tag_field import DEFAULT_FIELD, TagField
-from pictag.jobs.annotator import vocabulary_of
-from pictag.jobs.collection import Collection
-from pictag.lexicon import default_lexicon
+from dcmrm.engine.refusals import EngineError
+from dcmrm.foreign.foreign_index import ForeignIndex
+from dcmrm.foreign.tag_field import DEFAULT_FIELD, TagField
+from pictag.collection import Collection
+from pictag.tagging.annotator import vocabulary_of
+from pictag.vocabulary.lexicon import default_lexicon
 
 # The first that the engine takes. The local node has no vector field, and only stores the numbers.
 VECTOR_FIELDS = (

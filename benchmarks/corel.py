@@ -16,13 +16,13 @@ from benchmarks.corel_table3 import table3
 from benchmarks.relations import print_agreement
 from dcmrm.model.baselines import BASELINES
 from dcmrm.model.counting import statistics_of
+from dcmrm.model.evidence import Settings
 from dcmrm.model.metrics import DEPTHS, best_columns, queries, query_precision
-from dcmrm.model.settings import Settings
 from dcmrm.model.teaching import stack
 from dcmrm.model.trials import Outcome, Trial
 from dcmrm.words import Word
-from pictag.jobs.evaluate import report
-from pictag.jobs.evaluate_plot import plot
+from pictag.cli.plot import plot
+from pictag.evaluation import report
 
 PARTS = ("figures", "teaching", "names", "ablation", "table3", "relations")
 REGIONS = {"classic": 5, "siglip": 1}

@@ -19,8 +19,8 @@ import numpy as np
 from benchmarks import harness
 from benchmarks.corel_data import print_table
 from dcmrm.model.metrics import measure, query_precision
-from pictag.labels import read_labels
-from pictag.lexicon import read_lexicon
+from pictag.exchange.labels import read_labels
+from pictag.vocabulary.lexicon import read_lexicon
 
 SETTINGS = {
     "untaught": ("siglip", 0),

@@ -13,10 +13,10 @@ from benchmarks.recipe import HOME
 from dcmrm.model.evidence import Photo
 from dcmrm.model.trials import Trial
 from pictag.encoders.catalog import open_encoder
-from pictag.jobs.annotator import vocabulary_of
-from pictag.labels import read_labels
-from pictag.lexicon import read_lexicon
-from pictag.photos.read import open_picture
+from pictag.exchange.labels import read_labels
+from pictag.media.read import open_picture
+from pictag.tagging.annotator import vocabulary_of
+from pictag.vocabulary.lexicon import read_lexicon
 
 
 def make_parser(description):

@@ -15,8 +15,8 @@ import pi_heif
 import psutil
 from PIL import Image, ImageOps
 
-from pictag.photos.files import PhotoFile
-from pictag.photos.read import read_photo
+from pictag.media.files import PhotoFile
+from pictag.media.read import read_photo
 
 SIDE = 224
 PANORAMAS = {

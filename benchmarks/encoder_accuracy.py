@@ -21,9 +21,9 @@ from dcmrm.model.evidence import Photo, make_vocabulary
 from dcmrm.model.learning import learn
 from dcmrm.model.metrics import measure
 from pictag.encoders.catalog import open_encoder
-from pictag.labels import read_labels
-from pictag.lexicon import read_lexicon
-from pictag.photos.read import open_picture
+from pictag.exchange.labels import read_labels
+from pictag.media.read import open_picture
+from pictag.vocabulary.lexicon import read_lexicon
 
 REFERENCE = "siglip-fp32"
 

@@ -22,8 +22,8 @@ from pictag.encoders.graph import Graph
 from pictag.encoders.products import Int8Products, Linear, write_overflow_check
 from pictag.encoders.runtime import open_model
 from pictag.encoders.store import MODEL_FILE, OVERFLOW_FILE
-from pictag.photos.files import PhotoFile
-from pictag.photos.read import open_picture, read_photo
+from pictag.media.files import PhotoFile
+from pictag.media.read import open_picture, read_photo
 
 # The shape of the encoder's largest product.
 ROWS, INPUTS, OUTPUTS = 196, 768, 3072

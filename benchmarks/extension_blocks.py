@@ -19,10 +19,10 @@ from dcmrm.extension.passages import Item, Paragraph, Passage, fingerprint, is_b
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.terms import Tagged
+from pictag.collection import Collection
 from pictag.corpora.files import Reading, read_files
 from pictag.corpora.models import load_pipeline
-from pictag.jobs.collection import Collection
-from pictag.lexicon import default_lexicon
+from pictag.vocabulary.lexicon import default_lexicon
 
 # The defaults were chosen on the start of each English corpus, which is left out here.
 TUNED_CHARACTERS = {"en_photo_captions": 550_000}

@@ -10,8 +10,8 @@ from pathlib import Path
 from spacy.tokens import Doc
 
 from dcmrm.extension.lemmas import Lemmatiser
+from pictag.collection import Collection
 from pictag.corpora.models import load_pipeline
-from pictag.jobs.collection import Collection
 
 
 def main() -> None:

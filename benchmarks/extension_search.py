@@ -14,22 +14,23 @@ from pathlib import Path
 
 import numpy as np
 
+from dcmrm.arrays import pack_vector
 from dcmrm.engine.finder import WordFinder
-from dcmrm.engine.schema import IndexSettings
-from dcmrm.engine.store import Store, drop
 from dcmrm.extension.lemmas import Lemmatiser
 from dcmrm.extension.passages import Passage
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.model.metrics import measure
-from dcmrm.records import StoredFile, StoredPhoto, pack_vector
 from dcmrm.words import Keyword, Word
+from pictag.collection import Collection
 from pictag.corpora.models import load_pipeline
-from pictag.jobs.collection import Collection
-from pictag.jobs.extension.analysis import Request
-from pictag.jobs.extension.history import undo
-from pictag.jobs.extension.run import extend
-from pictag.jobs.retag import retag
-from pictag.photos.read import open_picture
+from pictag.extension.analysis import Request
+from pictag.extension.history import undo
+from pictag.extension.run import extend
+from pictag.media.read import open_picture
+from pictag.photo import StoredFile, StoredPhoto
+from pictag.store.schema import IndexSettings
+from pictag.store.store import Store, drop
+from pictag.tagging.retag import retag
 
 FIRST_PAGE = 10
 

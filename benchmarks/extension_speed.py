@@ -17,13 +17,13 @@ from pathlib import Path
 
 from PIL import Image
 
-from dcmrm.engine.store import drop
 from dcmrm.extension.lemmas import BATCH_SIZE
+from pictag.collection import Collection
 from pictag.corpora.models import load_pipeline
-from pictag.jobs.collection import Collection
-from pictag.jobs.extension.analysis import Request
-from pictag.jobs.extension.run import extend
-from pictag.jobs.index import index
+from pictag.extension.analysis import Request
+from pictag.extension.run import extend
+from pictag.store.store import drop
+from pictag.sync.indexing import index
 
 SAMPLE_BYTES = 500_000
 RUN_BYTES = 50_000

@@ -19,9 +19,9 @@ from dcmrm.extension.passages import Passage
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.words import Word
+from pictag.collection import Collection
 from pictag.corpora.models import load_pipeline
-from pictag.jobs.collection import Collection
-from pictag.lexicon import default_lexicon
+from pictag.vocabulary.lexicon import default_lexicon
 
 LABELS = Path(__file__).with_suffix(".tsv")
 HELD_OUT_LINES = {"en_photo_captions": slice(10_000, None), "en_news_rural": slice(3_000, 11_000)}

@@ -16,10 +16,10 @@ from urllib.parse import quote, urlsplit
 from benchmarks.harness import hardware
 from benchmarks.synthetic import fill
 from dcmrm.engine.counts import count_terms
-from dcmrm.engine.store import drop
-from pictag.jobs.collection import Collection
-from pictag.jobs.retag import retag
-from pictag.jobs.search import Searcher
+from pictag.collection import Collection
+from pictag.retrieval.searcher import Searcher
+from pictag.store.store import drop
+from pictag.tagging.retag import retag
 
 PAGE = 20
 ROUNDS = 300

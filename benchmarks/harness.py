@@ -12,9 +12,9 @@ from pathlib import Path
 
 import psutil
 
-from dcmrm.engine.store import drop
-from pictag.jobs.collection import Collection
+from pictag.collection import Collection
 from pictag.node.local import LocalNode
+from pictag.store.store import drop
 
 INDEX = "benchmark"
 

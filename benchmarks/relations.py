@@ -12,7 +12,7 @@ from dcmrm.model.relations import GAMMA, Relations
 from dcmrm.model.word_to_word import normalized_google_distance, statistical_correlation
 from dcmrm.words import Word
 from pictag.encoders.catalog import open_encoder
-from pictag.jobs.annotator import vocabulary_of
+from pictag.tagging.annotator import vocabulary_of
 
 # A pair is judged where both words were counted this often.
 LEAST_COUNT = 5

@@ -10,7 +10,7 @@ import argparse
 
 from benchmarks import harness
 from benchmarks.synthetic import fill
-from pictag.jobs.corrections import confirm
+from pictag.tagging.corrections import confirm
 
 
 def main():

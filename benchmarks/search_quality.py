@@ -20,11 +20,11 @@ from PIL import Image
 
 from benchmarks import harness
 from dcmrm.engine.finder import WordFinder
-from dcmrm.engine.store import drop
 from dcmrm.model.hierarchy import Hierarchy
-from pictag.jobs.collection import Collection
-from pictag.jobs.index import index
-from pictag.jobs.search import Searcher
+from pictag.collection import Collection
+from pictag.retrieval.searcher import Searcher
+from pictag.store.store import drop
+from pictag.sync.indexing import index
 
 # Chosen by a language model. No caption has any of them, which `main` checks.
 ABSENT = """

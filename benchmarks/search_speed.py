@@ -25,12 +25,12 @@ import urllib3
 from benchmarks import harness
 from benchmarks.synthetic import fill
 from dcmrm.engine.documents import batches
-from dcmrm.engine.photos import PRESENT
-from dcmrm.engine.store import drop
-from pictag.jobs.collection import Collection
-from pictag.jobs.retag import retag
-from pictag.jobs.search import Searcher
-from pictag.jobs.search.vector_cache import VectorCache, cache_folder
+from pictag.collection import Collection
+from pictag.retrieval.searcher import Searcher
+from pictag.retrieval.vector_cache import VectorCache, cache_folder
+from pictag.store.photos import PRESENT
+from pictag.store.store import drop
+from pictag.tagging.retag import retag
 
 HITS = 50
 CLIENTS, BUSY_SECONDS = 8, 20

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dcmrm.arrays import Floats
+from dcmrm.arrays import Floats, pack_vector
 from dcmrm.engine.documents import batches
-from dcmrm.engine.schema import IndexSettings
-from dcmrm.engine.store import Store, drop
-from dcmrm.records import StoredFile, StoredPhoto, pack_vector
 from dcmrm.words import Keyword, Word
-from pictag.jobs.annotator import vocabulary_of
-from pictag.jobs.collection import Collection
-from pictag.lexicon import default_lexicon
+from pictag.collection import Collection
+from pictag.photo import StoredFile, StoredPhoto
+from pictag.store.schema import IndexSettings
+from pictag.store.store import Store, drop
+from pictag.tagging.annotator import vocabulary_of
+from pictag.vocabulary.lexicon import default_lexicon
 
 
 def fill(collection: Collection, count: int, keyworded: float = 0.1, seed: int = 0) -> None:

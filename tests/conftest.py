@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from dcmrm.engine.client import Engine
-from dcmrm.engine.store import drop
 from dcmrm.progress import Progress
-from pictag.jobs.collection import Collection
+from pictag.collection import Collection
 from pictag.node.local import LocalNode
+from pictag.store.store import drop
 from tests.support.command import Command
 from tests.support.library import Library
 from tests.support.shop import Shop

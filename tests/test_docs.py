@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import pictag as package
-from pictag.jobs.records import records, show
+from pictag.exchange.photo_records import records, show
 from tests.support.pictures import real_photo, save_photo
 from tests.support.reference import commands, reference
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import dcmrm
-from dcmrm.engine.schema import IndexSettings
-from dcmrm.engine.store import Store
+from pictag.store.schema import IndexSettings
+from pictag.store.store import Store
 from tests.support.shop import product
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

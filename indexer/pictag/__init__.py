@@ -1,6 +1,7 @@
 """Tags a photo collection, learns from its keywords, and makes it searchable.
 
 The public interface is what `pictag.api` lists, and `from pictag import Collection, index` reaches it too.
+No module may be named as one of those functions, since importing it would hide the function.
 """
 
 from importlib import import_module

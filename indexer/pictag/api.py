@@ -4,33 +4,33 @@ from dcmrm.engine.connection import Connection
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.progress import Progress
+from pictag.admin.backup import backup
+from pictag.admin.doctor import doctor
+from pictag.admin.drop import drop
+from pictag.admin.migrate import migrate
+from pictag.admin.prune import preview_prune, prune
+from pictag.admin.restore import restore
+from pictag.admin.status import status
+from pictag.collection import Collection
 from pictag.corpora.files import Reading as CorpusReading
-from pictag.jobs.admin.backup import backup
-from pictag.jobs.admin.doctor import doctor
-from pictag.jobs.admin.drop import drop
-from pictag.jobs.admin.migrate import migrate
-from pictag.jobs.admin.prune import preview_prune, prune
-from pictag.jobs.admin.restore import restore
-from pictag.jobs.admin.status import status
-from pictag.jobs.annotate import annotate
-from pictag.jobs.collection import Collection
-from pictag.jobs.corrections import confirm, forget, reject
-from pictag.jobs.evaluate import evaluate
-from pictag.jobs.explain import explain
-from pictag.jobs.export import write_csv, write_sidecars
-from pictag.jobs.extension.analysis import Request as ExtensionRequest
-from pictag.jobs.extension.history import list_runs as list_extensions
-from pictag.jobs.extension.history import undo as undo_extension
-from pictag.jobs.extension.run import extend
-from pictag.jobs.extension.run import preview as preview_extension
-from pictag.jobs.extension.sources import IndexField
-from pictag.jobs.index import index
-from pictag.jobs.records import PhotoRecord, records, show
-from pictag.jobs.retag import retag
-from pictag.jobs.search import Searcher, search
-from pictag.jobs.watch import changes
-from pictag.jobs.words import add_words, list_words, related_words, remove_words
+from pictag.evaluation import evaluate
+from pictag.exchange.exports import write_csv, write_sidecars
+from pictag.exchange.photo_records import PhotoRecord, records, show
+from pictag.extension.analysis import Request as ExtensionRequest
+from pictag.extension.history import list_runs as list_extensions
+from pictag.extension.history import undo as undo_extension
+from pictag.extension.run import extend
+from pictag.extension.run import preview as preview_extension
+from pictag.extension.sources import IndexField
 from pictag.node.local import LocalNode
+from pictag.retrieval.searcher import Searcher, search
+from pictag.sync.indexing import index
+from pictag.sync.watch import changes
+from pictag.tagging.corrections import confirm, forget, reject
+from pictag.tagging.foreign import annotate
+from pictag.tagging.reasons import explain
+from pictag.tagging.retag import retag
+from pictag.vocabulary.editing import add_words, list_words, related_words, remove_words
 from pictag.web.server import Server as GalleryServer
 
 __all__ = [

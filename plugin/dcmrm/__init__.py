@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from dcmrm.engine.connection import Connection
     from dcmrm.errors import DcmrmError, UsageError
-    from dcmrm.plugin.annotation import annotate, undo_annotation
-    from dcmrm.plugin.images import Images
-    from dcmrm.plugin.items import Fields
-    from dcmrm.plugin.query import QueryBuilder
-    from dcmrm.plugin.relations import WordRelation, ngd, related_words
-    from dcmrm.plugin.report import AnnotationReport
+    from dcmrm.foreign.annotation import AnnotationReport, annotate, undo_annotation
+    from dcmrm.foreign.distance import WordRelation, ngd, related_words
+    from dcmrm.foreign.images import Images
+    from dcmrm.foreign.items import Fields
+    from dcmrm.foreign.query_builder import QueryBuilder
     from dcmrm.progress import Progress
     from dcmrm.words import Word
 
@@ -38,12 +37,11 @@ __all__ = [
 _MODULES = {
     "engine.connection": ("Connection",),
     "errors": ("DcmrmError", "UsageError"),
-    "plugin.annotation": ("annotate", "undo_annotation"),
-    "plugin.images": ("Images",),
-    "plugin.items": ("Fields",),
-    "plugin.query": ("QueryBuilder",),
-    "plugin.relations": ("WordRelation", "ngd", "related_words"),
-    "plugin.report": ("AnnotationReport",),
+    "foreign.annotation": ("AnnotationReport", "annotate", "undo_annotation"),
+    "foreign.images": ("Images",),
+    "foreign.items": ("Fields",),
+    "foreign.query_builder": ("QueryBuilder",),
+    "foreign.distance": ("WordRelation", "ngd", "related_words"),
     "progress": ("Progress",),
     "words": ("Word",),
 }

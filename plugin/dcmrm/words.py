@@ -2,11 +2,15 @@
 
 import unicodedata
 from dataclasses import dataclass
+from typing import Literal
 
 from dcmrm.errors import UsageError
 
 # Far above any real keyword, and far below the engine's limit of 32,766 bytes for a term.
 MAX_WORD_LENGTH = 500
+
+KeywordKind = Literal["person", "place", "date", "mark"]
+"""A mark is a note on the owner's own work, such as `to print`."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,10 @@ class Keyword:
     """`file`, `sidecar`, `labels` or `user`."""
     ancestors: tuple[str, ...] = ()
     """The levels above it in the owner's hierarchy, outermost first: `("Places", "France")` for `Paris`."""
+    kind: KeywordKind | None = None
+    """What its source says that it is, if that is something which looks cannot prove."""
+    source: str | None = None
+    """The labels file that it came from."""
 
 
 def word_key(word: str) -> str:

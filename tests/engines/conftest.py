@@ -6,8 +6,8 @@ from functools import cache
 
 import pytest
 
-from pictag.jobs.admin.drop import drop
-from pictag.jobs.collection import Collection
+from pictag.admin.drop import drop
+from pictag.collection import Collection
 from tests.support import engines
 from tests.support.story import Story
 from tests.support.tls import make_certificates

@@ -11,10 +11,10 @@ import pytest
 from dcmrm.engine.counts import count_pairs, count_terms
 from dcmrm.engine.documents import Documents
 from dcmrm.progress import Progress
-from pictag.jobs.admin.drop import drop
-from pictag.jobs.collection import Collection
-from pictag.jobs.index import index
-from pictag.jobs.sync import transfer
+from pictag.admin.drop import drop
+from pictag.collection import Collection
+from pictag.sync import transfer
+from pictag.sync.indexing import index
 from tests.support import engines
 from tests.support.story import EACH, contents
 

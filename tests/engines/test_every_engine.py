@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from pictag.jobs.admin.backup import backup
-from pictag.jobs.admin.doctor import doctor
-from pictag.jobs.admin.drop import drop
-from pictag.jobs.admin.restore import restore
-from pictag.jobs.index import index
-from pictag.jobs.records import show
-from pictag.jobs.search import search
+from pictag.admin.backup import backup
+from pictag.admin.doctor import doctor
+from pictag.admin.drop import drop
+from pictag.admin.restore import restore
+from pictag.exchange.photo_records import show
+from pictag.retrieval.searcher import search
+from pictag.sync.indexing import index
 from tests.support.pictures import real_photo, save_photo
 from tests.support.story import EACH, LABELLED, contents
 from tests.support.texts import write

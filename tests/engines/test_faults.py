@@ -7,15 +7,15 @@ from collections import Counter
 
 import pytest
 
-from dcmrm.engine import allocation
 from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
-from dcmrm.engine.errors import EngineError
-from pictag.jobs.admin.backup import backup
-from pictag.jobs.admin.drop import drop
-from pictag.jobs.admin.restore import restore
-from pictag.jobs.corrections import confirm
+from dcmrm.engine.refusals import EngineError
+from pictag.admin.backup import backup
+from pictag.admin.drop import drop
+from pictag.admin.restore import restore
+from pictag.store import indices as allocation
+from pictag.tagging.corrections import confirm
 from tests.support.proxy import PASSING_FAULTS, TIME_OUTS, Exchange, proxy
 from tests.support.story import contents
 

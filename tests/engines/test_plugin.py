@@ -6,10 +6,10 @@ import pytest
 
 import dcmrm
 from dcmrm.engine.client import Engine
-from pictag.jobs.admin.backup import backup
-from pictag.jobs.admin.doctor import doctor
-from pictag.jobs.admin.migrate import migrate
-from pictag.jobs.records import records
+from pictag.admin.backup import backup
+from pictag.admin.doctor import doctor
+from pictag.admin.migrate import migrate
+from pictag.exchange.photo_records import records
 from tests.support.shop import KINDS, Shop, vector
 
 FIELDS = dcmrm.Fields(vector="media.vector", keywords=["labels"])

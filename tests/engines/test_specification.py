@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from dcmrm.engine.dialect import Dialect
-from dcmrm.engine.schema import PARTS, IndexSettings, index_body
 from pictag.node.layout import Layout
 from pictag.node.local import LocalNode
+from pictag.store.schema import PARTS, IndexSettings, index_body
 from tests.support import engines
 
 JARS = {

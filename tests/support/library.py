@@ -1,7 +1,7 @@
 """A folder of drawn photos and its index, by the quick encoder and a short lexicon."""
 
-from pictag.jobs.index import index
-from pictag.jobs.records import records, show
+from pictag.exchange.photo_records import records, show
+from pictag.sync.indexing import index
 from tests.support.pictures import save_photo
 
 LEXICON = "beagle > dog > animal\ncat > animal\nbeach\nhot dog\n"

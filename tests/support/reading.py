@@ -7,8 +7,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from pictag.photos.read import read_photo
-from pictag.photos.walk import walk
+from pictag.media.read import read_photo
+from pictag.media.walk import walk
 
 
 def read(path):

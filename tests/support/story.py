@@ -1,10 +1,10 @@
 """One owner's use of pictag, which has to end the same on every engine and under every passing fault."""
 
-from pictag.jobs.corrections import confirm, reject
-from pictag.jobs.extension.analysis import Request
-from pictag.jobs.extension.run import extend
-from pictag.jobs.index import index
-from pictag.jobs.records import records
+from pictag.exchange.photo_records import records
+from pictag.extension.analysis import Request
+from pictag.extension.run import extend
+from pictag.sync.indexing import index
+from pictag.tagging.corrections import confirm, reject
 from tests.support.pictures import BLUE, GREEN, RED, drawing, save_photo
 from tests.support.texts import captions, write
 

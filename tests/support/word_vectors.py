@@ -5,10 +5,10 @@ import os
 import numpy as np
 
 from dcmrm.model.evidence import make_vocabulary
+from pictag.collection import Collection
 from pictag.encoders.shipped import write_shipped
 from pictag.encoders.variants import VARIANTS
-from pictag.jobs.collection import Collection
-from pictag.lexicon import default_lexicon
+from pictag.vocabulary.lexicon import default_lexicon
 
 RECIPE = VARIANTS["siglip"].text_recipe
 

@@ -12,7 +12,7 @@ from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, say, tell
 
 if TYPE_CHECKING:
-    from pictag.jobs.admin.prune import Loss
+    from pictag.admin.prune import Loss
 
 app = typer.Typer(help="Check, back up, migrate and delete the index.", no_args_is_help=True)
 
@@ -25,7 +25,7 @@ Replicas = Annotated[int | None, typer.Option(min=0, help="The number of copies 
 @command
 def status(shared: Shared) -> None:
     """Show what the index holds."""
-    from pictag.jobs.admin.status import status as job
+    from pictag.admin.status import status as job
 
     report = job(shared.collection)
     if shared.json:
@@ -40,7 +40,7 @@ def status(shared: Shared) -> None:
 @command
 def doctor(shared: Shared) -> None:
     """Check the connection, privileges, disk, mapping and model, and say what to do about each problem."""
-    from pictag.jobs.admin.doctor import doctor as job
+    from pictag.admin.doctor import doctor as job
 
     findings = job(shared.collection)
     is_sound = all(finding.status != "problem" for finding in findings)
@@ -58,7 +58,7 @@ def doctor(shared: Shared) -> None:
 @command
 def backup(shared: Shared, path: Annotated[Path, typer.Argument(help="The file to write.")]) -> None:
     """Write the index into one file: vectors, keywords, rejections, lexicon, texts and settings."""
-    from pictag.jobs.admin.backup import backup as job
+    from pictag.admin.backup import backup as job
 
     report = job(shared.collection, path)
     if shared.json:
@@ -76,7 +76,7 @@ def restore(
     replicas: Replicas = None,
 ) -> None:
     """Make the index named by --index from a backup, on either engine."""
-    from pictag.jobs.admin.restore import restore as job
+    from pictag.admin.restore import restore as job
 
     report = job(shared.collection, path, shards=shards, replicas=replicas)
     if shared.json:
@@ -97,7 +97,7 @@ def migrate(
     ] = None,
 ) -> None:
     """Build the index anew beside the old one and switch to it, while searches and corrections go on."""
-    from pictag.jobs.admin.migrate import migrate as job
+    from pictag.admin.migrate import migrate as job
 
     report = job(shared.collection, encoder=encoder, shards=shards, replicas=replicas, workers=workers)
     if shared.json:
@@ -117,7 +117,7 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
 ) -> None:
     """Delete what is stored of the files that `index` found missing or replaced. It says first what would go."""
-    from pictag.jobs.admin import prune as job
+    from pictag.admin import prune as job
 
     losses, done = job.preview_prune(shared.collection, folders or ()), []
     for loss in losses:
@@ -142,7 +142,7 @@ def prune(
 @command
 def drop(shared: Shared, yes: Yes = False) -> None:
     """Delete the index with its keywords, rejections and lexicon. Photo files stay."""
-    from pictag.jobs.admin import drop as job
+    from pictag.admin import drop as job
 
     name = shared.collection.name
     if not yes and (loss := job.preview_drop(shared.collection)).indices:

@@ -46,7 +46,7 @@ def annotate(
             collection.engine, target, into, query=clause, progress=collection.progress
         )
     else:
-        from pictag.jobs.annotate import annotate as job
+        from pictag.tagging.foreign import annotate as job
 
         fields = dcmrm.Fields(image=image, vector=vector, text=text or (), keywords=keywords or (), tags=into)
         report = job(

@@ -20,7 +20,7 @@ Learn = Annotated[
 @command
 def confirm(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
     """Give photos a keyword. A new word joins the lexicon and spreads to similar photos."""
-    from pictag.jobs import corrections
+    from pictag.tagging import corrections
 
     corrections.confirm(shared.collection, paths, word, learn=learn)
     _print(shared, "confirmed", paths, word)
@@ -29,7 +29,7 @@ def confirm(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = Non
 @command
 def reject(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
     """Say that a word is wrong for photos. That holds for good, and counts against similar photos."""
-    from pictag.jobs import corrections
+    from pictag.tagging import corrections
 
     corrections.reject(shared.collection, paths, word, learn=learn)
     _print(shared, "rejected", paths, word)
@@ -38,7 +38,7 @@ def reject(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None
 @command
 def forget(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
     """Take back a confirmation or a rejection."""
-    from pictag.jobs import corrections
+    from pictag.tagging import corrections
 
     corrections.forget(shared.collection, paths, word, learn=learn)
     _print(shared, "forgot", paths, word)

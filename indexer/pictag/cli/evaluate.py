@@ -11,7 +11,7 @@ from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, report_failures, say
 
 if TYPE_CHECKING:
-    from pictag.jobs.evaluate import Evaluation
+    from pictag.evaluation import Evaluation
 
 
 @command
@@ -30,7 +30,8 @@ def evaluate(
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a .png, .svg or .pdf.")] = None,
 ) -> None:
     """Measure how well the tags foretell keywords that were held out."""
-    from pictag.jobs import evaluate, evaluate_plot
+    from pictag import evaluation as evaluate
+    from pictag.cli import plot as evaluate_plot
 
     if plot:
         evaluate_plot.check_plot(plot)

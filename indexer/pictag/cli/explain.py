@@ -10,7 +10,7 @@ from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from pictag.jobs.explain import Reasons
+    from pictag.tagging.reasons import Reasons
 
 
 @command
@@ -22,7 +22,7 @@ def explain(
     ] = None,
 ) -> None:
     """Show why a photo did or did not get a tag."""
-    from pictag.jobs import explain
+    from pictag.tagging import reasons as explain
 
     found = explain.explain(shared.collection, path, word)
     if shared.json:

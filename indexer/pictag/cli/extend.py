@@ -87,9 +87,9 @@ def extend(
         _check_export(path, [*(corpus or ()), reference])
 
     from pictag.corpora.files import Reading
-    from pictag.jobs.extension import run
-    from pictag.jobs.extension.analysis import Request
-    from pictag.jobs.extension.sources import IndexField
+    from pictag.extension import run
+    from pictag.extension.analysis import Request
+    from pictag.extension.sources import IndexField
 
     fields = [IndexField(shared.collection.engine, from_index, field)] if from_index and field else []
     request = Request([*(corpus or ()), *fields], reference, settings, Reading(format, field), again)
@@ -104,7 +104,7 @@ def extend(
 
 
 def _history(shared: Shared, undo: bool) -> None:
-    from pictag.jobs.extension import history
+    from pictag.extension import history
 
     if not undo:
         print_runs(history.list_runs(shared.collection), shared.json)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from pictag.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from dcmrm.engine.texts_runs import Run
     from dcmrm.extension.levels import NewTerm
-    from pictag.jobs.extension.report import Report
+    from pictag.extension.report import Report
+    from pictag.store.extensions import Run
 
 _SHOWN = 20
 _EXCERPT = 80

@@ -11,7 +11,7 @@ from dcmrm.errors import DcmrmError, UsageError
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, report_failures, say, tell
 from pictag.encoders.catalog import ENCODER_NAMES
-from pictag.jobs.sync.report import IndexReport
+from pictag.sync.report import IndexReport
 
 Top = Annotated[
     int | None,
@@ -67,8 +67,8 @@ def index(
     ] = True,
 ) -> None:
     """Tag the photos in folders, and bring the index in step with them."""
-    from pictag.jobs.index import index as job
-    from pictag.jobs.watch import changes
+    from pictag.sync.indexing import index as job
+    from pictag.sync.watch import changes
 
     if fast and encoder not in (None, "siglip", "siglip-fast"):
         raise UsageError(f"--fast is a form of the siglip encoder, and cannot go with --encoder {encoder}.")

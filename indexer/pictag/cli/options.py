@@ -18,7 +18,7 @@ from dcmrm.errors import UsageError
 from pictag.cli.progress import TerminalProgress
 
 if TYPE_CHECKING:
-    from pictag.jobs.collection import Collection
+    from pictag.collection import Collection
 
 _PANEL = "Shared options"
 Url = Annotated[
@@ -55,7 +55,7 @@ class Shared:
 
     @functools.cached_property
     def collection(self) -> Collection:
-        from pictag.jobs.collection import DEFAULT_INDEX, Collection
+        from pictag.collection import DEFAULT_INDEX, Collection
 
         name = self.index if self.index is not None else _environment("INDEX") or DEFAULT_INDEX
         return Collection(

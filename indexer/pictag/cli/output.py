@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from pictag.photos.files import Failure
+from pictag.media.files import Failure
 
 # Control characters in a name or a keyword could steer the terminal, and surrogates cannot be printed.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")

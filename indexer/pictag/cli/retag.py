@@ -8,7 +8,7 @@ from pictag.cli.output import print_json, say
 @command
 def retag(shared: Shared, top: Top = None) -> None:
     """Learn from the keywords and rejections, and tag every photo again from its stored vector."""
-    from pictag.jobs.retag import retag as job
+    from pictag.tagging.retag import retag as job
 
     report = job(shared.collection, top=top)
     if shared.json:

@@ -14,7 +14,7 @@ from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, say, tell
 
 if TYPE_CHECKING:
-    from pictag.jobs.search import Hit, Results
+    from pictag.retrieval.results import Hit, Results
 
 _SHOWN_TAGS = 5
 
@@ -71,7 +71,7 @@ def search(
     null: Annotated[bool, typer.Option("-0", "--null", help="End each path with NUL, for xargs -0.")] = False,
 ) -> None:
     """Find photos by words, a sentence or another photo. A table in a terminal, and paths in a pipe."""
-    from pictag.jobs import search as job
+    from pictag.retrieval import searcher as job
 
     if null and (shared.json or facets):
         raise UsageError("-0 prints paths alone. Leave out either it, or --json and --facets.")

@@ -11,7 +11,7 @@ from pictag.cli.output import print_json, print_table
 @command
 def show(shared: Shared, path: Annotated[str, typer.Argument(help="An indexed photo.")]) -> None:
     """Show a photo's metadata, keywords and tags."""
-    from pictag.jobs import records
+    from pictag.exchange import photo_records as records
 
     record = records.show(shared.collection, path)
     if shared.json:

@@ -18,7 +18,7 @@ def list_words(
     shared: Shared, used: Annotated[bool, typer.Option("--used", help="Only words that a photo has.")] = False
 ) -> None:
     """List the words, with the number of photos that have each as a tag and as a keyword."""
-    from pictag.jobs import words
+    from pictag.vocabulary import editing as words
 
     listed = [
         word for word in words.list_words(shared.collection) if not used or word.tagged or word.keyworded
@@ -50,7 +50,7 @@ def add(
     ] = None,
 ) -> None:
     """Add words to the lexicon, and retag."""
-    from pictag.jobs import words
+    from pictag.vocabulary import editing as words
 
     words.add_words(
         shared.collection, spellings, parents=parent or (), forms=form or (), hint=hint, is_name=name
@@ -62,7 +62,7 @@ def add(
 @command
 def remove(shared: Shared, spellings: Words) -> None:
     """Stop giving words as tags, and retag. Keywords stay."""
-    from pictag.jobs import words
+    from pictag.vocabulary import editing as words
 
     words.remove_words(shared.collection, spellings)
     _print(shared, "removed", spellings)
@@ -76,7 +76,7 @@ def related(
     limit: Annotated[int, typer.Option(min=1, help="How many words to show.")] = 10,
 ) -> None:
     """Show the words most related to a word, with the counts and the NGD behind each."""
-    from pictag.jobs import words
+    from pictag.vocabulary import editing as words
 
     relations = words.related_words(shared.collection, word, limit)
     if not relations:

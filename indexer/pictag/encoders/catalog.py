@@ -7,6 +7,7 @@ from dcmrm.progress import SILENT, Progress
 from pictag.encoders.protocol import Encoder
 
 ENCODER_NAMES = ("siglip", "siglip-fast", "siglip-fp32", "classic")
+DEFAULT_ENCODER = "siglip"
 
 
 def open_encoder(name: str, home: Path, progress: Progress = SILENT) -> Encoder:

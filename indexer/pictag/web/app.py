@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from pictag.jobs.collection import Collection
+from pictag.collection import Collection
 from pictag.web.api import corrections, photos, search, words
 from pictag.web.errors import HANDLED, Problem, answer_error
 from pictag.web.gallery import Gallery

@@ -8,12 +8,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from dcmrm.engine.errors import EngineError, PassingError
-from dcmrm.engine.store import NoIndex
+from dcmrm.engine.refusals import EngineError, PassingError
 from dcmrm.errors import DcmrmError, UsageError
-from pictag.jobs.review.errors import NotFound
-from pictag.jobs.search import NoSuchPhoto
-from pictag.jobs.thumbnails import FileUnavailable
+from pictag.retrieval.appearance import NoSuchPhoto
+from pictag.review.teacher import NotFound
+from pictag.store.store import NoIndex
+from pictag.web.thumbnails import FileUnavailable
 
 Code = Literal[
     "bad_request",

@@ -9,12 +9,11 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from dcmrm.errors import DcmrmError
-from dcmrm.records import StoredPhoto
-from pictag.jobs.collection import Collection
-from pictag.jobs.review.errors import unknown_photo
-from pictag.jobs.review.teacher import Teacher
-from pictag.jobs.search import Searcher
-from pictag.jobs.thumbnails import Thumbnails
+from pictag.collection import Collection
+from pictag.photo import StoredPhoto
+from pictag.retrieval.searcher import Searcher
+from pictag.review.teacher import Teacher, unknown_photo
+from pictag.web.thumbnails import Thumbnails
 
 
 class Gallery:

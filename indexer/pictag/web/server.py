@@ -10,7 +10,7 @@ from typing import Any
 import uvicorn
 
 from dcmrm.errors import DcmrmError, UsageError
-from pictag.jobs.collection import Collection
+from pictag.collection import Collection
 from pictag.web.app import create_app
 from pictag.web.guard import Access
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from dcmrm.engine.client import Engine
+from dcmrm.engine.client import Engine, Json
+from dcmrm.engine.dialect import read_analysis
 from dcmrm.words import word_key
 
 ANALYZER = "words"
@@ -124,3 +125,45 @@ def _requests(pieces: Iterable[str]) -> Iterator[list[str]]:
         size += len(piece) + 1
     if request:
         yield request
+
+
+# What Lucene's ASCII folding does to the common Latin letters that have no decomposition.
+_LETTERS = str.maketrans(
+    {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "’": "'"}
+)
+
+
+def token_filter(analysis: Json, analyzer: str, forms: Mapping[str, str]) -> Callable[[str], str]:
+    """What the analyzer, followed by the forms, does to a token that is already in lower case."""
+    rules = [
+        (re.compile(rule["pattern"]), rule["replacement"].replace("$1", r"\g<1>"))
+        for name in analysis["analyzer"][analyzer]["filter"]
+        if (rule := analysis["filter"].get(name))
+    ]
+
+    def apply(term: str) -> str:
+        term = "".join(map(_fold, term.translate(_LETTERS)))
+        for pattern, replacement in rules:
+            term = pattern.sub(replacement, term)
+        return forms.get(term, term)
+
+    return apply
+
+
+def _fold(letter: str) -> str:
+    return unicodedata.normalize("NFKD", letter).encode("ascii", "ignore").decode() or letter
+
+
+# Like the standard tokenizer, it takes each Chinese character by itself.
+_TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+(?:['’][^\W\u4e00-\u9fff]+)*")
+
+
+class OfflineAnalyzer(Analyzer):
+    """Applies the same filters, and asks no engine."""
+
+    def __init__(self) -> None:
+        self._filter = self._missing_filters = token_filter(read_analysis(), ANALYZER, {})
+        self._cache = {}
+
+    def _analyze(self, pieces: list[str]) -> list[list[Token]]:
+        return [[Token(self._filter(own.lower()), own) for own in _TOKEN.findall(piece)] for piece in pieces]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import orjson
 
 from dcmrm.engine.client import Engine, Json
-from dcmrm.engine.errors import EngineError, PassingError, cause, refusal
+from dcmrm.engine.refusals import EngineError, PassingError, cause, refusal
 
 # Far below the engines' limit of 100 MB, and small beside a node's heap.
 MAX_REQUEST_BYTES = 5_000_000

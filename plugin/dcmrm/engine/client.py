@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import tenacity
 
 from dcmrm.engine.connection import Connection
-from dcmrm.engine.errors import EngineError, PassingError, refusal
+from dcmrm.engine.refusals import EngineError, PassingError, refusal
 
 if TYPE_CHECKING:
     from elastic_transport import TransportError

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from importlib.resources import files
 from typing import Literal
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from dcmrm.arrays import Floats
@@ -50,6 +52,18 @@ class Dialect:
             knn = {"nearest": {"vector": values, "k": count, "filter": within}}
         # Ids come far faster from doc values than from the stored documents.
         return {"query": {"knn": knn}, "size": count, "stored_fields": "_none_", "docvalue_fields": ["id"]}
+
+
+def read_mapping(name: str) -> Json:
+    """A file of `mappings/`."""
+    body: Json = orjson.loads(files("dcmrm_mappings").joinpath(f"{name}.json").read_bytes())
+    return body
+
+
+def read_analysis() -> Json:
+    """The settings of the analyzer `words`."""
+    analysis: Json = read_mapping("photos")["settings"]["analysis"]
+    return analysis
 
 
 def byte_vector(vector: Floats) -> NDArray[np.int8]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from dcmrm.engine.bulk import Action, Written, bulk
 from dcmrm.engine.client import Engine, Json
-from dcmrm.engine.errors import EngineError, PassingError, refusal
+from dcmrm.engine.refusals import EngineError, PassingError, refusal
 
 _T = TypeVar("_T")
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import Documents
-from dcmrm.engine.errors import EngineError, PassingError
+from dcmrm.engine.refusals import EngineError, PassingError
 
 # Encoding a page of large photos can take minutes.
 _KEEP_ALIVE = "15m"

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from dcmrm.model.evidence import Counts, Photo, Statistics, Vocabulary
-from dcmrm.model.spelling import seen_words
 from dcmrm.model.teaching import batches, stack
+from dcmrm.model.zero_shot import seen_words
 
 
 def count(documents: Iterable[Collection[int]]) -> Counts:

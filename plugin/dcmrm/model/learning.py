@@ -7,17 +7,16 @@ import numpy as np
 
 from dcmrm.arrays import Floats
 from dcmrm.model.calibration import Calibration
-from dcmrm.model.evidence import Photo, Statistics, Vocabulary
+from dcmrm.model.evidence import Photo, Settings, Statistics, Vocabulary
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.relations import Relations
 from dcmrm.model.sample import Sample
 from dcmrm.model.scoring import Scorer
 from dcmrm.model.selection import Selection
-from dcmrm.model.settings import Settings
-from dcmrm.model.spelling import spelling_of
 from dcmrm.model.tagger import Model
 from dcmrm.model.teaching import lessons_from, teach
 from dcmrm.model.validation import average_precisions, best_scorer, held_out_probabilities
+from dcmrm.model.zero_shot import spelling_of
 
 BACKGROUND_SIZE = 2000
 

@@ -10,8 +10,8 @@ from dcmrm.model.evidence import Photo
 from dcmrm.model.exemplars import Exemplars, Readings
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.sparse import indicator
-from dcmrm.model.spelling import Spelling
 from dcmrm.model.teaching import Lesson, batches, stack
+from dcmrm.model.zero_shot import Spelling
 
 # Bounds each table of photos by words to 48 MB.
 _CELLS = 12_000_000

@@ -14,8 +14,8 @@ from dcmrm.model.exemplars import Exemplars, Readings
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.relations import Relations, spread
 from dcmrm.model.sparse import indicator
-from dcmrm.model.spelling import Spelling
 from dcmrm.model.word_to_image import term_weights, text_relatedness, with_text
+from dcmrm.model.zero_shot import Spelling
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from dcmrm.arrays import Bools, Floats, Ints
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.sparse import columns
-from dcmrm.model.spelling import Spelling
+from dcmrm.model.zero_shot import Spelling
 
 MAX_TAGS = 10
 """Beside the photo's own keywords."""

@@ -8,13 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dcmrm.arrays import Floats
-from dcmrm.model.evidence import Metric, Photo
+from dcmrm.model.evidence import Metric, Photo, Settings
 from dcmrm.model.exemplars import FITTED_SIGMA, Exemplars
 from dcmrm.model.hierarchy import Hierarchy
-from dcmrm.model.settings import Settings
 from dcmrm.model.sparse import indicator
-from dcmrm.model.spelling import Spelling
 from dcmrm.model.word_to_image import distances, fit_alpha, image_similarity, unit
+from dcmrm.model.zero_shot import Spelling
 
 BATCH = 256
 # Only the most used words get a fitted α, which bounds the stored model. The others keep a fixed one.

@@ -12,7 +12,7 @@ from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.terms import Tagged, Term
 from dcmrm.words import Word
 from pictag.encoders.catalog import open_encoder
-from pictag.lexicon import default_lexicon
+from pictag.vocabulary.lexicon import default_lexicon
 from tests.support.texts import captions, item, lemmatiser, reports
 
 GUIDE = """The grey heron is a tall bird of lakes, rivers and marshes. It stands still in shallow water, and spears

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 from dcmrm.errors import DcmrmError
 from dcmrm.model import storage
 from dcmrm.model.counting import statistics_of
-from dcmrm.model.evidence import Photo, Vocabulary
+from dcmrm.model.evidence import Photo, Settings, Vocabulary
 from dcmrm.model.explaining import explain
 from dcmrm.model.learning import learn
-from dcmrm.model.settings import Settings
 from dcmrm.model.tagger import Model
 from dcmrm.words import Word
 

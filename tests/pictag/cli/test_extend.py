@@ -4,12 +4,12 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from dcmrm.engine.store import drop
 from dcmrm.errors import UsageError
 from pictag.cli.main import app
-from pictag.jobs.collection import Collection
-from pictag.jobs.index import index
-from pictag.jobs.search import search
+from pictag.collection import Collection
+from pictag.retrieval.searcher import search
+from pictag.store.store import drop
+from pictag.sync.indexing import index
 from tests.support.pictures import real_photo, save_photo
 from tests.support.texts import captions, reports, write
 

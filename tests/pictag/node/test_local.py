@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 from dcmrm.errors import DcmrmError
-from pictag.jobs.collection import Collection
+from pictag.collection import Collection
 from pictag.node.layout import Layout
 from pictag.node.local import LocalNode
 from tests.support.command import Command

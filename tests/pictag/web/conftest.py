@@ -3,8 +3,8 @@ import uuid
 
 import pytest
 
-from dcmrm.engine.store import drop
-from pictag.jobs.collection import Collection
+from pictag.collection import Collection
+from pictag.store.store import drop
 from tests.support.gallery import MARKUP, serving
 from tests.support.library import Library
 from tests.support.pictures import drawing, real_photo

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from dcmrm.engine.store import drop
-from pictag.jobs.collection import Collection
+from pictag.collection import Collection
+from pictag.store.store import drop
 from tests.support.gallery import serving
 from tests.support.proxy import Exchange, proxy
 

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from dcmrm.engine.photos import PRESENT
 from dcmrm.words import MAX_WORD_LENGTH
-from pictag.jobs.corrections import Verdict
-from pictag.jobs.review.lesson import MAX_QUESTIONS
-from pictag.jobs.review.teacher import Corrected
-from pictag.jobs.review.word import WordCounts, count_word
+from pictag.review.lesson import MAX_QUESTIONS
+from pictag.review.teacher import Corrected
+from pictag.review.word_report import WordCounts, count_word
+from pictag.store.photos import PRESENT
+from pictag.tagging.corrections import Verdict
 from pictag.web.api.shapes import PhotoId, Picture, WordParameter, name_of
 from pictag.web.gallery import Served
 

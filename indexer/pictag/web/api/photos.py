@@ -10,10 +10,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from dcmrm.search.syntax import field_term
-from pictag.jobs import thumbnails
-from pictag.jobs.explain import Reasons, explain_photo
-from pictag.jobs.records import Location, Tag, record_of
+from pictag.exchange.photo_records import Location, Tag, record_of
+from pictag.query.syntax import field_term
+from pictag.tagging.reasons import Reasons, explain_photo
+from pictag.web import thumbnails
 from pictag.web.api.shapes import PhotoId, Picture, WordParameter, name_of, readable
 from pictag.web.gallery import Gallery, Served
 

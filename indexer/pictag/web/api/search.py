@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from pictag.jobs.search import Hit
+from pictag.retrieval.results import Hit
 from pictag.web.api.shapes import PhotoId, Picture, Suggestion, name_of, readable
 from pictag.web.gallery import Served
 

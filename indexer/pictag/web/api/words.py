@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from dcmrm.search.syntax import field_term
-from pictag.jobs.review.errors import NotFound
-from pictag.jobs.review.word import WordReport, report_word, words_starting
-from pictag.jobs.words import WordUse, list_words
+from pictag.query.syntax import field_term
+from pictag.review.teacher import NotFound
+from pictag.review.word_report import WordReport, report_word, words_starting
+from pictag.vocabulary.editing import WordUse, list_words
 from pictag.web.api.photos import binary, decoded, thumbnail_response
 from pictag.web.api.shapes import Suggestion, WordParameter
 from pictag.web.gallery import Served

@@ -1,0 +1,140 @@
+"""Moving an index to another encoder, layout or format while it is in use."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from threadpoolctl import threadpool_limits
+
+from dcmrm.arrays import pack_vector
+from pictag.admin.status import to_encode
+from pictag.collection import Collection
+from pictag.encoders.protocol import Encoder
+from pictag.machine import cores
+from pictag.media.files import PhotoFile
+from pictag.media.read import UnreadablePhoto, read_photo
+from pictag.photo import StoredPhoto
+from pictag.store.indices import alias_of
+from pictag.store.photos import Photos
+from pictag.store.rebuild import rebuild
+from pictag.store.schema import PARTS, IndexSettings
+from pictag.store.store import Store
+from pictag.sync.reading import picture_digest
+from pictag.tagging.annotator import vocabulary_of
+from pictag.tagging.retag import retag_if_needed
+
+
+@dataclass(frozen=True)
+class MigrationReport:
+    """The index as it is now."""
+
+    photos: int
+    encoded: int
+    """By this run."""
+    to_encode: int
+    """Photos whose files could not be read. They keep their tags until an `index` run finds them."""
+    encoder: str
+    shards: int
+    replicas: int | None
+
+
+def migrate(
+    collection: Collection,
+    *,
+    encoder: str | None = None,
+    shards: int | None = None,
+    replicas: int | None = None,
+    workers: int | None = None,
+) -> MigrationReport:
+    """Build the index anew in this program's format and switch to it. Called again, it goes on where it stopped.
+
+    Photos are read and encoded only if the encoder, or its recipe, is another. `replicas` alone needs no rebuild.
+    """
+    store, progress, encoded = collection.writable_store(), collection.progress, 0
+    with store.lease.held(progress):
+        store.reload()
+        old, chosen = store.settings, collection.open_encoder(encoder or store.settings.encoder)
+        new = replace(
+            old,
+            encoder=chosen.name,
+            recipe=chosen.recipe,
+            dimensions=chosen.dimensions,
+            metric=chosen.metric,
+            shards=shards or old.shards,
+            replicas=old.replicas if replicas is None else replicas,
+        )
+        if new.recipe != old.recipe:
+            encoded = _encode_again(collection, chosen, new, workers)
+        elif replicas is None or new.shards != old.shards:
+            rebuild(store, new, progress)
+        if replicas is not None:
+            _set_replicas(store, new)
+        retag_if_needed(collection)
+    waiting = store.photos.documents.count(to_encode(store))
+    if waiting:
+        progress.note(
+            f"Warning: the files of {waiting:,} photos are missing, changed or unreadable. They keep their tags, "
+            "keywords and corrections, and `pictag index` encodes them when it finds them."
+        )
+    return MigrationReport(
+        store.photos.documents.count(), encoded, waiting, new.encoder, new.shards, new.replicas
+    )
+
+
+def _encode_again(
+    collection: Collection, encoder: Encoder, settings: IndexSettings, workers: int | None
+) -> int:
+    store = collection.store
+    # A model that cannot be had should fail now, and the retag after the switch should find its words ready.
+    vocabulary_of([word for word in store.lexicon.words() if not word.removed], encoder)
+    encoder.release_text_model()
+    encoder.load()
+    old, encoded = collection.open_encoder(store.settings.encoder), 0
+    pool = ThreadPoolExecutor(workers or cores())
+
+    def convert(photos: list[StoredPhoto], copies: Photos) -> Sequence[StoredPhoto]:
+        nonlocal encoded
+        # A photo comes again when it is corrected meanwhile.
+        known = [*photos, *(found.photo for found in copies.get(photo.id for photo in photos).values())]
+        done = {photo.id: photo for photo in known if photo.recipe == encoder.recipe}
+        pending = [photo for photo in photos if photo.id not in done]
+        fresh = list(filter(None, pool.map(lambda photo: _encoded(photo, encoder, old), pending)))
+        encoded += len(fresh)
+        done |= {photo.id: photo for photo in fresh}
+        return [_with_vector_of(done.get(photo.id, photo), photo) for photo in photos]
+
+    try:
+        with threadpool_limits(1):
+            rebuild(store, settings, collection.progress, convert)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return encoded
+
+
+def _encoded(photo: StoredPhoto, encoder: Encoder, old: Encoder) -> StoredPhoto | None:
+    """From any file that still holds the photo, be it with other metadata."""
+    for file in photo.current_files:
+        try:
+            opened = read_photo(PhotoFile(file.path, file.stamp))
+            if (
+                opened.digest != photo.id
+                and picture_digest(opened.picture(old.side, quick=old.quick)) != photo.picture
+            ):
+                continue
+            picture = opened.picture(encoder.side, quick=encoder.quick)
+        except UnreadablePhoto:
+            continue
+        vector = pack_vector(encoder.encode_picture(picture))
+        return replace(photo, recipe=encoder.recipe, packed_vector=vector, picture=picture_digest(picture))
+    return None
+
+
+def _with_vector_of(donor: StoredPhoto, photo: StoredPhoto) -> StoredPhoto:
+    return replace(photo, recipe=donor.recipe, packed_vector=donor.packed_vector, picture=donor.picture)
+
+
+def _set_replicas(store: Store, settings: IndexSettings) -> None:
+    aliases = ",".join(alias_of(store.name, part) for part in PARTS)
+    change = {"auto_expand_replicas": False, "number_of_replicas": settings.replicas}
+    store.engine.request("PUT", f"/{aliases}/_settings", {"index": change})
+    store.remember(settings)

@@ -1,0 +1,81 @@
+"""What every job works on."""
+
+from functools import cached_property
+from pathlib import Path
+
+import platformdirs
+
+from dcmrm.engine.client import Engine
+from dcmrm.engine.connection import Connection
+from dcmrm.errors import DcmrmError
+from dcmrm.progress import SILENT, Progress
+from pictag.encoders.catalog import open_encoder
+from pictag.encoders.protocol import Encoder
+from pictag.photo import AnyPath
+from pictag.store.indices import check_name
+from pictag.store.rebuild import recover
+from pictag.store.store import Store
+
+DEFAULT_INDEX = "photos"
+
+
+class Collection:
+    """An index of photos in an engine. Nothing is started, loaded or asked until a job needs it.
+
+    With no `url`, the engine is the local node of `home`, which also holds the models and the caches.
+    """
+
+    def __init__(
+        self,
+        index: str = DEFAULT_INDEX,
+        *,
+        url: str | Connection | None = None,
+        home: AnyPath | None = None,
+        progress: Progress = SILENT,
+    ) -> None:
+        self.name = check_name(index)
+        self.url = url
+        self.home = Path(home or platformdirs.user_data_dir("pictag")).expanduser().absolute()
+        self.progress = progress
+        self._encoders: dict[str, Encoder] = {}
+
+    @cached_property
+    def engine(self) -> Engine:
+        if self.url:
+            return Engine(self.url)
+        from pictag.node.local import LocalNode
+
+        return Engine(LocalNode(self.home, self.progress).start())
+
+    @cached_property
+    def store(self) -> Store:
+        return Store.open(self.engine, self.name)
+
+    def writable_store(self) -> Store:
+        """The store as it is now, ready for writes."""
+        if "store" in vars(self):
+            self.store.reload()
+        recover(self.store, self.progress)
+        return self.store
+
+    def forget_store(self) -> None:
+        """After the index was made or dropped."""
+        vars(self).pop("store", None)
+
+    def open_encoder(self, name: str) -> Encoder:
+        """Any encoder, loaded at most once."""
+        if name not in self._encoders:
+            self._encoders[name] = open_encoder(name, self.home, self.progress)
+        return self._encoders[name]
+
+    @property
+    def encoder(self) -> Encoder:
+        """The encoder that made the index's vectors."""
+        settings = self.store.settings
+        encoder = self.open_encoder(settings.encoder)
+        if encoder.recipe != settings.recipe:
+            raise DcmrmError(
+                f"The vectors of the index {self.name} were made by {settings.recipe}, and this pictag makes "
+                f"{encoder.recipe}. They must not mix: run `pictag admin migrate`."
+            )
+        return encoder

@@ -1,1 +1,0 @@
-"""Finding spaCy's model for a language. English installs itself."""

@@ -1,0 +1,1 @@
+"""Records, spreadsheets and sidecars for other programs, and labels files from them."""

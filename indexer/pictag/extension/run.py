@@ -1,0 +1,103 @@
+"""Extending an index from a corpus, or showing what that would do."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from dcmrm.errors import DcmrmError
+from dcmrm.extension.meaning import EncodeTexts
+from dcmrm.extension.passages import fingerprint
+from dcmrm.extension.tally import terms_of
+from dcmrm.progress import Advance
+from pictag.collection import Collection
+from pictag.encoders.catalog import DEFAULT_ENCODER
+from pictag.encoders.protocol import Encoder
+from pictag.extension.analysis import Analysis, Request, analyse
+from pictag.extension.history import take_back_unfinished
+from pictag.extension.report import Report
+from pictag.store.extensions import Run, add_vocabulary, new_to_analyzer, read_runs, save_run
+from pictag.store.passages import StoredPassage, add_items, add_passages
+from pictag.tagging.retag import retag_if_needed
+
+
+def preview(collection: Collection, request: Request) -> Report:
+    """What `extend` would add. With a reference it needs no index, and below level 3 no encoder either."""
+    if request.reference is None:
+        store, encode_texts = collection.store, _text_encoder(collection.encoder)
+    else:
+        has_encoder = request.settings.level == 3
+        store, encode_texts = (
+            None,
+            _text_encoder(collection.open_encoder(DEFAULT_ENCODER)) if has_encoder else None,
+        )
+    with analyse(collection, request, store, encode_texts) as analysis:
+        return analysis.report
+
+
+def extend(collection: Collection, request: Request) -> Report:
+    """Add a corpus's forms, words, synonyms and passages to the index, and retag.
+
+    A failure leaves the index as it was. The same call then goes on from the text that was already tagged.
+    """
+    take_back_unfinished(collection)
+    store, encode_texts = collection.store, _text_encoder(collection.encoder)
+    with analyse(collection, request, store, encode_texts) as analysis:
+        report = analysis.report
+        if report.blocks["accepted"] or report.forms or report.items["changed"]:
+            # Other commands may use the index until here: reading a corpus can take hours.
+            with store.lease.held(collection.progress):
+                take_back_unfinished(collection)
+                try:
+                    report = _apply(collection, request, analysis)
+                except BaseException:
+                    # If the engine has gone, the next `extend` takes the run back.
+                    with suppress(DcmrmError):
+                        take_back_unfinished(collection)
+                    raise
+            analysis.workspace.is_spent = True
+        return report
+
+
+def _apply(collection: Collection, request: Request, analysis: Analysis) -> Report:
+    store, progress, report, growth = (
+        collection.store,
+        collection.progress,
+        analysis.report,
+        analysis.extension.growth,
+    )
+    words, forms = new_to_analyzer(store, store.lexicon.words(), growth.words.values(), growth.forms)
+    run = Run(
+        max((run.number for run in read_runs(store)), default=0) + 1,
+        datetime.now(UTC).isoformat(timespec="seconds"),
+        analysis.sources.names,
+        request.settings.level,
+        report.language,
+        report.blocks,
+        words=[word.word for word in words],
+        forms=forms,
+        earlier_rules=dict(store.settings.forms),
+    )
+    save_run(store, run)
+    add_vocabulary(store, run, words, progress)
+    add_items(store, run.number, analysis.workspace.taken())
+    lexicon = [word for word in store.lexicon.words() if not word.removed]
+    with progress.task("Storing passages", analysis.workspace.totals(True)[1], "passages") as advance:
+        passages = add_passages(store, run.number, _passages(analysis, advance), lexicon)
+    retag_if_needed(collection)
+    store.lease.check()
+    save_run(store, replace(run, passages=passages, is_done=True))
+    return replace(report, words=run.words, forms=forms, passages=passages, run=run.number)
+
+
+def _passages(analysis: Analysis, advance: Advance) -> Iterator[StoredPassage]:
+    for tagged in analysis.workspace.accepted():
+        lemmas = [term.lemma for term in terms_of(tagged, analysis.report.language)]
+        if level := analysis.extension.level_of(lemmas):
+            own = tagged.passage
+            yield StoredPassage(fingerprint(own.text), own.item, own.source, own.line, level, own.text)
+        advance(1)
+
+
+def _text_encoder(encoder: Encoder) -> EncodeTexts | None:
+    return encoder.encode_texts if encoder.reads_text else None

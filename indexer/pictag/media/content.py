@@ -1,0 +1,75 @@
+"""A file's bytes: read once, within a limit, and without waiting on a pipe."""
+
+import hashlib
+import io
+import os
+import stat
+from typing import BinaryIO, cast
+
+from pictag.media.errors import UnreadablePhoto
+
+# A 200-megapixel TIFF with 16 bits and alpha has 1,600 MB.
+MAX_FILE_BYTES = 4_000_000_000
+# Lightroom's masks make the largest sidecars, of a few megabytes.
+MAX_TEXT_BYTES = 32_000_000
+# Nearly all RAW files are smaller. A larger file is read in parts, once for its digest and once to decode it.
+_HELD_BYTES = 64_000_000
+
+
+def open_regular(path: str) -> BinaryIO:
+    """Raises OSError. Opening a named pipe in the usual way would wait for a writer."""
+    file = open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0)))  # noqa: SIM115
+    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        file.close()
+        raise OSError("a pipe, socket or device, not a regular file")
+    return file
+
+
+def read_text_file(path: str) -> bytes:
+    """A sidecar or a saved page. Raises OSError."""
+    with open_regular(path) as file:
+        if os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES:
+            raise OSError(f"over the limit of {MAX_TEXT_BYTES // 10**6} MB")
+        return file.read(MAX_TEXT_BYTES)
+
+
+def cause(error: Exception) -> str:
+    """An error's message without the path, to follow a colon."""
+    return error.strerror.lower() if isinstance(error, OSError) and error.strerror else str(error)
+
+
+class Content:
+    """The bytes of one photo file."""
+
+    def __init__(self, path: str, file: BinaryIO) -> None:
+        self.path = path
+        self._state = _state(file)
+        self.size = self._state[0]
+        if self.size > MAX_FILE_BYTES:
+            raise UnreadablePhoto(f"the file is over the limit of {MAX_FILE_BYTES // 10**9} GB")
+        file.seek(0)
+        self._held = file.read(self.size) if self.size <= _HELD_BYTES else None
+
+    def open(self) -> BinaryIO:
+        if self._held is not None:
+            return io.BytesIO(self._held)
+        file = open_regular(self.path)
+        if _state(file) != self._state:
+            file.close()
+            raise UnreadablePhoto("the file changed while it was read; run again")
+        return file
+
+    def read(self, size: int = -1) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def digest(self) -> str:
+        if self._held is not None:
+            return hashlib.sha256(self._held).hexdigest()
+        with self.open() as stream:
+            return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()
+
+
+def _state(file: BinaryIO) -> tuple[int, int]:
+    status = os.fstat(file.fileno())
+    return status.st_size, status.st_mtime_ns

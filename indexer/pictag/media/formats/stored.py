@@ -1,0 +1,55 @@
+"""What every format's reader returns."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from PIL import Image
+
+from pictag.media.formats.ifd import Exif
+
+_XMP_ORIENTATION = re.compile(rb"""tiff:Orientation(?:=["']|>)([1-8])""")
+_XMP_START, _XMP_END = b"<x:xmpmeta", b"</x:xmpmeta>"
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A file's metadata, not yet interpreted."""
+
+    exif: Exif = field(default_factory=Exif)
+    xmp: tuple[bytes, ...] = ()
+    iptc: bytes = b""
+    """IPTC records, bare or inside Photoshop's resources."""
+    text: Mapping[str, bytes] = field(default_factory=dict)
+    """PNG's text chunks, by their names in lower case."""
+    is_whole: bool = True
+    """False if a block that may hold keywords was too large or too damaged to get at."""
+
+    @property
+    def orientation(self) -> int:
+        """1 to 8, as in EXIF."""
+        found = self.exif.orientation
+        if found is None and self.xmp and (match := _XMP_ORIENTATION.search(self.xmp[0])):
+            found = int(match[1])
+        return found if found is not None and 1 <= found <= 8 else 1
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An image as its file stores it."""
+
+    size: tuple[int, int]
+    """Before orientation."""
+    orientation: int
+    blocks: Blocks
+    decode: Callable[[int], Image.Image]
+    """Gives the picture in sRGB, before orientation, reduced towards a shorter edge of this length."""
+    thumbnail: Callable[[int], Image.Image | None] = lambda side: None
+    """The same from a thumbnail in the file, if it has one that is large enough."""
+
+
+def find_xmp(data: bytes) -> tuple[bytes, ...]:
+    """The first packet in these bytes. XMP is made to be found so, in formats that give it no other index."""
+    start = data.find(_XMP_START)
+    end = data.find(_XMP_END, start) if start >= 0 else -1
+    return (data[start : end + len(_XMP_END)],) if end >= 0 else ()

@@ -1,0 +1,263 @@
+"""Which words of the lexicon somebody means by what they type."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from dcmrm.errors import UsageError
+from dcmrm.words import Word, word_key
+from pictag.query.cut_off import SHORT
+from pictag.query.filters import bare_date_filter, split_radius
+from pictag.query.syntax import Term
+
+# Bounds a request's clauses. More words share a key only as spellings of one keyword.
+_MAX_MEANINGS = 3
+
+
+class Meanings:
+    """A lexicon by the analyzer's keys. Each entry is a word with the keys of its spellings."""
+
+    def __init__(self, entries: Iterable[tuple[Word, Sequence[str]]]) -> None:
+        self.words: dict[str, Word] = {}
+        self._keys: dict[str, Sequence[str]] = {}
+        self._by_key: dict[str, list[Word]] = defaultdict(list)
+        self._children: dict[str, list[str]] = defaultdict(list)
+        self._name_terms: set[str] = set()
+        for word, keys in sorted(entries, key=lambda entry: entry[0].word):
+            self.words[word.word], self._keys[word.word] = word, keys
+            for key in keys:
+                self._by_key[key].append(word)
+            for parent in word.parents:
+                self._children[parent].append(word.word)
+            if word.is_name:
+                self._name_terms.update(term for key in keys for term in key.split())
+        self.longest = max((len(key.split()) for key in self._by_key), default=1)
+
+    def of(self, key: str, typed: str) -> tuple[Word, ...]:
+        """`Tiger` is the name alone, while `tiger` and `tigers` are the name and the animal.
+
+        Among the lexicon's own words with one key, such as `glass` and `glasses`, the spelling decides.
+        """
+        words = self._by_key.get(key, [])
+        if len(words) < 2:
+            return tuple(words)
+        if names := [word for word in words if word.is_name and word.word == typed]:
+            return tuple(names)
+        owners = [word for word in words if word.origin == "keyword" or word.is_name]
+        plain = [word for word in words if word not in owners]
+        spelled = [word for word in plain if word_key(typed) in map(word_key, (word.word, *word.forms))]
+        return (*(spelled or plain), *owners)[:_MAX_MEANINGS]
+
+    def is_in_a_name(self, key: str) -> bool:
+        """Such as `Anna` of `Anna Müller`."""
+        return key in self._name_terms
+
+    def kinds(self, words: Iterable[Word]) -> tuple[str, ...]:
+        """The words and all words below them. Owners' hierarchies can form cycles."""
+        reached = [word.word for word in words]
+        seen = set(reached)
+        for word in reached:
+            new = [child for child in self._children.get(word, ()) if child not in seen]
+            seen.update(new)
+            reached += new
+        return tuple(reached)
+
+    def own_keys(self, words: Sequence[Word]) -> tuple[str, ...]:
+        """The keys of these words' spellings, but for one that a different word of the lexicon has too."""
+        return tuple(
+            key
+            for word in words
+            for key in self._keys[word.word]
+            if all(other in words or other.origin == "keyword" for other in self._by_key[key])
+        )
+
+
+# With this many a request stays under the engines' limit of 1,024 clauses.
+MAX_PARTS = 24
+# The words of a sentence that no keyword or caption has to repeat.
+_FILLERS = frozenset(
+    """
+    a an the and or of in on at to by for from with into onto over under near next its it is are was were be
+    being as that this these those there his her their my our me some while who which photo picture image show
+    """.split()  # noqa: SIM905
+)
+# The encoder reads English. Of a number or another script it makes nothing that could be searched for.
+_READABLE = re.compile(r"[^\d_]*[A-Za-z][^\d_]*")
+_PUNCTUATION = ",;|.!?"
+
+
+class Analysed(NamedTuple):
+    """What the index's analyzer makes of a text."""
+
+    terms: tuple[str, ...]
+    phrase: str
+    """As it goes into a query of an analysed field."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One word, phrase or condition of a query."""
+
+    term: Term
+    key: str
+    phrase: str
+    words: tuple[Word, ...] = ()
+    kinds: tuple[str, ...] = ()
+    """Those words and all below them."""
+    rejection_keys: tuple[str, ...] = ()
+    is_foreign: bool = False
+    """Whether only the encoder can tell what it looks like."""
+
+    @property
+    def is_name(self) -> bool:
+        """Whether it is typed as a name is spelled, which `rex` and `home` in a sentence are not."""
+        return any(word.is_name and word.word == self.term.text for word in self.words) and (
+            not self.term.text.islower()
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A query, read with one lexicon."""
+
+    required: tuple[tuple[Part, ...], ...] = ()
+    """A photo has to match one part of each."""
+    loose: tuple[Part, ...] = ()
+    """The plain words, of which a photo should match as many as it can."""
+    sentence: str | None = None
+    """The plain words for the encoder, if they are more than a list of known words."""
+    rejection_keys: tuple[str, ...] = ()
+    """A photo on which one of these was rejected is never returned."""
+    like_id: str | None = None
+
+    @property
+    def parts(self) -> list[Part]:
+        return [*self.loose, *(part for group in self.required for part in group)]
+
+    @property
+    def asked(self) -> list[Part]:
+        """The words and phrases that say what a photo should show."""
+        return [
+            part
+            for part in self.parts
+            if part.term.field in (None, "tag", "keyword") and not part.term.is_negated
+        ]
+
+    @property
+    def word(self) -> str | None:
+        """The lexicon's word, if just one is asked for."""
+        asked = [part for part in self.asked if part.words or not bare_date_filter(part.term.text)]
+        if self.sentence or len(asked) != 1 or not asked[0].words:
+            return None
+        words = [word.word for word in asked[0].words]
+        return asked[0].term.text if asked[0].term.text in words else words[0]
+
+
+def make_plan(
+    terms: Sequence[Term],
+    analyse: Callable[[Sequence[str]], list[Analysed]],
+    meanings: Meanings,
+    reads_text: bool,
+) -> Plan:
+    """`reads_text` says whether the index's encoder does."""
+    like_id = next((term.text for term in terms if term.field == "like"), None)
+    terms = [term for term in terms if term.field != "like"]
+    analysed = analyse([split_radius(term.text)[0] if term.field == "near" else term.text for term in terms])
+    groups: list[list[Part]] = []
+    for part in _parts(terms, analysed, meanings, reads_text):
+        if part.term.is_alternative and groups:
+            groups[-1].append(part)
+        else:
+            groups.append([part])
+    plain = [group[0] for group in groups if _is_plain(group)]
+    required = [tuple(group) for group in groups if not _is_plain(group)]
+    has_prose = any(part.is_foreign for part in plain)
+    if has_prose:
+        required += [(part,) for part in plain if part.is_name]
+        plain = [part for part in plain if not part.is_name]
+    required = list(dict.fromkeys(required))
+    loose = list({part.words or part.key: part for part in plain if _is_content(part)}.values())
+    room = MAX_PARTS - sum(map(len, required))
+    if room < bool(loose):
+        raise UsageError(
+            f"The query is over the limit of {MAX_PARTS} phrases, filters and alternatives. Use fewer."
+        )
+    known = sum(bool(part.words) for part in loose)
+    is_sentence = any(part.is_foreign for part in loose) or (
+        reads_text and known > (1 if has_prose else room)
+    )
+    return Plan(
+        tuple(required),
+        # With nothing else to go by, `the` and `*` are looked for as they are.
+        tuple(loose if loose or required else plain)[:room],
+        _sentence(plain, len(loose)) if is_sentence else None,
+        tuple(_rejection_keys(plain)),
+        like_id,
+    )
+
+
+def _is_content(part: Part) -> bool:
+    return bool(part.words or (part.phrase and part.key not in _FILLERS))
+
+
+def _sentence(parts: Sequence[Part], words: int) -> str:
+    """Without what dangles where a name or a date was. A short text goes into a prompt, so its start is cut too."""
+    places = [at for at, part in enumerate(parts) if _is_content(part)]
+    return " ".join(part.term.text for part in parts[places[0] if words <= SHORT else 0 : places[-1] + 1])
+
+
+def _is_plain(group: Sequence[Part]) -> bool:
+    return len(group) == 1 and group[0].term.is_bare and not bare_date_filter(group[0].term.text)
+
+
+def _parts(
+    terms: Sequence[Term], analysed: Sequence[Analysed], meanings: Meanings, reads_text: bool
+) -> Iterator[Part]:
+    """The longest phrase of the lexicon wins: `hot dog` is no `dog`."""
+    start = 0
+    while start < len(terms):
+        end = start + 1
+        while (
+            terms[start].is_bare
+            and end < min(len(terms), start + 2 * meanings.longest)
+            and terms[end].is_bare
+            and not terms[end].is_alternative
+        ):
+            end += 1
+        while not (part := _part(terms[start:end], analysed[start:end], meanings)).words and end > start + 1:
+            end -= 1
+        is_text = not (part.words or part.term.field or part.term.is_quoted)
+        is_readable = _READABLE.fullmatch(part.term.text) and not (
+            meanings.is_in_a_name(part.key) and not part.term.text.islower() and part.key not in _FILLERS
+        )
+        yield replace(part, is_foreign=bool(reads_text and is_text and is_readable))
+        start = end
+
+
+def _part(terms: Sequence[Term], analysed: Sequence[Analysed], meanings: Meanings) -> Part:
+    typed = " ".join(term.text for term in terms)
+    found = [term for own in analysed for term in own.terms]
+    if found and terms[0].is_bare and typed not in meanings.words:
+        typed = typed.rstrip(_PUNCTUATION + " ")
+    key = " ".join(found) or word_key(typed)
+    # A comma after `hot` keeps it from `dog`, unless a keyword is spelled so.
+    is_broken = any(term.text[-1] in ",;|" for term in terms[:-1]) and typed not in meanings.words
+    words = () if is_broken else meanings.of(key, typed)
+    return Part(
+        replace(terms[0], text=typed),
+        key,
+        " ".join(own.phrase for own in analysed) if found else "",
+        words,
+        meanings.kinds(words),
+        meanings.own_keys(words) if words else (key,),
+    )
+
+
+def _rejection_keys(parts: Sequence[Part], longest: int = 5) -> Iterator[str]:
+    """Those of each part, and of each run of parts, as a rejection can be any phrase."""
+    for start, part in enumerate(parts):
+        yield from part.rejection_keys
+        for end in range(start + 2, min(start + longest, len(parts)) + 1):
+            yield " ".join(own.key for own in parts[start:end])

@@ -1,0 +1,117 @@
+"""Finding photos by what they look like: like a text, or like another photo."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from dcmrm.arrays import Floats
+from dcmrm.engine.client import Json
+from dcmrm.errors import DcmrmError
+from dcmrm.model.evidence import word_vectors
+from dcmrm.words import Word
+from pictag.encoders.protocol import Encoder
+from pictag.photo import AnyPath
+from pictag.query.cut_off import passing
+from pictag.query.plan import Plan
+from pictag.retrieval.directions import NONSENSE, SUBJECTS, Directions, prompt
+from pictag.retrieval.nearest import Nearest
+from pictag.retrieval.view import View
+from pictag.store.clauses import Ranked
+from pictag.store.lookup import locate_all
+from pictag.store.photo_source import from_source
+
+_REMEMBERED_TEXTS = 256
+# The engines take no score below zero, so scores bend towards it over about this range and keep their order.
+_BEND = 0.02
+
+
+class NoSuchPhoto(DcmrmError):
+    """The index has no photo of that id."""
+
+
+class Appearance:
+    """For one index, under any lexicon. `depth` is the most photos to rank, or None for all."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.nearest = Nearest(view)
+        # Every page of a search needs its vector again.
+        self._encoded = lru_cache(_REMEMBERED_TEXTS)(self._encode)
+
+    def of_text(self, text: str, words: int, depth: int | None, within: Json | None, cut_off: bool) -> Ranked:
+        """The photos that show what a text of so many words says."""
+        vector = self._encoded(prompt(text, words))
+        if cut_off and self._directions.is_nonsense(vector, words, self._nonsense):
+            return Ranked([], np.zeros(0, np.float32))
+        ranked = self._along(self._directions.of(vector, words), depth, within)
+        count = len(ranked.ids)
+        if cut_off:
+            count = passing(ranked.scores, words, self.view.size if count == depth else count)
+        return Ranked(ranked.ids[:count], _positive(ranked.scores[:count]))
+
+    def of_words(self, words: Sequence[Word], depth: int | None, within: Json | None) -> Ranked:
+        """All photos, by words of the lexicon. Their vectors are on the disk, so no model is loaded."""
+        vectors = word_vectors(words, self._encoder.encode_texts)
+        direction = np.mean([self._directions.of(vector, 1) for vector in vectors], axis=0)
+        ranked = self._along(direction, depth, within)
+        return Ranked(ranked.ids, _positive(ranked.scores))
+
+    def meaning(self, plan: Plan) -> Floats | None:
+        """The vector of what a query asks for, unless that is only names or nonsense."""
+        if plan.sentence:
+            vector = self._encoded(prompt(plan.sentence, len(plan.loose)))
+            return None if self._directions.is_nonsense(vector, len(plan.loose), self._nonsense) else vector
+        words = [word for part in plan.asked for word in part.words if not word.is_name]
+        if not (words and self.view.reads_text):
+            return None
+        return np.asarray(word_vectors(words, self._encoder.encode_texts).mean(axis=0))
+
+    def stored_vector(self, identifier: str) -> Floats:
+        """That of an indexed photo."""
+        found = self.view.documents.get([identifier]) if identifier.isalnum() and identifier.isascii() else {}
+        if not found:
+            raise NoSuchPhoto(f"The index has no photo with the id {identifier[:64]!r}. Search for it again.")
+        photo = from_source(found[identifier].source)
+        if photo.recipe != self.view.settings.recipe:
+            raise DcmrmError("That photo has yet to be encoded again. Run `pictag index` on its folder.")
+        return photo.vector
+
+    def file_vector(self, path: AnyPath) -> Floats:
+        """That of any photo. An indexed one needs neither its file nor the model."""
+        absolute = os.path.abspath(os.path.expanduser(path))
+        located = locate_all(self.view.collection.store, [absolute]).get(absolute)
+        if located and located[0].recipe == self.view.settings.recipe:
+            return located[0].vector
+        from pictag.media.read import NotAPhoto, UnreadablePhoto, open_picture
+
+        try:
+            picture = open_picture(absolute, self._encoder.side, quick=self._encoder.quick)
+        except (NotAPhoto, UnreadablePhoto) as error:
+            raise DcmrmError(f"Cannot search for photos like {absolute}: {error}. Give a photo.") from error
+        return self._encoder.encode_picture(picture)
+
+    @property
+    def _encoder(self) -> Encoder:
+        return self.view.collection.encoder
+
+    @cached_property
+    def _directions(self) -> Directions:
+        return Directions.fit(self._encoder.encode_texts(SUBJECTS))
+
+    @cached_property
+    def _nonsense(self) -> Floats:
+        return self._encoder.encode_texts(NONSENSE)
+
+    def _encode(self, text: str) -> Floats:
+        # What people search for is private, and stays off the disk.
+        return np.asarray(self._encoder.encode_texts([text], cache=False)[0])
+
+    def _along(self, direction: Floats, depth: int | None, within: Json | None) -> Ranked:
+        ranked = self.nearest.to(direction, depth, within)
+        return Ranked(ranked.ids, ranked.scores * np.linalg.norm(direction))
+
+
+def _positive(scores: Floats) -> Floats:
+    return np.asarray(_BEND * np.logaddexp(0, scores / _BEND), np.float32)

@@ -1,0 +1,71 @@
+"""The photos nearest to a vector: by the engine where it can, and else by an exact scan."""
+
+import numpy as np
+
+from dcmrm.arrays import Floats, Ints
+from dcmrm.engine.client import Json
+from pictag.retrieval.vector_cache import VectorCache, Vectors, cache_folder
+from pictag.retrieval.view import View
+from pictag.store.clauses import Ranked
+from pictag.store.photos import PRESENT
+
+# The most hits that the engines give to one request.
+_WINDOW = 10_000
+_BLOCK_ROWS = 2_000
+
+
+class Nearest:
+    """Scores are cosines, or 1 / (1 + distance) under the metric L1."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        folder = cache_folder(view.collection.home, view.uuid, view.settings.recipe)
+        self.cache = VectorCache(folder, view.documents, view.settings, view.collection.progress)
+
+    def to(self, vector: Floats, count: int | None, within: Json | None = None) -> Ranked:
+        """The best `count` present photos, or all, among those that match `within`."""
+        if self._view.dialect.nearest and count is not None and count <= _WINDOW:
+            body = self._view.dialect.nearest_request(vector, count, within or PRESENT)
+            hits = self._view.documents.search(body)["hits"]["hits"]
+            scores = np.array([2 * hit["_score"] - 1 for hit in hits], np.float32)
+            return Ranked([hit["fields"]["id"][0] for hit in hits], scores)
+        cached = self.cache.current()
+        scores = self._scores(cached.vectors, vector)
+        rows = np.flatnonzero(cached.marks >= 0)
+        count = len(rows) if count is None else count
+        if within and len(rows) > count:
+            rows = self._matching(cached, _best(scores, rows, len(rows)), count, within)
+        rows = _best(scores, rows, count)
+        return Ranked(cached.ids[rows].astype(str).tolist(), scores[rows])
+
+    def _scores(self, vectors: Floats, vector: Floats) -> Floats:
+        if self._view.settings.metric == "cosine":
+            return np.asarray(vectors @ (vector / np.linalg.norm(vector)).astype(np.float32))
+        distances = np.empty(len(vectors), np.float32)
+        for start in range(0, len(vectors), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            distances[block] = np.abs(vectors[block] - vector).sum(axis=1)
+        return np.asarray(1 / (1 + distances), np.float32)
+
+    def _matching(self, cached: Vectors, rows: Ints, count: int, within: Json) -> Ints:
+        """At least the first `count` of the rows that match. A narrow filter is listed, and a wide one asked."""
+        documents = self._view.documents
+        bare = {"stored_fields": "_none_", "docvalue_fields": ["id"]}
+        matches = documents.count(within)
+        if matches**2 <= count * len(rows):
+            found = [hit["fields"]["id"][0] for hit in documents.hits({"query": within} | bare, _WINDOW)]
+        else:
+            found, step = [], min(_WINDOW, 2 * count * len(rows) // matches + 1)
+            for start in range(0, len(rows), step):
+                ids = {"terms": {"id": cached.ids[rows[start : start + step]].astype(str).tolist()}}
+                body = {"query": {"bool": {"filter": [within, ids]}}, "size": step} | bare
+                found += [hit["fields"]["id"][0] for hit in documents.search(body)["hits"]["hits"]]
+                if len(found) >= count:
+                    break
+        return np.array(sorted(cached.rows[own] for own in found if own in cached.rows), np.int64)
+
+
+def _best(scores: Floats, rows: Ints, count: int) -> Ints:
+    if len(rows) > count:
+        rows = np.sort(rows[np.argpartition(-scores[rows], count)[:count]])
+    return rows[np.argsort(-scores[rows], kind="stable")]

@@ -1,0 +1,140 @@
+"""What a search returns, from the engine's answer."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from dcmrm.engine.analysis import Analyzer
+from dcmrm.engine.client import Json
+from pictag.exchange.photo_records import Tag
+from pictag.photo import StoredFile, StoredPhoto
+from pictag.query.plan import Part, Plan
+from pictag.query.syntax import field_term
+from pictag.store.clauses import is_path
+from pictag.store.paging import Sort
+from pictag.store.photo_source import file_name_texts, real_path, shown_photo
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A photo, under the path that fits the query best."""
+
+    id: str
+    path: str
+    score: float
+    tags: tuple[Tag, ...]
+    keywords: tuple[str, ...]
+    width: int
+    height: int
+    taken: str | None
+    title: str | None
+    copies: tuple["Hit", ...] = ()
+    """Its other paths."""
+
+
+@dataclass(frozen=True)
+class Facet:
+    """A value that `count` of the matches have. Adding `term` to the query keeps those."""
+
+    value: str
+    count: int
+    term: str
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`text` is the whole query with its end completed to `word`, which `count` photos have."""
+
+    text: str
+    word: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Results:
+    """One page of a search."""
+
+    hits: list[Hit]
+    total: int
+    sort: Sort
+    """The order that was used."""
+    cursor: str | None = None
+    """Leads to the next page. None on the last."""
+    facets: dict[str, list[Facet]] = field(default_factory=dict)
+    related: list[str] = field(default_factory=list)
+    """With the facets: words of the collection that go with the query's."""
+    word: str | None = None
+    """The lexicon's word, if the query asks for just one."""
+    spelling: str | None = None
+    """If nothing matches: the query respelled so that something does."""
+    nearest: list[str] = field(default_factory=list)
+    """If nothing matches: the closest words that the collection has."""
+
+
+def hit_of(answer: Json, plan: Plan, analyzer: Analyzer) -> Hit:
+    """One of the engine's hits."""
+    photo = shown_photo(answer["_id"], answer["_source"])
+    files = photo.present_files
+    if len(files) > 1:
+        files = _best_first(photo, files, plan, analyzer)
+    tags = tuple(Tag(*tag) for tag in photo.annotation.tags)
+    score = round(answer["_score"] or 0.0, 5)
+    first, *copies = (
+        Hit(
+            photo.id,
+            file.path,
+            score,
+            tags,
+            tuple(dict.fromkeys(keyword.word for keyword in photo.keywords(file))),
+            photo.width,
+            photo.height,
+            file.taken,
+            file.title,
+        )
+        for file in files
+    )
+    return replace(first, copies=tuple(copies)) if copies else first
+
+
+def facets_of(answer: Json) -> dict[str, list[Facet]]:
+    """The facets of an answer to `page_request`."""
+    return {
+        name: [
+            Facet(value, bucket["doc_count"], field_term(name.removesuffix("s"), value))
+            for bucket in own["buckets"]
+            for value in [real_path(str(bucket["key"]))]
+        ]
+        for name, own in answer.get("aggregations", {}).items()
+    }
+
+
+def absolute_folder(typed: str) -> str:
+    """The folder that a path in `folder:` means."""
+    return os.path.abspath(os.path.expanduser(typed))
+
+
+def _best_first(
+    photo: StoredPhoto, files: Sequence[StoredFile], plan: Plan, analyzer: Analyzer
+) -> list[StoredFile]:
+    """The copies by how much of the query they say themselves. One outside `folder:` is left out."""
+
+    def says(texts: Sequence[str], part: Part) -> bool:
+        return any(f" {part.key} " in f" {key} " for key in analyzer.keys(texts))
+
+    def is_in(file: StoredFile, part: Part) -> bool:
+        folder = os.path.dirname(file.path)
+        if is_path(part.term.text):
+            return os.path.join(folder, "").startswith(os.path.join(absolute_folder(part.term.text), ""))
+        return says([folder.replace("_", " ").replace(".", " ")], part)
+
+    def fit(file: StoredFile) -> tuple[int, int]:
+        keywords = [level for own in photo.keywords(file) for level in (*own.ancestors, own.word)]
+        texts = [*file_name_texts(file.path), file.names, file.title or "", file.caption or "", *file.context]
+        wanted = [part for part in plan.parts if not part.term.is_negated]
+        by_keyword = sum(says(keywords, part) or not set(keywords).isdisjoint(part.kinds) for part in wanted)
+        return -by_keyword, -sum(says(texts, part) for part in wanted)
+
+    for group in plan.required:
+        if all(part.term.field == "folder" and not part.term.is_negated for part in group):
+            files = [file for file in files if any(is_in(file, part) for part in group)] or files
+    return sorted(files, key=lambda file: (*fit(file), file.path))

@@ -1,0 +1,178 @@
+"""The photos' vectors on the local disk, for engines that cannot search them.
+
+`ids` and `vectors` only grow. `marks.npy` is replaced at once, and says how many of their rows count and which
+of those are present photos. So a reader needs no lock, and a writer that dies leaves nothing half done.
+"""
+
+import base64
+import hashlib
+import os
+import shutil
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from dcmrm.arrays import Floats, Ints
+from dcmrm.engine.client import Json
+from dcmrm.engine.documents import Documents, batches
+from dcmrm.errors import DcmrmError
+from dcmrm.progress import SILENT, Progress
+from pictag.store.photos import PRESENT
+from pictag.store.schema import IndexSettings
+
+ID = np.dtype("S64")
+_GONE = -1
+# Enough for what an indexer writes between two searches. After more changes all ids are listed.
+_RECENT = 1_000
+_PAGE = 2_000
+_UNUSED_SECONDS = 30 * 24 * 3600
+_BARE: Json = {"stored_fields": "_none_", "docvalue_fields": ["id", "evidence", "missing"]}
+_SUMS: Json = {"present": {"filter": PRESENT, "aggs": {"sum": {"sum": {"field": "evidence"}}}}}
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """The cache at one moment."""
+
+    ids: NDArray[np.bytes_]
+    vectors: Floats
+    marks: Ints
+    """A present photo's `evidence`, a hash that includes its id. Negative for any other."""
+
+    @cached_property
+    def sums(self) -> tuple[int, int]:
+        """Equal to the engine's count and sum just when both have the same photos."""
+        present = self.marks[self.marks != _GONE]
+        return len(present), int(present.sum())
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {identifier.decode(): row for row, identifier in enumerate(self.ids.tolist())}
+
+
+def cache_folder(home: Path, uuid: str, recipe: str) -> Path:
+    """No two indices have the same uuid, on one engine or on two."""
+    return home / "vectors" / hashlib.sha256(f"{uuid} {recipe}".encode()).hexdigest()[:24]
+
+
+class VectorCache:
+    """The cache of one index. Threads and processes may share it."""
+
+    def __init__(
+        self, folder: Path, documents: Documents, settings: IndexSettings, progress: Progress
+    ) -> None:
+        self.folder = folder
+        self._documents = documents
+        self._dimensions = settings.dimensions
+        self._encoded: Json = {"term": {"recipe": settings.recipe}}
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._known: Vectors | None = None
+
+    def current(self) -> Vectors:
+        """The vectors of the photos that a search sees now. Costs one small request if nothing has changed."""
+        sums = _sums(self._documents.search({"query": self._encoded, "size": 0, "aggs": _SUMS}))
+        known = self._known
+        if known and known.sums == sums:
+            return known
+        try:
+            with self._lock:
+                known = self._read()
+                if known.sums != sums:
+                    self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+                    with FileLock(self.folder / "lock"):
+                        known = self._updated(self._read())
+                    _remove_unused(self.folder.parent)
+                with suppress(OSError):
+                    os.utime(self.folder)
+                self._known = known
+                return known
+        except OSError as error:
+            raise DcmrmError(
+                f"The cache of vectors in {self.folder} cannot be written: {error.strerror or error}. "
+                "Make room on its disk, or set PICTAG_HOME to another folder."
+            ) from error
+
+    def _read(self) -> Vectors:
+        """What is missing or cut short is an empty cache."""
+        with suppress(OSError, ValueError, EOFError):
+            marks = np.load(self.folder / "marks.npy")
+            if count := len(marks):
+                ids = np.memmap(self.folder / "ids", ID, "r", shape=count)
+                vectors = np.memmap(self.folder / "vectors", "<f4", "r", shape=(count, self._dimensions))
+                return Vectors(ids, vectors, marks)
+        return Vectors(np.zeros(0, ID), np.zeros((0, self._dimensions), np.float32), np.zeros(0, np.int64))
+
+    def _updated(self, known: Vectors) -> Vectors:
+        recent = {"query": self._encoded, "size": _RECENT, "sort": [{"_seq_no": "desc"}], "aggs": _SUMS}
+        answer = self._documents.search(recent | _BARE)
+        known = self._saved(known, known.marks, answer["hits"]["hits"])
+        if known.sums != _sums(answer):
+            everything = self._documents.hits({"query": self._encoded} | _BARE, 5 * _PAGE)
+            known = self._saved(known, np.full_like(known.marks, _GONE), everything)
+        return known
+
+    def _saved(self, known: Vectors, marks: Ints, hits: Iterable[Json]) -> Vectors:
+        """Apply the hits to the marks, and fetch the vectors that are new."""
+        marks, new = marks.copy(), {}
+        for fields in (hit["fields"] for hit in hits):
+            identifier, mark = fields["id"][0], _GONE if fields["missing"][0] else fields["evidence"][0]
+            if (row := known.rows.get(identifier)) is not None:
+                marks[row] = mark
+            elif mark != _GONE:
+                new[identifier] = mark
+        added = self._append(len(marks), list(new)) if new else []
+        with open(self.folder / "marks.new", "wb") as file:
+            np.save(file, np.concatenate([marks, np.array([new[own] for own in added], np.int64)]))
+        os.replace(file.name, self.folder / "marks.npy")
+        return self._read()
+
+    def _append(self, count: int, wanted: Sequence[str]) -> list[str]:
+        """Write after the first `count` rows, over whatever a writer that died has left there."""
+        added: list[str] = []
+        for name in ("ids", "vectors"):
+            (self.folder / name).touch()
+        with (
+            open(self.folder / "ids", "r+b") as ids,
+            open(self.folder / "vectors", "r+b") as vectors,
+            (self._progress if len(wanted) > _PAGE else SILENT).task(
+                "Caching vectors", len(wanted), "photos"
+            ) as advance,
+        ):
+            ids.seek(count * ID.itemsize)
+            vectors.seek(count * self._dimensions * 4)
+            for page in batches(wanted, _PAGE):
+                query = {"bool": {"filter": [self._encoded, {"terms": {"id": page}}]}}
+                body = _BARE | {"query": query, "size": _PAGE, "docvalue_fields": ["id", "vector"]}
+                found = [hit["fields"] for hit in self._documents.search(body)["hits"]["hits"]]
+                # OpenSearch leaves out the padding.
+                packed = b"".join(base64.b64decode(own["vector"][0] + "==") for own in found)
+                vectors.write(np.frombuffer(packed, "<f2").astype("<f4").tobytes())
+                ids.write(np.array([own["id"][0] for own in found], ID).tobytes())
+                added += [own["id"][0] for own in found]
+                advance(len(page))
+            for file in (ids, vectors):
+                file.flush()
+                os.fsync(file.fileno())
+        return added
+
+
+def _sums(answer: Json) -> tuple[int, int]:
+    present = answer["aggregations"]["present"]
+    return present["doc_count"], int(present["sum"]["value"])
+
+
+def _remove_unused(caches: Path) -> None:
+    """An index can be dropped or rebuilt from another machine, so age is the only sign."""
+    with suppress(OSError):
+        for folder in caches.iterdir():
+            if time.time() - folder.stat().st_mtime > _UNUSED_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)

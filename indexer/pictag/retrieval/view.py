@@ -1,0 +1,110 @@
+"""What a searcher remembers of an index between searches."""
+
+import threading
+import time
+from collections.abc import Sequence
+from functools import cached_property
+
+from dcmrm.engine.counts import count_terms
+from pictag.collection import Collection
+from pictag.query.plan import Analysed, Meanings, Plan, make_plan
+from pictag.query.syntax import Term
+from pictag.store.models import Models
+from pictag.store.photos import PRESENT
+from pictag.store.store import Store
+from pictag.store.words import word_of
+
+# Photos, keywords and rejections are never remembered, so what ages here is only how a query is read.
+_CHECK_SECONDS = 1.0
+_RECOUNT_SECONDS = 30.0
+_LEXICON_PAGE = 5_000
+
+
+class View:
+    """An index under one lexicon and one model."""
+
+    def __init__(self, collection: Collection, store: Store, version: object) -> None:
+        self.version = version
+        self.collection = collection
+        self.uuid, self.settings, self.dialect = store.index.uuid, store.settings, store.dialect
+        self.analyzer, self.documents, self.state = store.analyzer, store.photos.documents, store.state
+        self.reads_text = collection.open_encoder(store.settings.encoder).reads_text
+        sources = (found.source for found in store.lexicon.documents.scan(page_size=_LEXICON_PAGE))
+        self.meanings = Meanings((word_of(own), own["keys"]) for own in sources if not own["removed"])
+        self._counts: dict[str, tuple[float, dict[str, int]]] = {}
+        self._present: tuple[float, dict[str, int]] | None = None
+
+    def plan(self, terms: Sequence[Term]) -> Plan:
+        """The terms, read with this lexicon."""
+        return make_plan(terms, self._analyse, self.meanings, self.reads_text)
+
+    def counts(self, field: str, age: float = _CHECK_SECONDS) -> dict[str, int]:
+        """How many photos have each value of a field, as counted at most `age` seconds ago."""
+        counted = self._counts.get(field)
+        if counted is None or time.monotonic() - counted[0] > age:
+            counts = count_terms(self.documents, field, PRESENT)
+            counted = self._counts[field] = time.monotonic(), counts
+        return counted[1]
+
+    def present(self, age: float = _RECOUNT_SECONDS) -> dict[str, int]:
+        """The words that photos have as a tag or a keyword, with the number of those photos."""
+        if self._present is None or time.monotonic() - self._present[0] > age:
+            tagged, keyworded = self.counts("tag_words"), self.counts("keyword_words")
+            counts = tagged | {word: max(count, tagged.get(word, 0)) for word, count in keyworded.items()}
+            self._present = time.monotonic(), counts
+        return self._present[1]
+
+    @property
+    def size(self) -> int:
+        """About how many photos there are."""
+        return sum(self.counts("recipe", _RECOUNT_SECONDS).values())
+
+    @cached_property
+    def relations(self) -> dict[str, list[tuple[str, float]]]:
+        """Each word's related words with their strengths, from the stored model."""
+        from dcmrm.model.tagger import Model
+        from pictag.tagging.basis import MODEL_VERSION
+
+        relations: dict[str, list[tuple[str, float]]] = {}
+        if loaded := Models(self.state).load(MODEL_VERSION):
+            _, words, data = loaded
+            table = Model.from_bytes(data).scorer.relations.correlation.tocoo()
+            for row, other, strength in zip(table.row, table.col, table.data.tolist(), strict=True):
+                relations.setdefault(words[row].word, []).append((words[other].word, strength))
+        return relations
+
+    def _analyse(self, texts: Sequence[str]) -> list[Analysed]:
+        return [
+            Analysed(tuple(token.term for token in tokens), phrase)
+            for tokens, phrase in zip(self.analyzer.tokens(texts), self.analyzer.prepare(texts), strict=True)
+        ]
+
+
+class Views:
+    """Hands out the current view, asking the engine for changes at most once a second unless told to."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._lock = threading.Lock()
+        self._view: View | None = None
+        self._checked = 0.0
+
+    def current(self, since: float | None = None) -> View:
+        """A view that was right at the monotonic time `since`, or later."""
+        with self._lock:
+            now = time.monotonic()
+            if self._view is None or self._checked < (now - _CHECK_SECONDS if since is None else since):
+                store = self._collection.store
+                store.reload()
+                head = Models(store.state).head()
+                # A word can join the lexicon long before the next model.
+                version = (
+                    store.index.uuid,
+                    store.settings,
+                    head and head.digest,
+                    store.lexicon.documents.count(),
+                )
+                if self._view is None or self._view.version != version:
+                    self._view = View(self._collection, store, version)
+                self._checked = now
+            return self._view

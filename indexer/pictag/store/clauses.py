@@ -1,0 +1,227 @@
+"""A plan as the engine's query. Users' text goes only where the engine reads it as text."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from dcmrm.arrays import Floats
+from dcmrm.engine.client import Json
+from dcmrm.engine.dialect import Dialect
+from pictag.query.filters import FILTER_FIELDS, bare_date_filter, field_filter
+from pictag.query.plan import Part, Plan
+from pictag.store.photo_source import stored_path
+from pictag.store.photos import PRESENT
+
+NOTHING: Json = {"match_none": {}}
+
+Needed = Literal["all", "any", "none"]
+"""How many of a query's loose words a photo has to match."""
+
+
+class Weights(NamedTuple):
+    """What a match scores. A keyword counts twice, as a word and as text, and a tag by its probability."""
+
+    keyword: float
+    text: float
+    context: float
+    tag: float
+
+
+# Half a keyword beats a tag and all text together.
+_WORD = Weights(2.0, 0.5, 0.25, 1.0)
+# More than a word can score.
+_CEILING = 10.0
+# A vector scores up to about 0.35. It orders a sentence's photos, after those whose text has every word.
+_WHOLE_SENTENCE = _WORD._replace(tag=0.005)
+# Single words only tip the balance. The tag's weight was chosen with the figures of `cut_off`.
+_HINT = Weights(0.008, 0.01, 0.005, 0.005)
+# Elasticsearch refuses a term of over 32,766 bytes, and a longer prefix than this.
+_MAX_TERM_LENGTH, _MAX_PREFIX_LENGTH = 8_000, 1_000
+_OWN_TEXT = ("text.title", "text.caption", "text.names", "text.file")
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """Photos by their vectors, best first."""
+
+    ids: Sequence[str]
+    scores: Floats
+
+
+@dataclass(frozen=True)
+class Clauses:
+    """Builds queries for one index."""
+
+    dialect: Dialect
+    present: Container[str]
+    """The words that some photo plainly shows. Only these also find the photos that are less sure."""
+    resolved: Mapping[Part, Json]
+    """What the engine cannot tell by itself: the photos that look like a foreign word, or lie near a place."""
+
+    def query(self, plan: Plan, looks: Json | None = None, *, needed: Needed = "any") -> Json:
+        """`looks` matches and scores photos by their vectors."""
+        ranking = [looks] if looks else []
+        extra: list[Json] = []
+        if plan.sentence:
+            sure = [replace(self, present=())._word(part, _WHOLE_SENTENCE) for part in plan.loose]
+            ranking.append({"bool": {"must": sure, "boost": 1 / len(sure)}})
+            extra += [self._word(part, _HINT) for part in plan.loose]
+        elif len(plan.loose) > 1:
+            # The whole number counts the words that match, so a photo with all of them comes first.
+            parts = [self._word(part, _WORD) for part in plan.loose]
+            counted = [_fixed(part, 1) for part in parts]
+            ranking += [{"bool": {"must": counted}}] if needed == "all" else counted
+            extra.append(_any(parts, 1 / (_CEILING * len(parts))))
+        else:
+            ranking += [self._word(part, _WORD) for part in plan.loose]
+        query = self.conditions(plan)
+        if ranking:
+            (extra if needed == "none" else query["bool"]["must"]).append(_any(ranking))
+        query["bool"]["should"] = extra
+        return query
+
+    def conditions(self, plan: Plan) -> Json:
+        """All that a photo has to meet, whatever the loose words. It ranks the photos if there are none."""
+        weights = _HINT if plan.loose else _WORD
+        query = {"filter": [PRESENT], "must": [], "must_not": _rejections(plan.loose, plan.rejection_keys)}
+        for group in plan.required:
+            clause = _any(self._alternative(part, weights) for part in group)
+            query["must" if any(map(is_ranked, group)) else "filter"].append(clause)
+        return {"bool": query}
+
+    def _word(self, part: Part, weights: Weights) -> Json:
+        clauses = _said(part, weights)
+        if tags := [self._weight(word.word, weights.tag) for word in part.words]:
+            clauses.append(tags[0] if len(tags) == 1 else {"dis_max": {"queries": tags}})
+        if not part.term.is_quoted and (dates := bare_date_filter(part.term.text)):
+            clauses.append(_fixed(dates, weights.text))
+        return _any(clauses)
+
+    def _weight(self, word: str, boost: float) -> Json:
+        weight = self.dialect.weight_query("weights", word, boost)
+        if word in self.present:
+            return weight
+        return {"bool": {"must": [weight], "filter": [{"term": {"tag_words": word}}]}}
+
+    def _alternative(self, part: Part, weights: Weights) -> Json:
+        if part.term.field:
+            clause = self._field(part, weights)
+        else:
+            clause = _any([self._word(part, weights), *filter(None, [self.resolved.get(part)])])
+        if part.term.field in (None, "tag", "keyword"):
+            clause = {"bool": {"must": [clause], "must_not": _rejections([part], part.rejection_keys)}}
+        return {"bool": {"must_not": [clause]}} if part.term.is_negated else clause
+
+    def _field(self, part: Part, weights: Weights) -> Json:
+        field, text = part.term.field, part.term.text
+        if field in FILTER_FIELDS:
+            return field_filter(field, text) or NOTHING
+        if field == "tag":
+            words = [word.word for word in part.words]
+            scores = [self.dialect.weight_query("weights", word, weights.tag) for word in words]
+            tags = {"terms": {"tag_words": [text] if text in words else words}}
+            return {"bool": {"filter": [tags], "should": scores}}
+        if field == "keyword":
+            return _keyword(part) if part.words else _any([_keyword(part), _phrase(part, "text.keywords")])
+        if field == "camera":
+            return _any([{"term": {"camera": _encodable(text)}}, _phrase(part, "text.camera")])
+        if field == "folder" and not is_path(text):
+            return _phrase(part, "text.folder")
+        return self.resolved[part]
+
+
+def said_query(part: Part) -> Json:
+    """The photos that have a word or phrase as a keyword or in their text."""
+    return _any(_said(part, _WORD))
+
+
+def is_ranked(part: Part) -> bool:
+    """Whether some photos match the part better than others."""
+    is_date = part.term.is_bare and not part.words and bare_date_filter(part.term.text)
+    return part.term.field in (None, "tag") and not part.term.is_negated and not is_date
+
+
+def is_path(folder: str) -> bool:
+    """Whether the value of `folder:` is a whole path and not a part of one."""
+    return folder.startswith(("/", "~", "./", "../", "\\\\")) or folder[1:3] in (":\\", ":/") or folder == "."
+
+
+def folder_filter(folders: Iterable[str], separator: str) -> Json:
+    """The photos in any of the absolute folders, or below."""
+    stored = [_encodable(stored_path(folder)) for folder in folders]
+    starts = [folder.rstrip(separator) + separator for folder in stored]
+    below = [{"prefix": {"folder": start}} for start in starts if len(start.encode()) <= _MAX_PREFIX_LENGTH]
+    return _any([{"terms": {"folder": stored}}, *below])
+
+
+def ranked_clause(ranked: Ranked, exact: int = 100, steps: int = 12) -> Json:
+    """Gives the photos their scores, so that the engine can sort, page and count them like any other hits.
+
+    A clause costs about 0.2 ms, and a request can have only so many.
+    After the first `exact` photos, neighbours share a score.
+    """
+    count = len(ranked.ids)
+    edges = list(range(min(exact, count) + 1))
+    if count > exact:
+        edges += np.unique(np.rint(np.geomspace(exact + 1, count, steps + 1)[1:])).astype(int).tolist()
+    return _any(
+        _fixed({"ids": {"values": ranked.ids[start:end]}}, max(float(ranked.scores[start]), 0))
+        for start, end in pairwise(edges)
+    )
+
+
+def ranked_within(query: Json, looks: Json, left_out: Sequence[str] = ()) -> Json:
+    """The photos that match the query, in the order of `looks` alone."""
+    return {"bool": {"filter": [query], "must": [looks], "must_not": [{"terms": {"id": left_out}}]}}
+
+
+def _rejections(parts: Sequence[Part], keys: Sequence[str]) -> list[Json]:
+    words = [word.word for part in parts for word in part.words]
+    values = {"rejected_words": words, "rejection_keys": [_encodable(key) for key in keys]}
+    return [{"terms": {field: own}} for field, own in values.items() if own]
+
+
+def _said(part: Part, weights: Weights) -> list[Json]:
+    clauses = [_fixed(_keyword(part), weights.keyword)]
+    if part.phrase:
+        # A camera's name is searched only for want of a word: an Apple iPhone is no apple.
+        if part.words:
+            text = _any([_phrase(part, *_OWN_TEXT), {"terms": {"mentioned": part.kinds}}])
+        else:
+            text = _phrase(part, *_OWN_TEXT, "text.camera")
+        clauses += [
+            _fixed(_phrase(part, "text.keywords"), weights.keyword),
+            _fixed(text, weights.text),
+            _fixed(_phrase(part, "text.context"), weights.context),
+        ]
+    return clauses
+
+
+def _keyword(part: Part) -> Json:
+    """A keyword is found as typed even before a retag has made it a word."""
+    typed = {"term": {"keywords": _encodable(part.term.text)}}
+    words = [word.word for word in part.words]
+    return _any([typed, {"terms": {"keyword_words": words}}]) if words else typed
+
+
+def _phrase(part: Part, *fields: str) -> Json:
+    return {"multi_match": {"query": part.phrase, "type": "phrase", "fields": fields}}
+
+
+def _any(clauses: Iterable[Json], boost: float = 1.0) -> Json:
+    should = list(clauses)
+    if len(should) < 2 and boost == 1:
+        return should[0] if should else NOTHING
+    return {"bool": {"should": should, "minimum_should_match": 1, "boost": boost}}
+
+
+def _fixed(clause: Json, score: float) -> Json:
+    return {"constant_score": {"filter": clause, "boost": score}}
+
+
+def _encodable(text: str) -> str:
+    """As the engines take it in a term. No keyword or path is long enough to be cut."""
+    return text[:_MAX_TERM_LENGTH].encode(errors="replace").decode()

@@ -1,0 +1,160 @@
+"""Making, listing and deleting the indices behind a collection's aliases."""
+
+import re
+from dataclasses import dataclass
+
+from dcmrm.engine.client import Engine, Json
+from dcmrm.engine.dialect import Dialect
+from dcmrm.engine.refusals import EngineError
+from dcmrm.errors import DcmrmError, UsageError
+from pictag.store.schema import PARTS, IndexSettings, index_body
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,199}")
+_SUFFIX = re.compile(rf"--(?P<part>{'|'.join(PARTS)})(-(?P<generation>\d+))?$")
+
+
+@dataclass(frozen=True)
+class Index:
+    """An index as the engine describes it."""
+
+    name: str
+    aliases: frozenset[str]
+    mark: Json
+    """Its `_meta.pictag`; empty if pictag did not make it."""
+    is_blocked: bool
+    uuid: str
+    """Differs between any two indices, whatever their names and engines."""
+
+    @property
+    def generation(self) -> int:
+        return int(self.name.rpartition("-")[2])
+
+
+def check_name(name: str) -> str:
+    """A collection's name goes into URLs, where a star or a comma would reach other indices."""
+    if not _NAME.fullmatch(name) or _SUFFIX.search(name):
+        raise UsageError(
+            f"{name!r} cannot name an index. Use lower-case letters, digits, `.`, `_` and `-`, "
+            "and none of the endings `--photos`, `--texts`, `--lexicon` and `--state`."
+        )
+    return name
+
+
+def alias_of(name: str, part: str) -> str:
+    """The photos go by the collection's own name."""
+    return name if part == "photos" else f"{name}--{part}"
+
+
+def index_of(name: str, part: str, generation: int) -> str:
+    """A rebuild makes the next generation and moves the alias to it."""
+    return f"{name}--{part}-{generation}"
+
+
+def write_alias(index: str) -> str:
+    """Photos are written through this alias, which goes with its index: no write can stray into the next one."""
+    return f"{index}-writes"
+
+
+def describe(engine: Engine, pattern: str) -> list[Index]:
+    """The indices that a name, an alias or a pattern stands for."""
+    wanted = "*.aliases,*.mappings._meta.pictag,*.settings.index.blocks.write,*.settings.index.uuid"
+    try:
+        answer = engine.request("GET", f"/{pattern}", None, {"filter_path": wanted})
+    except EngineError as error:
+        if error.kind == "index_not_found_exception":
+            return []
+        raise
+    return [
+        Index(
+            name,
+            frozenset(body.get("aliases", ())),
+            body.get("mappings", {}).get("_meta", {}).get("pictag", {}),
+            body["settings"]["index"].get("blocks", {}).get("write") == "true",
+            body["settings"]["index"]["uuid"],
+        )
+        for name, body in answer.items()
+    ]
+
+
+def own_indices(engine: Engine, name: str) -> list[Index]:
+    """Every index that pictag made for this collection, whether or not an alias points to it."""
+    return [
+        index
+        for index in describe(engine, f"{name}--*")
+        if index.mark.get("name") == name and _SUFFIX.fullmatch(index.name.removeprefix(name))
+    ]
+
+
+def refuse_foreign(engine: Engine, name: str, index: Index) -> None:
+    """Raise unless pictag made the index for this collection."""
+    if index.mark.get("name") != name:
+        raise DcmrmError(
+            f"The index {index.name} at {engine.address} was not made by pictag under the name {name}, "
+            "and is left alone. Choose another name with --index, or tag it in place with `pictag annotate`."
+        )
+
+
+def create_index(
+    engine: Engine, name: str, part: str, generation: int, settings: IndexSettings, dialect: Dialect
+) -> Dialect:
+    """Make one index, unless it is there, with as much of `dialect` as the engine takes. Returns that much.
+
+    Asking by trying needs no privilege beyond creating the index, and no table of versions and plugins.
+    """
+    index = index_of(name, part, generation)
+    while True:
+        try:
+            put_index(engine, index, index_body(name, part, settings, dialect))
+        except EngineError as error:
+            if error.kind == "resource_already_exists_exception":
+                for existing in describe(engine, index):
+                    refuse_foreign(engine, name, existing)
+                return dialect
+            lesser = dialect.without(str(error).replace(index, "")) if error.status == 400 else None
+            if lesser is None:
+                raise
+            dialect = lesser
+        else:
+            return dialect
+
+
+def delete_index(engine: Engine, index: str) -> None:
+    """Delete an index by its own name, if it is still there."""
+    engine.request("DELETE", f"/{index}", None, {"ignore_unavailable": "true"})
+
+
+def block_writes(engine: Engine, index: str, is_blocked: bool) -> None:
+    """Blocking returns only when the writes in flight have ended."""
+    if is_blocked:
+        engine.request("PUT", f"/{index}/_block/write")
+    else:
+        engine.request("PUT", f"/{index}/_settings", {"index.blocks.write": None})
+
+
+# A new shard starts within a second or two. One that takes longer for another cause is waited for later.
+_SHARD_SECONDS = 10
+
+
+def put_index(engine: Engine, index: str, body: Json) -> None:
+    """Elasticsearch accepts an index on full disks, and then lets every write to it wait for a shard."""
+    answer = engine.request("PUT", f"/{index}", body, {"timeout": f"{_SHARD_SECONDS}s"})
+    if not answer.get("shards_acknowledged") and _lacks_room(engine, index):
+        # An index without shards would keep the whole cluster red.
+        engine.request("DELETE", f"/{index}", None, {"ignore_unavailable": "true"})
+        raise EngineError(
+            f"The disk of the engine at {engine.address} is full, so it has no room for the index {index} "
+            "(every node is above a disk watermark). Free some space and run the command again."
+        )
+
+
+def _lacks_room(engine: Engine, index: str) -> bool:
+    try:
+        answer = engine.send(
+            "POST", "/_cluster/allocation/explain", {"index": index, "shard": 0, "primary": True}
+        )
+    except EngineError:
+        return False  # Asking takes the cluster privilege `monitor`.
+    deciders = (
+        own for node in answer.get("node_allocation_decisions", ()) for own in node.get("deciders", ())
+    )
+    return answer.get("can_allocate") == "no" and any(own["decider"] == "disk_threshold" for own in deciders)

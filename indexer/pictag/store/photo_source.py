@@ -1,0 +1,210 @@
+"""A photo as a document of the engine, and back (docs/architecture.md)."""
+
+import base64
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import orjson
+
+from dcmrm.engine.analysis import Analyzer
+from dcmrm.engine.client import Json
+from dcmrm.engine.dialect import byte_vector, weights_source
+from dcmrm.words import Keyword
+from pictag.photo import Annotation, StoredFile, StoredPhoto
+
+_T = TypeVar("_T")
+
+SHOWN = ("width", "height", "files", "corrections", "tags", "scores")
+
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
+_ESCAPED_BYTE = re.compile("\0([0-9a-f]{2})")
+_WORD_LISTS = ("keyword_words", "rejected_words", "said", "mentioned", "seen")
+
+
+def stored_path(path: str) -> str:
+    """JSON cannot hold a byte that is not UTF-8, so it is written as NUL, which no path has, and two digits."""
+    return _RAW_BYTE.sub(lambda match: f"\0{ord(match[0]) - 0xDC00:02x}", path)
+
+
+def real_path(stored: str) -> str:
+    """The inverse of `stored_path`."""
+    return _ESCAPED_BYTE.sub(lambda match: chr(0xDC00 + int(match[1], 16)), stored)
+
+
+def photo_texts(photo: StoredPhoto) -> dict[str, list[str]]:
+    """The searchable text, by the field below `text` that it goes into."""
+    files = photo.current_files
+    return {
+        "keywords": _distinct(level for own in photo.keywords() for level in (*own.ancestors, own.word)),
+        "title": _distinct(file.title for file in files),
+        "caption": _distinct(file.caption for file in files),
+        "names": _distinct(file.names for file in files),
+        "context": _distinct(text for file in files for text in file.context),
+        "file": _distinct(text for file in files for text in file_name_texts(file.path)),
+        "folder": _distinct(re.sub(r"[_.]", " ", os.path.dirname(file.path)) for file in files),
+        "camera": _distinct(file.camera for file in files),
+    }
+
+
+def file_name_texts(path: str) -> list[str]:
+    """A name as people type it. The analyzer keeps `IMG_1234` and `Café.jpg` whole."""
+    name = os.path.basename(path)
+    stem = os.path.splitext(name)[0]
+    return [name, stem, re.sub(r"[_.]", " ", stem)]
+
+
+def to_source(photo: StoredPhoto, recipe: str, has_nearest: bool, analyzer: Analyzer) -> Json:
+    """The document. Only what `from_source` reads is stored data; the rest is derived, for searches."""
+    texts = photo_texts(photo)
+    source = {
+        "id": photo.id,
+        "tiebreak": int.from_bytes(hashlib.sha256(photo.id.encode()).digest()[:8]) >> 1,
+        "picture": photo.picture,
+        "predecessor": photo.predecessor,
+        "width": photo.width,
+        "height": photo.height,
+        "recipe": photo.recipe,
+        "vector": base64.b64encode(photo.packed_vector).decode(),
+        "files": [_file_source(file) for file in photo.files],
+        "corrections": {
+            "keywords": _keyword_sources(photo.added_keywords),
+            "rejections": _keyword_sources(photo.rejections),
+        },
+        **_annotation_source(photo.annotation),
+        **_file_fields(photo, is_encoded=photo.recipe == recipe),
+        **_evidence_fields(photo, texts),
+        "text": {field: analyzer.prepare(values) for field, values in texts.items() if values},
+        "rejection_keys": analyzer.keys([rejection.word for rejection in photo.rejections]),
+    }
+    if has_nearest and photo.recipe == recipe:
+        source["nearest"] = byte_vector(photo.vector)
+    return source
+
+
+def from_source(source: Json) -> StoredPhoto:
+    """Reads neither `weights` nor `nearest`, which Elasticsearch 9 leaves out of a document's source."""
+    corrections = source["corrections"]
+    return StoredPhoto(
+        source["id"],
+        source["picture"],
+        source["width"],
+        source["height"],
+        source["recipe"],
+        base64.b64decode(source["vector"]),
+        tuple(map(_file, source["files"])),
+        _keywords(corrections["keywords"]),
+        _keywords(corrections["rejections"]),
+        source["predecessor"],
+        _annotation(source),
+    )
+
+
+def shown_photo(identifier: str, source: Json) -> StoredPhoto:
+    """Enough of a photo to list it, from the fields `SHOWN` alone."""
+    corrections = source["corrections"]
+    return StoredPhoto(
+        identifier,
+        "",
+        source["width"],
+        source["height"],
+        "",
+        b"",
+        tuple(map(_file, source["files"])),
+        _keywords(corrections["keywords"]),
+        _keywords(corrections["rejections"]),
+        annotation=Annotation(tuple(zip(source.get("tags", ()), source.get("scores", ()), strict=False))),
+    )
+
+
+def _file_source(file: StoredFile) -> Json:
+    return vars(file) | {"path": stored_path(file.path), "keywords": _keyword_sources(file.keywords)}
+
+
+def _file(source: Json) -> StoredFile:
+    converted: dict[str, Any] = {
+        "path": real_path(source["path"]),
+        "location": source["location"] and tuple(source["location"]),
+        "keywords": _keywords(source["keywords"]),
+        "context": tuple(source["context"]),
+    }
+    return StoredFile(**(source | converted))
+
+
+def _keyword_sources(keywords: Iterable[Keyword]) -> list[Json]:
+    return [{key: value for key, value in vars(keyword).items() if value is not None} for keyword in keywords]
+
+
+def _keywords(sources: Iterable[Json]) -> tuple[Keyword, ...]:
+    return tuple(
+        Keyword(own["word"], own["origin"], tuple(own["ancestors"]), own.get("kind"), own.get("source"))
+        for own in sources
+    )
+
+
+def _annotation_source(annotation: Annotation) -> Json:
+    """`tag_words` starts with the tags, and `scores` has a number for each of its words."""
+    scored = dict(annotation.tags + annotation.parents)
+    return {
+        "tags": [word for word, _ in annotation.tags],
+        "tag_words": list(scored),
+        "scores": list(scored.values()),
+        "weights": weights_source(scored | dict(annotation.likely)),
+        "likely": [{"word": word, "score": score} for word, score in annotation.likely],
+        **{field: getattr(annotation, field) for field in _WORD_LISTS},
+    }
+
+
+def _annotation(source: Json) -> Annotation:
+    scored = tuple(zip(source["tag_words"], source["scores"], strict=True))
+    tags = len(source["tags"])
+    lists = {field: tuple(source[field]) for field in _WORD_LISTS}
+    likely = tuple((own["word"], own["score"]) for own in source["likely"])
+    return Annotation(scored[:tags], scored[tags:], likely=likely, **lists)
+
+
+def _file_fields(photo: StoredPhoto, is_encoded: bool) -> Json:
+    files = photo.present_files or photo.current_files
+    # Dates are searched in the camera's local time, so the offset is cut off.
+    taken = _distinct(file.taken and file.taken[:19] for file in files)
+    return {
+        "path": [stored_path(file.path) for file in photo.current_files],
+        "folder": _distinct(stored_path(os.path.dirname(file.path)) for file in files),
+        "missing": not photo.present_files,
+        "taken": taken,
+        "year": _distinct(int(date[:4]) for date in taken),
+        "location": [{"lat": lat, "lon": lon} for lat, lon in _distinct(file.location for file in files)],
+        "camera": _distinct(file.camera for file in files),
+        "rating": _distinct(file.rating for file in files),
+        # All that a rescan needs, which the engine hands out far faster than whole documents.
+        "stamps": [
+            "\t".join((file.state, file.stamp if is_encoded else "", stored_path(file.path)))
+            for file in photo.current_files
+        ],
+    }
+
+
+def _evidence_fields(photo: StoredPhoto, texts: dict[str, list[str]]) -> Json:
+    """`evidence` is a hash of all that the model reads, small enough for the engine to sum exactly."""
+    keywords = photo.keywords() if photo.current_files else []
+    rejections = _distinct(rejection.word for rejection in photo.rejections)
+    read = [
+        photo.id,
+        photo.recipe,
+        bool(photo.current_files),
+        [(own.word, own.ancestors) for own in keywords],
+    ]
+    read += [rejections, *(texts[field] for field in ("title", "caption", "names", "context"))]
+    return {
+        "keywords": _distinct(keyword.word for keyword in keywords),
+        "rejections": rejections,
+        "corrected": photo.is_corrected,
+        "teaches": bool(keywords or rejections or texts["title"] or texts["caption"]),
+        "evidence": int.from_bytes(hashlib.sha256(orjson.dumps(read)).digest()[:3]),
+    }
+
+
+def _distinct(values: Iterable[_T | None]) -> list[_T]:
+    return [value for value in dict.fromkeys(values) if value]

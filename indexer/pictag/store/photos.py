@@ -1,0 +1,183 @@
+"""The stored photos."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dcmrm.engine.analysis import Analyzer
+from dcmrm.engine.bulk import Action, Written
+from dcmrm.engine.client import Json
+from dcmrm.engine.dialect import Dialect
+from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, Document, Documents, batches
+from dcmrm.engine.refusals import EngineError
+from pictag.photo import StoredPhoto
+from pictag.store.photo_source import from_source, photo_texts, real_path, stored_path, to_source
+
+PRESENT: Json = {"term": {"missing": False}}
+"""Filters out the photos whose files are all missing, which no search may return."""
+
+Edit = Callable[[list[StoredPhoto]], Sequence[StoredPhoto]]
+
+_STAMPS_PAGE_SIZE = 5_000
+
+
+@dataclass(frozen=True)
+class Found:
+    """A photo as it was read, with the version that a write in its place has to name."""
+
+    photo: StoredPhoto
+    version: Mapping[str, int]
+
+
+class Stamp(NamedTuple):
+    """What a rescan needs to know of one stored file."""
+
+    id: str
+    stamp: str
+    is_present: bool
+
+
+class Photos:
+    """Every write names the version that it replaces, so no command can overwrite another's work."""
+
+    def __init__(
+        self,
+        documents: Documents,
+        analyzer: Analyzer,
+        dialect: Dialect,
+        recipe: str,
+        writes: Documents,
+        renew: Callable[[], "Photos"],
+    ) -> None:
+        """`writes` reaches only the index that these settings are for. `renew` follows a rebuild to the next."""
+        self._writes = writes
+        self._renew = renew
+        self.documents = documents
+        self._analyzer = analyzer
+        self._dialect = dialect
+        self._recipe = recipe
+
+    @property
+    def usable(self) -> Json:
+        """The query for the photos that the model learns from and tags. Missing ones are among them."""
+        return {"bool": {"filter": [{"exists": {"field": "path"}}, {"term": {"recipe": self._recipe}}]}}
+
+    def get(self, ids: Iterable[str]) -> dict[str, Found]:
+        """Those of the photos that exist."""
+        return {identifier: _found(document) for identifier, document in self.documents.get(ids).items()}
+
+    def scan(self, query: Json = EVERYTHING) -> Iterator[Found]:
+        """Every matching photo, in the order of the ids, which is as good as random."""
+        return map(_found, self.documents.scan(query))
+
+    def at(self, paths: Iterable[str]) -> dict[str, StoredPhoto]:
+        """The photo at each of the paths that the index has, present or missing."""
+        photos: dict[str, StoredPhoto] = {}
+        for page in batches(paths, PAGE_SIZE):
+            wanted = set(page)
+            for found in self.scan({"terms": {"path": [stored_path(path) for path in page]}}):
+                photos |= {
+                    file.path: found.photo for file in found.photo.current_files if file.path in wanted
+                }
+        return photos
+
+    def stamps(self, roots: Sequence[str]) -> Iterator[tuple[str, Stamp]]:
+        """Every stored path that is one of the roots or lies under one."""
+        exact, folders = set(roots), tuple(os.path.join(root, "") for root in roots)
+        # Shell patterns give thousands of roots, more than a query may have clauses.
+        prefixes = {
+            stored_path(os.path.commonpath(own)) for own in batches(sorted(roots), len(roots) // 100 + 1)
+        }
+        body = {
+            "query": {"bool": {"should": [{"prefix": {"path": prefix}} for prefix in sorted(prefixes)]}},
+            "stored_fields": "_none_",
+            "docvalue_fields": ["stamps"],
+        }
+        for hit in self.documents.hits(body, _STAMPS_PAGE_SIZE):
+            for value in hit["fields"]["stamps"]:
+                state, stamp, path = real_path(value).split("\t", 2)
+                if path in exact or path.startswith(folders):
+                    yield path, Stamp(hit["sort"][0], stamp, state == "present")
+
+    def sources(self, photos: Sequence[StoredPhoto]) -> list[Json]:
+        """The photos as this index's documents."""
+        if not self._dialect.has_filters:
+            # One request for the whole batch, whose answers the analyzer keeps.
+            self._analyzer.tokens(
+                [text for photo in photos for own in photo_texts(photo).values() for text in own]
+            )
+        has_nearest = self._dialect.nearest is not None
+        return [to_source(photo, self._recipe, has_nearest, self._analyzer) for photo in photos]
+
+    def save(self, photos: Sequence[StoredPhoto], read: Mapping[str, Found]) -> Written:
+        """Write those of the photos that differ from what was `read`. One that was not read has to be new."""
+        changed = [photo for photo in photos if photo.id not in read or photo != read[photo.id].photo]
+        return self._write(
+            [
+                Action("index", photo.id, source, read[photo.id].version)
+                if photo.id in read
+                else Action("create", photo.id, source)
+                for photo, source in zip(changed, self.sources(changed), strict=True)
+            ]
+        )
+
+    def delete(self, read: Iterable[Found]) -> Written:
+        """Delete photos, unless they have changed since they were read."""
+        return self._write([Action("delete", found.photo.id, None, found.version) for found in read])
+
+    def change(self, read: Iterable[Found], edit: Edit) -> dict[str, StoredPhoto]:
+        """Apply `edit` to a batch, and again to each photo that another command changed meanwhile.
+
+        Returns the photos as they were saved. One that has been deleted is left out.
+        """
+        pending = {found.photo.id: found for found in read}
+        edited = edit([found.photo for found in pending.values()]) if pending else []
+        return self._settle(edited, self.save(edited, pending), edit)
+
+    def change_all(self, query: Json, edit: Edit) -> Iterator[tuple[list[Found], dict[str, StoredPhoto]]]:
+        """`change` for every matching photo. Yields each batch as it was read and as it was saved.
+
+        The engine reads the next batch and writes the last while `edit` works, always in the caller's thread.
+        """
+        pages = batches(self.scan(query), PAGE_SIZE)
+        writing: deque[tuple[list[Found], Sequence[StoredPhoto], Future[Written]]] = deque()
+        with ThreadPoolExecutor(2) as pool:
+            reading: Future[list[Found]] = pool.submit(next, pages, [])
+            while (batch := reading.result()) or writing:
+                if batch:
+                    reading = pool.submit(next, pages, [])
+                    edited = edit([found.photo for found in batch])
+                    read = {found.photo.id: found for found in batch}
+                    writing.append((batch, edited, pool.submit(self.save, edited, read)))
+                if len(writing) > 1 or not batch:
+                    before, after, written = writing.popleft()
+                    yield before, self._settle(after, written.result(), edit)
+
+    def _settle(self, edited: Sequence[StoredPhoto], written: Written, edit: Edit) -> dict[str, StoredPhoto]:
+        saved: dict[str, StoredPhoto] = {}
+        while True:
+            written.raise_failures()
+            saved |= {photo.id: photo for photo in edited if photo.id not in written.conflicts}
+            if not written.conflicts:
+                return saved
+            photos = self._renew()
+            pending = photos.get(written.conflicts)
+            edited = edit([found.photo for found in pending.values()]) if pending else []
+            written = photos.save(edited, pending)
+
+    def _write(self, actions: Sequence[Action]) -> Written:
+        """After a rebuild every write is a conflict: its version, vector and analyzer are the old index's."""
+        try:
+            return self._writes.write(actions)
+        except EngineError as error:
+            if error.kind != "index_not_found_exception":
+                raise
+        self._renew()
+        return Written({action.id for action in actions})
+
+
+def _found(document: Document) -> Found:
+    return Found(from_source(document.source), document.version)

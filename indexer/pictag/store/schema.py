@@ -1,0 +1,74 @@
+"""The bodies that make a collection's indices, from the files in `mappings/`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+
+from dcmrm.engine.analysis import ANALYZER, PLAIN_ANALYZER
+from dcmrm.engine.client import Json
+from dcmrm.engine.dialect import Dialect, read_analysis, read_mapping
+
+FORMAT = 1
+PARTS = ("photos", "texts", "lexicon", "state")
+# The parts whose text is analysed, which have to be rebuilt when the analyzer changes.
+ANALYSED_PARTS = ("photos", "texts")
+
+
+@dataclass(frozen=True)
+class IndexSettings:
+    """What an index remembers, so that later commands need no options."""
+
+    encoder: str
+    recipe: str
+    """Says how the vectors were made. Vectors of different recipes are not comparable."""
+    dimensions: int
+    metric: str
+    top: int | None = None
+    """The number of tags for every photo, or None for those that clear their thresholds."""
+    shards: int = 1
+    replicas: int | None = None
+    """None gives one replica where the cluster has a second node."""
+    forms: Mapping[str, str] = field(default_factory=dict)
+    """The analyzer's own rules, as `analysis.form_rules` gives them."""
+
+
+def index_meta(name: str, part: str, settings: IndexSettings) -> Json:
+    """The mark by which pictag knows its own indices. The photos' index also holds the settings."""
+    mark = {"format": FORMAT, "name": name, "part": part}
+    return {"pictag": (mark | asdict(settings)) if part == "photos" else mark}
+
+
+def index_body(name: str, part: str, settings: IndexSettings, dialect: Dialect) -> Json:
+    """The request that creates one part's index."""
+    mappings = read_mapping(part)["mappings"] | {"_meta": index_meta(name, part, settings)}
+    index: Json = {"number_of_shards": settings.shards if part in ANALYSED_PARTS else 1}
+    if settings.replicas is None:
+        index["auto_expand_replicas"] = "0-1"
+    else:
+        index["number_of_replicas"] = settings.replicas
+    if part in ANALYSED_PARTS:
+        index["analysis"] = _analysis(settings.forms, dialect)
+    if part == "photos":
+        # Every job refreshes when it ends. The default of a second doubles the engine's work in a retag.
+        index["refresh_interval"] = "15s"
+        for kind in filter(None, (dialect.weights, dialect.nearest)):
+            mappings["properties"] |= read_mapping(f"optional/{kind}")["properties"]
+        if dialect.nearest == "dense_vector":
+            mappings["properties"]["nearest"]["dims"] = settings.dimensions
+        elif dialect.nearest == "knn_vector":
+            mappings["properties"]["nearest"]["dimension"] = settings.dimensions
+            index["knn"] = True
+        mappings["_meta"]["pictag"]["dialect"] = asdict(dialect)
+    return {"settings": index, "mappings": mappings}
+
+
+def _analysis(forms: Mapping[str, str], dialect: Dialect) -> Json:
+    if not dialect.has_filters:
+        bare = {"tokenizer": "standard", "filter": ["lowercase"]}
+        return {"analyzer": {ANALYZER: bare, PLAIN_ANALYZER: bare}}
+    analysis: Json = read_analysis()
+    plain = analysis["analyzer"][PLAIN_ANALYZER] = analysis["analyzer"][ANALYZER]
+    if forms:
+        rules = [f"{form} => {term}" for form, term in sorted(forms.items())]
+        analysis["filter"]["forms"] = {"type": "stemmer_override", "rules": rules}
+        analysis["analyzer"][ANALYZER] = plain | {"filter": [*plain["filter"], "forms"]}
+    return analysis

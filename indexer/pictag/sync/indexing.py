@@ -1,0 +1,196 @@
+"""Bringing an index in step with folders of photos."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.words import Word
+from pictag.collection import Collection
+from pictag.encoders.catalog import DEFAULT_ENCODER
+from pictag.encoders.protocol import Encoder
+from pictag.exchange.labels import read_labels
+from pictag.media.files import Failure, is_gone
+from pictag.photo import AnyPath, FileState
+from pictag.store.models import Models
+from pictag.store.schema import IndexSettings
+from pictag.store.store import NoIndex, Store, drop
+from pictag.sync.labelling import apply_labels
+from pictag.sync.report import Change, IndexReport
+from pictag.sync.survey import Scope, Survey, set_states, survey
+from pictag.tagging.basis import is_in_step
+from pictag.tagging.retag import check_top, set_top
+from pictag.vocabulary.editing import use_lexicon
+from pictag.vocabulary.lexicon import default_lexicon, read_lexicon
+
+
+def index(
+    collection: Collection,
+    paths: AnyPath | Sequence[AnyPath],
+    *,
+    labels: AnyPath | None = None,
+    lexicon: AnyPath | None = None,
+    encoder: str | None = None,
+    top: int | None = None,
+    exclude: Sequence[str] = (),
+    dry_run: bool = False,
+    shard: tuple[int, int] = (0, 1),
+    shards: int | None = None,
+    replicas: int | None = None,
+    workers: int | None = None,
+    learn: bool = True,
+) -> IndexReport:
+    """Add new photos, follow changed and moved ones, hide missing ones, learn, and tag.
+
+    The index remembers `lexicon`, `encoder` and `top`. `shards` and `replicas` apply to a new index.
+    `shard` is this worker's number, from 0, and the number of workers. Without `learn`, new photos get the
+    tags of the stored model until the next `retag`.
+    """
+    report = IndexReport()
+    if not 0 <= shard[0] < shard[1]:
+        raise UsageError(f"There is no worker {shard[0]} of {shard[1]}. Give K/N with K from 0 to N-1.")
+    scope = Scope(_roots(paths, report), tuple(exclude), shard)
+    check_top(top or 0)
+    words = read_lexicon(Path(lexicon)) if lexicon else None
+    rows = read_labels(Path(labels)) if labels else None
+    chosen = collection.open_encoder(encoder or DEFAULT_ENCODER)
+    store = _open(collection, encoder, shards, replicas, dry_run)
+    if dry_run:
+        _sync(
+            collection, store, collection.encoder if store else chosen, scope, report, workers, dry_run=True
+        )
+        return report
+    store = store or _create(collection, chosen, words, top, shards, replicas)
+    if words:
+        use_lexicon(collection, words)
+    set_top(collection, top)
+    head = Models(store.state).head()
+    _sync(collection, store, collection.encoder, scope, report, workers, dry_run=False)
+    store.photos.documents.refresh()
+    if labels and rows:
+        report.failed += apply_labels(store, rows, os.path.abspath(labels), scope, report.failed)
+    if learn and not is_in_step(store, head):
+        from pictag.tagging.retag import retag_if_needed  # A rescan does without the model.
+
+        retag_if_needed(collection, head)
+    store.photos.documents.refresh()
+    return report
+
+
+def _roots(paths: AnyPath | Sequence[AnyPath], report: IndexReport) -> tuple[str, ...]:
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    if not given or not all(map(os.fspath, given)):
+        raise UsageError("Give a folder or a photo to index.")
+    roots = sorted({os.path.abspath(os.path.expanduser(path)) for path in given})
+    absent = [root for root in roots if not os.path.lexists(root) and is_gone(root)]
+    if absent == roots:
+        raise DcmrmError(f"{absent[0]} does not exist. Check the path, and that its drive is connected.")
+    report.failed += [Failure(root, "it does not exist") for root in absent]
+    return tuple(root for root in roots if root not in absent)
+
+
+def _open(
+    collection: Collection, encoder: str | None, shards: int | None, replicas: int | None, dry_run: bool
+) -> Store | None:
+    collection.forget_store()
+    try:
+        store = collection.store if dry_run else collection.writable_store()
+    except NoIndex:
+        return None
+    stored = store.settings
+    for option, given, own in (
+        ("encoder", encoder, stored.encoder),
+        ("shards", shards, stored.shards),
+        ("replicas", replicas, stored.replicas),
+    ):
+        if given in (None, own):
+            continue
+        if _is_unused(store):
+            # Such as after a download that failed, when the next try is with another encoder.
+            if not dry_run:
+                drop(store.engine, store.name)
+            return None
+        raise DcmrmError(
+            f"The index {store.name} was made with {option} {'unset' if own is None else own}. Leave out "
+            f"--{option}, choose another --index, or run `pictag admin migrate --{option} {given}`."
+        )
+    return store
+
+
+def _is_unused(store: Store) -> bool:
+    store.photos.documents.refresh()
+    if store.photos.documents.count() or store.texts.count():
+        return False
+    return all(word.origin == "lexicon" and not word.removed for word in store.lexicon.words())
+
+
+def _create(
+    collection: Collection,
+    encoder: Encoder,
+    words: Sequence[Word] | None,
+    top: int | None,
+    shards: int | None,
+    replicas: int | None,
+) -> Store:
+    settings = IndexSettings(
+        encoder.name, encoder.recipe, encoder.dimensions, encoder.metric, top or None, shards or 1, replicas
+    )
+    # A run that was killed, or another that runs now, may have begun it with other settings.
+    while (store := _open(collection, encoder.name, shards, replicas, dry_run=False)) is None:
+        Store.create(
+            collection.engine,
+            collection.name,
+            settings,
+            lambda new: new.lexicon.put(words or default_lexicon()),
+        )
+    return store
+
+
+def _sync(
+    collection: Collection,
+    store: Store | None,
+    encoder: Encoder,
+    scope: Scope,
+    report: IndexReport,
+    workers: int | None,
+    *,
+    dry_run: bool,
+) -> None:
+    found = survey(store, scope, collection.progress)
+    report.unchanged = found.unchanged
+    report.failed += found.failures
+    if found.to_read:
+        from pictag.sync.transfer import Transfer  # A rescan does without the image libraries.
+
+        transfer = Transfer(found, report, collection.progress, workers)
+        if dry_run:
+            transfer.rehearse(store, encoder)
+        else:
+            transfer.run(collection)
+    missing = [path for path in found.unmet if is_gone(path)]
+    report.missing = len(missing)
+    _warn_if_empty(collection, scope, report)
+    if dry_run:
+        report.changes += [Change("missing", path) for path in sorted(missing)]
+    elif store:
+        _show_and_hide(store, found, missing)
+
+
+def _show_and_hide(store: Store, found: Survey, missing: Sequence[str]) -> None:
+    states: dict[str, FileState] = dict.fromkeys(found.returned, "present")
+    states |= dict.fromkeys(missing, "missing")
+    newly_missing = (stamp.id for path in missing for stamp in found.unmet[path] if stamp.is_present)
+    set_states(store, sorted({*found.returned.values(), *newly_missing}), states)
+
+
+def _warn_if_empty(collection: Collection, scope: Scope, report: IndexReport) -> None:
+    roots = ", ".join(scope.roots)
+    present = report.added + report.updated + report.moved + report.unchanged
+    if report.missing:
+        empty = "" if present else f"No photo is left in {roots}: is its drive mounted? "
+        collection.progress.note(
+            f"Warning: {empty}Missing files: {report.missing:,}. They are hidden from search and keep their "
+            "keywords and corrections until they are back, or until `pictag admin prune`."
+        )
+    elif not present and not report.failed and scope.shard[1] == 1:
+        collection.progress.note(f"Warning: no photos were found in {roots}.")

@@ -1,0 +1,165 @@
+"""Where a file that was read belongs among the stored photos. No I/O, and safe to repeat."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dcmrm.words import Keyword, word_key
+from pictag.photo import StoredFile, StoredPhoto
+from pictag.sync.reading import Reading
+from pictag.sync.report import Kind
+
+# A file that is saved again with a vector this close is an edit of the same photo, and keeps its corrections.
+# The first number holds if both have the same capture time, and the second if one has none. Chosen on 24 everyday
+# photos: crops and most brightenings are near or above the second, and 99% of unrelated pairs below it.
+EDIT_COSINES = {"cosine": (0.75, 0.87), "l1": (0.94, 0.97)}
+# The stamp of a file whose move is not finished, which makes the next run read it again.
+UNSETTLED = ""
+
+Held = tuple[StoredPhoto, StoredFile]
+
+
+@dataclass(frozen=True)
+class Placed:
+    """What placing a file came to."""
+
+    kind: Kind
+    moved_from: tuple[str, ...] = ()
+    """The paths that are not missing, since their photo is now here."""
+    is_copy: bool = False
+    """It joined a photo that seems to be at another path too. If that path is vacated later, it was a move."""
+    vacated: tuple[str, ...] = ()
+    """The ids of photos that left this path, and live on at another."""
+
+
+class Placement:
+    """Changes `photos` in place. One that ends with no files has been merged into another.
+
+    Photos with the same pixels and other metadata are twins. A new photo takes its twins' corrections, and
+    the place of one that has left its path.
+    """
+
+    def __init__(self, photos: dict[str, StoredPhoto], has_left: Callable[[str], bool], metric: str) -> None:
+        self.photos = photos
+        self._path_is_left = has_left
+        self._edit_cosines = EDIT_COSINES[metric]
+
+    def place(self, reading: Reading) -> Placed:
+        """Give the file to the photo that it holds, and take its path from any other."""
+        path, stored = reading.file.path, self.photos.get(reading.photo.id)
+        holders = [
+            (holder, file)
+            for identifier in reading.holders
+            if identifier != reading.photo.id and (holder := self.photos.get(identifier))
+            if (file := holder.file_at(path)) and file.state != "replaced"
+        ]
+        photo, moved_twin = self._known(reading, stored) if stored else self._new(reading, holders)
+        own = photo.file_at(path) or self._left_file([photo], reading.file)[1]
+        donors = holders + moved_twin
+        versions = [(donor, file) for donor, file in donors if _are_versions(photo, donor)]
+        earlier = ([own] if own else []) + [file for _, file in versions]
+        stamp = UNSETTLED if moved_twin else reading.file.stamp
+        file = replace(reading.file, stamp=stamp, keywords=_kept_keywords(reading, earlier))
+        for donor, _ in versions:
+            photo = _inherit(photo, donor)
+        self.photos[photo.id] = _with_file(photo, own, file)
+        vacated = tuple(donor.id for donor, left in donors if self._release(donor, left, photo))
+
+        if moves := [old for old in earlier if old.path != path]:
+            return Placed(
+                "moved", tuple(old.path for old in moves if old.state != "replaced"), False, vacated
+            )
+        if own and not holders:
+            is_same = replace(own, stamp=file.stamp, state=file.state) == file and photo == stored
+            return Placed("unchanged" if is_same else "updated")
+        return Placed("updated" if holders else "added", (), stored is not None and not own, vacated)
+
+    def _new(self, reading: Reading, holders: list[Held]) -> tuple[StoredPhoto, list[Held]]:
+        """The photo with what it takes over, and the twin that it was before it moved, if there is one."""
+        photo = reading.photo
+        if any(holder.picture == photo.picture for holder, _ in holders):
+            return photo, []
+        twins = [other for other in self.photos.values() if other.picture == photo.picture]
+        for twin in twins:
+            photo = _inherit(photo, twin)
+        moved, left = self._left_file(twins, reading.file)
+        if moved and left:
+            return replace(photo, predecessor=moved.id), [(moved, left)]
+        edited = (holder.id for holder, file in holders if not twins and self._is_edit(reading, holder, file))
+        return replace(photo, predecessor=photo.predecessor or next(edited, None)), []
+
+    def _known(self, reading: Reading, photo: StoredPhoto) -> tuple[StoredPhoto, list[Held]]:
+        if photo.recipe != (read := reading.photo).recipe:
+            photo = replace(photo, recipe=read.recipe, packed_vector=read.packed_vector, picture=read.picture)
+        own, twin = photo.file_at(reading.file.path), self.photos.get(photo.predecessor or "")
+        if own and own.stamp == UNSETTLED and twin and (left := self._left_file([twin], reading.file)[1]):
+            return photo, [(twin, left)]
+        return photo, []
+
+    def _left_file(self, photos: list[StoredPhoto], new: StoredFile) -> Held | tuple[None, None]:
+        """Of these photos' files that are no longer where they were, the one most like the new file."""
+        left = [
+            (photo, file)
+            for photo in photos
+            for file in photo.files
+            if file.state == "replaced" or self._path_is_left(file.path)
+        ]
+        name = os.path.basename(new.path)
+        left.sort(key=lambda held: (held[1].keywords != new.keywords, os.path.basename(held[1].path) != name))
+        return left[0] if left else (None, None)
+
+    def _is_edit(self, reading: Reading, old: StoredPhoto, file: StoredFile) -> bool:
+        times = {taken[:19] for taken in (file.taken, reading.file.taken) if taken}
+        if len(times) > 1 or old.recipe != reading.photo.recipe or not reading.photo.packed_vector:
+            return False
+        x, y = old.vector, reading.photo.vector
+        least = self._edit_cosines[0 if file.taken and reading.file.taken else 1]
+        return bool(x @ y >= least * np.linalg.norm(x) * np.linalg.norm(y))
+
+    def _release(self, holder: StoredPhoto, file: StoredFile, successor: StoredPhoto) -> bool:
+        """Take a path from a photo. Its file stays on record unless all that it says lives on elsewhere."""
+        others = [other for other in holder.files if other is not file]
+        lives_on = any(other.state == "present" for other in others)
+        elsewhere = {keyword.word for other in others for keyword in other.keywords}
+        is_spent = holder.picture == successor.picture or (
+            lives_on
+            and (_are_versions(holder, successor) or all(own.word in elsewhere for own in file.keywords))
+        )
+        self.photos[holder.id] = _with_file(
+            holder, file, None if is_spent else replace(file, state="replaced")
+        )
+        return lives_on
+
+
+def _are_versions(one: StoredPhoto, other: StoredPhoto) -> bool:
+    return one.picture == other.picture or one.predecessor == other.id or other.predecessor == one.id
+
+
+def _with_file(photo: StoredPhoto, old: StoredFile | None, new: StoredFile | None) -> StoredPhoto:
+    files = [file for file in photo.files if file is not old] + ([new] if new else [])
+    return replace(photo, files=tuple(sorted(files, key=lambda file: file.path)))
+
+
+def _kept_keywords(reading: Reading, earlier: Iterable[StoredFile]) -> tuple[Keyword, ...]:
+    """A keyword goes only when its source can be read and no longer has it."""
+    read = {word_key(keyword.word) for keyword in reading.file.keywords}
+    kept = [
+        keyword
+        for file in earlier
+        for keyword in file.keywords
+        if keyword.origin not in reading.sources and word_key(keyword.word) not in read
+    ]
+    return tuple(dict.fromkeys([*reading.file.keywords, *kept]))
+
+
+def _inherit(photo: StoredPhoto, donor: StoredPhoto) -> StoredPhoto:
+    """The donor held the path last, so its word stands where the two disagree."""
+    confirmed = {word_key(keyword.word) for keyword in donor.added_keywords if keyword.origin == "user"}
+    rejections = [own for own in photo.rejections if word_key(own.word) not in confirmed]
+    return replace(
+        photo,
+        added_keywords=tuple(dict.fromkeys(photo.added_keywords + donor.added_keywords)),
+        rejections=tuple(dict.fromkeys([*rejections, *donor.rejections])),
+    )

@@ -1,0 +1,1 @@
+"""Learning from what people said, and tagging a collection."""

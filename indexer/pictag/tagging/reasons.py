@@ -1,0 +1,146 @@
+"""Why a photo has a tag, or lacks it."""
+
+from dataclasses import dataclass
+
+from dcmrm.errors import DcmrmError
+from dcmrm.model import explaining
+from dcmrm.model.explanation import Explanation, Step, Support, Verdict
+from pictag.collection import Collection
+from pictag.photo import AnyPath, StoredPhoto
+from pictag.store.lookup import locate
+from pictag.tagging.annotator import Tagging
+from pictag.tagging.retag import learnt_tagging
+
+# Without a word, this many near misses follow the tags.
+NEAR_MISSES = 3
+
+
+@dataclass(frozen=True)
+class Exemplar:
+    """A photo that carries the word, or on which it was rejected. The numbers are those of `Neighbour`."""
+
+    id: str
+    path: str | None
+    """None if the photo has left the index since the last retag."""
+    rejected: bool
+    similarity: float
+    share: float
+    fitted: float
+
+
+@dataclass(frozen=True)
+class TextWord:
+    """A word of the photo's text, with β and S_WWR of Eq. 8."""
+
+    word: str
+    weight: float
+    correlation: float
+    added: float
+
+
+@dataclass(frozen=True)
+class RelatedWord:
+    """A word y that passed some of its probability on to the word x that is explained."""
+
+    word: str
+    probability: float
+    added: float
+    f_x: int
+    f_y: int
+    f_xy: int
+    total: int
+    ngd: float
+    ccs: float | None
+    source: str
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """One word for one photo. The steps' `added` sum to `score`."""
+
+    word: str
+    tagged: bool
+    verdict: Verdict
+    summary: str
+    score: float
+    threshold: float
+    steps: tuple[Step, ...]
+    exemplars: tuple[Exemplar, ...]
+    text: tuple[TextWord, ...]
+    related: tuple[RelatedWord, ...]
+
+
+def explain(collection: Collection, path: AnyPath, word: str | None = None) -> list[Reasons]:
+    """The reasons for a word in any of its forms, or else for each tag and the nearest misses."""
+    return explain_photo(collection, locate(collection.store, path)[0], word)
+
+
+def explain_photo(
+    collection: Collection, photo: StoredPhoto, word: str | None = None, tagging: Tagging | None = None
+) -> list[Reasons]:
+    """`explain` for a stored photo. Pass `tagging` to save loading the model."""
+    tagging = tagging or learnt_tagging(collection)
+    model, (evidence,) = tagging.model, tagging.annotator.evidence([photo])
+    if word is None:
+        scores = model.probabilities([evidence])[0]
+        rows = model.choose(scores, tagging.top)
+        best = (-scores).argsort(kind="stable")[: len(rows) + NEAR_MISSES].tolist()
+        rows += [row for row in best if row not in rows and scores[row] > 0][:NEAR_MISSES]
+    elif not (rows := list(tagging.annotator.rows_meant(word))):
+        raise DcmrmError(
+            f"{word!r} is not in the lexicon, so no photo gets it. "
+            "Add it with `pictag words add`, or teach it with `pictag confirm`."
+        )
+    found = [explaining.explain(model, evidence, row, tagging.top) for row in rows]
+    stored = collection.store.photos.get({each.id for one in found for each in one.exemplars})
+    paths = {
+        id: file.path
+        for id, each in stored.items()
+        for file in (each.photo.present_files or each.photo.current_files)[:1]
+    }
+    return [_spelled_out(one, tagging, paths) for one in found]
+
+
+def _spelled_out(found: Explanation, tagging: Tagging, paths: dict[str, str]) -> Reasons:
+    words = tagging.annotator.words
+    return Reasons(
+        words[found.row].word,
+        found.tagged,
+        found.verdict,
+        _summary(found, tagging),
+        found.probability,
+        found.threshold,
+        found.steps,
+        tuple(Exemplar(path=paths.get(each.id), **vars(each)) for each in found.exemplars),
+        tuple(
+            TextWord(words[each.row].word, each.weight, each.correlation, each.added) for each in found.text
+        ),
+        tuple(_related(words[each.relation.row].word, each) for each in found.related),
+    )
+
+
+def _related(word: str, support: Support) -> RelatedWord:
+    pair = support.relation
+    counts = pair.own_count, pair.count, pair.pair_count, pair.total
+    return RelatedWord(word, support.probability, support.added, *counts, pair.ngd, pair.ccs, pair.source)
+
+
+def _summary(found: Explanation, tagging: Tagging) -> str:
+    other = None if found.because_of is None else tagging.annotator.words[found.because_of].word
+    score, threshold = f"its score of {found.probability:.2f}", f"its threshold of {found.threshold:.2f}"
+    main = max(found.steps, key=lambda step: step.added).source
+    source = {"word vector": "the word's own meaning", "kinds of it": f"{other!r}, a kind of it"}.get(
+        main, f"the {main}"
+    )
+    passes = f"is among the {tagging.top} that are kept" if tagging.top else f"clears {threshold}"
+    lowered = any(step.source == "rejections" and step.added < -0.01 for step in found.steps)
+    return {
+        "keyword": "It, or a kind of it, is a keyword of this photo.",
+        "given": f"Given: {score} {passes}. Most of it comes from {source}.",
+        "rejected": "Not given: it, or a word above it, was rejected on this photo.",
+        "unknown": "Not given: it has no example yet. Teach it with `pictag confirm`.",
+        "redundant": f"Not listed: {other!r} already says as much.",
+        "below threshold": f"Not given: {score} is below {threshold}."
+        + " Rejections on similar photos lowered it." * lowered,
+        "outranked": f"Not given: with {score}, other words took the photo's places.",
+    }[found.verdict]

@@ -1,0 +1,1 @@
+"""The lexicon: its file, and changes to it."""

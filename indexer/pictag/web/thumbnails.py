@@ -1,0 +1,102 @@
+"""Pictures of indexed photos that any browser can show, whatever the photo's format."""
+
+import hashlib
+import io
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import cast
+
+from PIL import Image
+
+from dcmrm.errors import DcmrmError
+from pictag.media.content import cause, open_regular
+from pictag.media.read import UnreadablePhoto, open_picture
+from pictag.photo import StoredPhoto
+
+# Bounds on (width, height). A row of the grid is about 220 CSS pixels high, which is 440 on a dense screen.
+THUMBNAIL = (1320, 440)
+PREVIEW = (2560, 2560)
+MAX_CACHE_BYTES = 4 * 10**9
+
+
+class FileUnavailable(DcmrmError):
+    """No file holds this photo now."""
+
+
+class Thumbnails:
+    """A cache of small pictures. A photo's id is a hash of its file, so an entry never goes stale."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "thumbnails"
+
+    def get(self, photo: StoredPhoto) -> bytes:
+        """As WebP. Raises `FileUnavailable`."""
+        path = self._folder / photo.id[:2] / f"{photo.id}.webp"
+        with suppress(OSError):
+            if cached := path.read_bytes():
+                return cached
+        data = _encoded(_picture(photo, THUMBNAIL), "WEBP", quality=76, method=2)
+        # A full or read-only disk costs speed, not the picture.
+        with suppress(OSError):
+            _write_whole(path, data)
+        return data
+
+    def trim(self, limit: int = MAX_CACHE_BYTES) -> None:
+        """Delete the oldest entries beyond `limit` bytes."""
+        entries = []
+        for path in self._folder.glob("*/*"):
+            with suppress(OSError):
+                status = path.stat()
+                entries.append((status.st_mtime, status.st_size, path))
+        for _, size, path in sorted(entries, reverse=True):
+            limit -= size
+            if limit < 0:
+                with suppress(OSError):
+                    path.unlink()
+
+
+def preview(photo: StoredPhoto) -> bytes:
+    """A JPEG that fills a screen. Raises `FileUnavailable`."""
+    return _encoded(_picture(photo, PREVIEW), "JPEG", quality=88, subsampling="4:4:4")
+
+
+def original_path(photo: StoredPhoto) -> str:
+    """A path that still holds the very bytes that were indexed. Whatever took their place is never handed out."""
+    reason = "The photo has no file"
+    for file in photo.present_files or photo.current_files:
+        try:
+            with open_regular(file.path) as stream:
+                if hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest() == photo.id:
+                    return file.path
+            reason = f"{file.path} has changed since it was indexed"
+        except OSError as error:
+            reason = f"Cannot read {file.path}: {cause(error)}"
+    raise FileUnavailable(f"{reason}. Connect its drive, or run `pictag index` on its folder again.")
+
+
+def _picture(photo: StoredPhoto, bounds: tuple[int, int]) -> Image.Image:
+    path = original_path(photo)
+    scale = min(bounds[0] / photo.width, bounds[1] / photo.height, 1)
+    try:
+        picture = open_picture(path, round(scale * min(photo.width, photo.height)))
+    except UnreadablePhoto as error:
+        raise FileUnavailable(f"Cannot show {path}: {error}.") from error
+    picture.thumbnail(bounds, Image.Resampling.LANCZOS)
+    return picture
+
+
+def _encoded(picture: Image.Image, kind: str, **options: object) -> bytes:
+    # The picture is already upright and in sRGB, and must not carry the photo's comments along.
+    picture.info.clear()
+    buffer = io.BytesIO()
+    picture.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+        draft.write(data)
+    os.replace(draft.name, path)

@@ -1,0 +1,167 @@
+import os
+
+import pytest
+
+from pictag.media.names import name_words
+from pictag.media.walk import Failure, PhotoFile, is_excluded, walk
+
+
+def make(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text("x")
+
+
+def found(root, *arguments, kind=PhotoFile):
+    return [os.path.relpath(item.path, root) for item in walk([root], *arguments) if isinstance(item, kind)]
+
+
+def only(root):
+    (file,) = walk([root])
+    return file
+
+
+def test_litter_is_skipped_without_a_failure(tmp_path):
+    make(tmp_path, "a.JPG", "._a.JPG", "@eaDir/a.jpg/thumb.jpg", ".thumbnails/a.png", "$RECYCLE.BIN/b.jpg")
+    make(
+        tmp_path, "a.JPG_original", "Thumbs.db", "a.mov", "Cat Previews.lrdata/a.jpg", "scans_original/b.tif"
+    )
+    make(tmp_path, "P.photoslibrary/originals/c.heic", "P.photoslibrary/resources/c.jpg")
+    assert found(tmp_path) == ["a.JPG", "P.photoslibrary/originals/c.heic", "scans_original/b.tif"]
+    assert found(tmp_path, kind=Failure) == []
+
+
+def test_a_hidden_folder_is_walked_when_it_is_named(tmp_path):
+    make(tmp_path, ".private/a.jpg")
+    assert found(tmp_path / ".private") == ["a.jpg"]
+
+
+def test_roots_that_overlap_give_each_file_once(tmp_path):
+    make(tmp_path, "a/b/c.jpg")
+    assert len(list(walk([tmp_path / "a/b", tmp_path, tmp_path / "a/b/c.jpg", tmp_path]))) == 1
+
+
+def test_links_loops_and_pipes(tmp_path):
+    make(tmp_path, "library/real/a.jpg", "elsewhere/b.jpg")
+    root = tmp_path / "library"
+    for name, target in {
+        "alias": "real",
+        "out": "../elsewhere",
+        "real/up": "..",
+        "self.jpg": "self.jpg",
+    }.items():
+        (root / name).symlink_to(target)
+    (root / "gone.jpg").symlink_to("nowhere.jpg")
+    os.mkfifo(root / "pipe.jpg")
+    assert found(root) == ["real/a.jpg", "out/b.jpg"]
+    reasons = {os.path.basename(item.path): item.reason for item in walk([root]) if isinstance(item, Failure)}
+    assert reasons.keys() == {"up", "self.jpg", "gone.jpg", "pipe.jpg"}
+    assert "loop" in reasons["up"]
+    assert "loop" in reasons["self.jpg"]
+    assert "pipe" in reasons["pipe.jpg"]
+
+
+def test_a_missing_root_is_a_failure(tmp_path):
+    assert only(tmp_path / "gone") == Failure(str(tmp_path / "gone"), "no such file or directory")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("*.png", ["a.jpg", "old/c.jpg", "trip/old/d.jpg"]),
+        ("OLD", ["a.jpg", "b.PNG"]),
+        ("/old", ["a.jpg", "b.PNG", "trip/old/d.jpg"]),
+        ("{root}/trip", ["a.jpg", "b.PNG", "old/c.jpg"]),
+    ],
+)
+def test_exclusion(tmp_path, pattern, left):
+    names = ["a.jpg", "b.PNG", "old/c.jpg", "trip/old/d.jpg"]
+    make(tmp_path, *names)
+    patterns = [pattern.format(root=tmp_path)]
+    assert found(tmp_path, patterns) == left
+    assert [name for name in names if not is_excluded(str(tmp_path / name), [tmp_path], patterns)] == left
+
+
+def test_the_stamp_follows_the_photo_and_its_sidecars_only(tmp_path):
+    make(tmp_path, "a.jpg")
+    stamps = [only(tmp_path).stamp]
+    make(tmp_path, "other.xmp", "a.mov")
+    assert only(tmp_path).stamp == stamps[0]
+    for name in ("a.xmp", "a.jpg.xmp", "a.jpg.json"):
+        make(tmp_path, name)
+        stamps.append(only(tmp_path).stamp)
+    (tmp_path / "a.xmp").write_text("longer")
+    assert len({*stamps, only(tmp_path).stamp}) == 5
+
+
+def test_the_stamp_notices_an_edit_that_keeps_size_and_time(tmp_path):
+    make(tmp_path, "a.jpg")
+    path, stamp = tmp_path / "a.jpg", only(tmp_path).stamp
+    before = path.stat()
+    # The file system's clock ticks every few milliseconds.
+    while path.stat().st_ctime_ns == before.st_ctime_ns:
+        path.write_text("y")
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert only(tmp_path).stamp != stamp
+
+
+def test_the_stamp_survives_the_library_going_and_coming_back(tmp_path):
+    make(tmp_path, "drive/a.jpg", "drive/a.xmp")
+    before = only(tmp_path / "drive")
+    (tmp_path / "drive").rename(tmp_path / "away").rename(tmp_path / "drive")
+    assert only(tmp_path / "drive") == before
+
+
+LONG = "Screenshot_20230102-030405_Some_Long_Application"
+
+
+@pytest.mark.parametrize(
+    ("photo", "sidecar"),
+    [
+        ("a.jpg", "a.jpg.json"),
+        ("a.jpg", "a.json"),
+        ("a.JPG", "a.jpg.supplemental-metadata.json"),
+        ("PXL_20231006_063000139.MP.jpg", "PXL_20231006_063000139.MP.jpg.supplemental-met.json"),
+        (f"{LONG[:41]}.jpg", f"{LONG[:41]}.jpg..json"),
+        (f"{LONG[:43]}.jpg", f"{LONG[:43]}.jp.json"),
+        (f"{LONG[:47]}.jpg", f"{LONG[:46]}.json"),
+        ("a(1).jpg", "a.jpg(1).json"),
+        ("a(1).jpg", "a(1).jpg.json"),
+        ("a(2).jpg", "a.jpg.supplemental-metadata(2).json"),
+        ("a(2).jpg", "a.jpg.suppl(2).json"),
+        ("a-edited.jpg", "a.jpg.json"),
+        ("a-edited(1).jpg", "a.jpg(1).json"),
+        ("Cafe\u0301.jpg", "Café.jpg.json"),
+    ],
+)
+def test_takeout_names(tmp_path, photo, sidecar):
+    make(tmp_path, photo, sidecar)
+    assert only(tmp_path).takeout_sidecar == str(tmp_path / sidecar)
+
+
+@pytest.mark.parametrize(
+    ("photo", "other"), [("a(1).jpg", "a.jpg.json"), ("a.jpg", "a.jpg(1).json"), ("a.jpg", "a.png.json")]
+)
+def test_another_photos_takeout_sidecar(tmp_path, photo, other):
+    make(tmp_path, photo, other)
+    assert only(tmp_path).takeout_sidecar is None
+
+
+def test_xmp_names(tmp_path):
+    make(tmp_path, "a.b.CR2", "a.b.XMP", "a.b.cr2.xmp", "a.xmp", "a.b.jpg.xmp")
+    assert [os.path.basename(path) for path in only(tmp_path).xmp_sidecars] == ["a.b.cr2.xmp", "a.b.XMP"]
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("/home/someone/Pictures/Cafe\u0301.jpg", "Café"),
+        ("/photos/2019 Rome/DCIM/IMG_0001.JPG", "Rome"),
+        ("/photos/Summer/100CANON/BBQParty2019-edited.jpg", "BBQ Party Summer"),
+        ("/photos/3f2a9c1e-0b7d-4c55-9a10-5d1e2f3a4b5c.heic", ""),
+        ("/photos/東京/собака.jpg", "собака 東京"),
+        (os.fsdecode(b"/photos/old \xe9 barn.jpg"), "old barn"),
+    ],
+)
+def test_name_words(path, words):
+    assert name_words(path) == words

@@ -1,0 +1,115 @@
+"""Sentences, foreign words and likeness, with the real encoder on real photos."""
+
+import os
+
+import pytest
+
+from dcmrm.errors import DcmrmError
+from pictag.retrieval.appearance import NoSuchPhoto
+from pictag.retrieval.searcher import Searcher
+from pictag.tagging.corrections import confirm, forget, reject
+from pictag.vocabulary.editing import add_words
+from tests.support.pictures import real_photo, save_photo
+
+PHOTOS = {"1.jpg": "chelsea", "2.jpg": "coffee", "3.jpg": "rocket", "4.jpg": "astronaut", "5.jpg": "brick"}
+LEXICON = "cat > animal\ntiger > animal\nhorse > animal\ncoffee\ncup\nrocket\nbicycle\n"
+
+
+@pytest.fixture(scope="module")
+def library(shared_library):
+    for year, (name, subject) in enumerate(PHOTOS.items(), 2001):
+        shared_library.add(name, real_photo(subject), taken=f"{year}:01:01 10:00:00")
+    shared_library.add("6.jpg", real_photo("chelsea").crop((40, 10, 420, 290)))
+    shared_library.add("7.jpg", real_photo("camera"), caption="Not a spacesuit")
+    shared_library.lexicon.write_text(LEXICON)
+    shared_library.index(encoder="siglip", top=1)
+    return shared_library
+
+
+@pytest.fixture(scope="module")
+def searcher(library):
+    return Searcher(library.collection)
+
+
+@pytest.fixture
+def found(searcher):
+    return lambda query="", **options: "".join(
+        os.path.basename(hit.path)[0] for hit in searcher.search(query, **options).hits
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "photos"),
+    [
+        ("cats", "16"),
+        ("a smiling woman in an orange suit beside a flag", "4"),
+        ("a man looking through a camera on a tripod", "7"),
+        ("espresso", "2"),
+        ("whiskers year:2001", "1"),
+        ("espresso OR cat -year:2001", "26"),
+        ("-kitten -coffee before:2004", "3"),
+    ],
+)
+def test_what_is_there_is_found(found, query, photos):
+    assert "".join(sorted(found(query))) == photos
+
+
+def test_a_word_finds_a_photo_whose_short_tag_list_it_missed(library, found):
+    (other,) = {"coffee", "cup"} - set(library.tags("2.jpg"))
+    assert found(other)[0] == "2"
+    assert "2" not in found(f"tag:{other}")
+
+
+def test_the_owners_text_comes_before_the_look(found):
+    assert found("spacesuit")[:2] == "74"
+
+
+@pytest.mark.parametrize(
+    "query", ["giraffe", "a plate of spaghetti on a table", "zzzzzz", "asdf qwer", "жираф"]
+)
+def test_what_is_absent_is_not_found_unless_the_cut_off_is_lifted(found, query):
+    assert found(query) == ""
+    assert len(found(query, cut_off=False)) == 7
+
+
+def test_no_match_names_the_nearest_words(searcher):
+    assert "cat" in searcher.search("dog").nearest[:3]
+    assert searcher.search("teapot").nearest[0] in ("coffee", "cup")
+    assert searcher.search("zzzzzz").nearest == []
+
+
+def test_like_an_indexed_photo_or_any_other(library, searcher, found, tmp_path):
+    assert found(like=library / "6.jpg")[:2] == "61"
+    assert found(like=save_photo(tmp_path / "new.png", real_photo("coffee").rotate(5)))[0] == "2"
+    assert found("-cat", like=library / "1.jpg", limit=9) == found(like=library / "1.jpg")[2:]
+    (cat,) = searcher.search("year:2001").hits
+    assert found(like_id=cat.id)[0] == found(f"like:{cat.id}")[0] == "6"
+    with pytest.raises(NoSuchPhoto):
+        found("like:../x")
+    with pytest.raises(DcmrmError, match=r"lexicon\.txt: not an image"):
+        found(like=library.lexicon)
+
+
+@pytest.mark.parametrize(
+    ("rejected", "queries"),
+    [
+        ("cats", ["cat", "a cat with green eyes", "cat OR espresso"]),
+        ("animal", ["cat", "a striped cat looking at the camera"]),
+        ("Kittens", ["kitten", "a kitten with green eyes", "kitten OR espresso"]),
+    ],
+)
+def test_a_rejected_word_never_returns_the_photo(library, found, rejected, queries):
+    assert all("1" in found(query) for query in queries)
+    reject(library.collection, library / "1.jpg", rejected, learn=False)
+    try:
+        assert not any("1" in found(query) + found(query.split(" OR")[0], cut_off=False) for query in queries)
+    finally:
+        forget(library.collection, library / "1.jpg", rejected, learn=False)
+
+
+def test_a_name_is_the_owners_word(library, found):
+    """Last, as it changes the library."""
+    confirm(library.collection, library / "3.jpg", "Espresso", learn=False)
+    add_words(library.collection, ["Espresso"], is_name=True)
+    assert found("Espresso")[0] == found("Espresso on the launch pad at night")[0] == "3"
+    assert "2" not in found("Espresso") + found("Espresso in a cup on a saucer")

@@ -1,0 +1,87 @@
+import pytest
+
+from dcmrm import DcmrmError, Fields
+from pictag.tagging.foreign import annotate
+from tests.support.pictures import BLUE, RED, drawing, real_photo, save_photo
+
+IMAGES = Fields(image="media.file", keywords=["labels"])
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "root").mkdir()
+    return tmp_path / "root"
+
+
+def test_images_and_their_stored_vectors_are_tagged_with_no_keywords(shop, collection, root):
+    (root / "words.txt").write_text("cat > animal\nrocket\ncoffee\n")
+    photos = {"cat": real_photo("chelsea"), "rocket": real_photo("rocket")}
+    encoder = collection.open_encoder("siglip")
+    shop.create(mappings={"dynamic": False})
+    for word, photo in photos.items():
+        save_photo(root / f"{word}.jpg", photo)
+        shop.put(
+            {word: {"media": {"file": f"{word}.jpg", "vector": encoder.encode_picture(photo)}, "few": [1, 2]}}
+        )
+    options = {"lexicon": root / "words.txt", "encoder": "siglip"}
+
+    annotate(collection, shop.name, Fields(image="media.file"), root=root, **options)
+    annotate(collection, shop.name, Fields(vector="media.vector", tags="second"), **options)
+    sources = shop.sources()
+    for field in ("dcmrm", "second"):
+        assert set(sources["cat"][field]["tag_words"]) == {"cat", "animal"}
+        assert sources["rocket"][field]["tags"] == ["rocket"]
+    with pytest.raises(DcmrmError, match="2 dimensions and the encoder's have 768"):
+        annotate(collection, shop.name, Fields(vector="few"), **options)
+
+
+def test_an_image_is_encoded_once_and_keeps_its_tags_while_it_is_away(shop, collection, root):
+    shop.create()
+    for number in range(12):
+        word, colour = (("Rot", RED), ("Blau", BLUE))[number % 2]
+        save_photo(root / f"{number}.jpg", drawing(number, colour=colour))
+        shop.put({str(number): {"media": {"file": f"{number}.jpg"}, "labels": [word] if number < 8 else []}})
+    (root / "words.txt").write_text("cat\n")
+
+    def run():
+        return annotate(
+            collection, shop.name, IMAGES, root=root, encoder="classic", lexicon=root / "words.txt", top=1
+        )
+
+    right = {str(number): [("Rot", "Blau")[number % 2]] for number in range(12)}
+    assert (run().encoded, shop.tags()) == (12, right)
+    save_photo(root / "8.jpg", drawing(80, colour=BLUE))
+    (root / "9.jpg").unlink()
+    shop.engine.request("POST", f"/{shop.name}/_update/10", {"doc": {"media": {"file": "another.jpg"}}})
+    report = run()
+    assert (report.encoded, sorted(failure["id"] for failure in report.failures)) == (1, ["10", "9"])
+    assert shop.tags() == right | {"8": ["Blau"], "10": []}
+
+
+def test_no_path_leads_out_of_the_folder(shop, collection, root, tmp_path):
+    outside = save_photo(tmp_path / "root-private" / "a.jpg")
+    (root / "link.jpg").symlink_to(outside)
+    (root / "empty.jpg").touch()
+    inside = save_photo(root / "sub" / "a.jpg")
+    reasons = {
+        "../root-private/a.jpg": "leads out",
+        str(outside): "leads out",
+        "link.jpg": "leads out",
+        "https://shop.example/a.jpg": "nothing is fetched",
+        "a\0.jpg": "not the path",
+        "absent.jpg": "no such file",
+        "x" * 300: "too long",
+        "empty.jpg": "empty",
+        "sub": "sub: ",
+    }
+    shop.create()
+    shop.put(
+        {
+            name: {"media": {"file": name}, "labels": ["x"]}
+            for name in [*reasons, str(inside), "sub/../sub/a.jpg"]
+        }
+    )
+    report = annotate(collection, shop.name, IMAGES, root=root, encoder="classic")
+    assert (report.encoded, report.failed) == (2, len(reasons))
+    for failure in report.failures:
+        assert reasons[failure["id"]] in failure["reason"]
