@@ -14,8 +14,9 @@ from pictag.admin.status import status
 from pictag.collection import Collection
 from pictag.corpora.files import Reading as CorpusReading
 from pictag.evaluation import evaluate
-from pictag.exchange.exports import write_csv, write_sidecars
 from pictag.exchange.photo_records import PhotoRecord, records, show
+from pictag.exchange.sidecars import write_sidecars
+from pictag.exchange.spreadsheet import write_csv
 from pictag.extension.analysis import Request as ExtensionRequest
 from pictag.extension.history import list_runs as list_extensions
 from pictag.extension.history import undo as undo_extension

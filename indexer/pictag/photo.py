@@ -20,8 +20,7 @@ class StoredFile:
     path: str
     stamp: str
     """While this stays the same, the file is not read again."""
-    state: AnyPath = str | os.PathLike[str]
-FileState = "present"
+    state: FileState = "present"
     """`replaced`: the path now holds another photo."""
     taken: str | None = None
     location: tuple[float, float] | None = None

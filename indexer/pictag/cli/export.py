@@ -25,8 +25,9 @@ def export(
     missing: Annotated[bool, typer.Option("--missing", help="Also list the files that are gone.")] = False,
 ) -> None:
     """Write all photos to standard output, or their keywords and tags to XMP sidecars."""
-    from pictag.exchange.exports import write_csv, write_sidecars
     from pictag.exchange.photo_records import records
+    from pictag.exchange.sidecars import write_sidecars
+    from pictag.exchange.spreadsheet import write_csv
 
     if format is Format.XMP:
         report = write_sidecars(shared.collection)

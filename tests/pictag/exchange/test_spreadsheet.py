@@ -4,8 +4,9 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pictag.exchange.exports import write_csv, write_sidecars
 from pictag.exchange.photo_records import Location, PhotoRecord, Tag
+from pictag.exchange.sidecars import write_sidecars
+from pictag.exchange.spreadsheet import write_csv
 from pictag.tagging.corrections import confirm
 from tests.support.pictures import RED, drawing
 

@@ -1,20 +1,11 @@
-"""Writing the collection out for other programs."""
+"""Writing a collection's keywords and tags beside its photos."""
 
-import csv
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TextIO
 
 from dcmrm.errors import DcmrmError
 from pictag.collection import Collection
-from pictag.exchange.photo_records import PhotoRecord
 from pictag.media.files import Failure, is_gone
 from pictag.store.photos import PRESENT
-
-_COLUMNS = (
-    "path width height taken latitude longitude camera title caption rating keywords tags scores rejections"
-)
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 @dataclass
@@ -24,25 +15,6 @@ class SidecarReport:
     written: int = 0
     unchanged: int = 0
     failed: list[Failure] = field(default_factory=list)
-
-
-def write_csv(records: Iterable[PhotoRecord], output: TextIO) -> None:
-    """A row a record, with lists joined by `;`. No cell can run as a formula in a spreadsheet."""
-    # Quoting all text keeps a `;` from starting a new cell where that is the spreadsheet's separator.
-    writer = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    output.write(",".join(_COLUMNS.split()) + "\n")
-    for record in records:
-        place = record.location
-        cells = [
-            *(record.path, record.width, record.height, record.taken),
-            *((place.lat, place.lon) if place else (None, None)),
-            *(record.camera, record.title, record.caption, record.rating),
-            _joined(record.keywords),
-            _joined(tag.word for tag in record.tags),
-            _joined(str(tag.score) for tag in record.tags),
-            _joined(record.rejections),
-        ]
-        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
 
 
 def write_sidecars(collection: Collection) -> SidecarReport:
@@ -74,11 +46,3 @@ def write_sidecars(collection: Collection) -> SidecarReport:
                 report.unchanged += not is_changed
             advance(1)
     return report
-
-
-def _joined(texts: Iterable[str]) -> str:
-    return ";".join(map(_as_text, texts))
-
-
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r")) else cell
