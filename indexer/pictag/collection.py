@@ -11,6 +11,8 @@ from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT, Progress
 from pictag.encoders.catalog import open_encoder
 from pictag.encoders.protocol import Encoder
+from pictag.home import close_home, make_home
+from pictag.node.local import LocalNode
 from pictag.photo import AnyPath
 from pictag.store.indices import check_name
 from pictag.store.rebuild import recover
@@ -35,17 +37,24 @@ class Collection:
     ) -> None:
         self.name = check_name(index)
         self.url = url
-        self.home = Path(home or platformdirs.user_data_dir("pictag")).expanduser().absolute()
+        self._home = Path(home or platformdirs.user_data_dir("pictag")).expanduser().absolute()
+        close_home(self._home)
         self.progress = progress
         self._encoders: dict[str, Encoder] = {}
 
     @cached_property
-    def engine(self) -> Engine:
-        if self.url:
-            return Engine(self.url)
-        from pictag.node.local import LocalNode
+    def home(self) -> Path:
+        """Made on first use. Only its owner can read it: keep files in one of `pictag.home.FOLDERS`."""
+        return make_home(self._home)
 
-        return Engine(LocalNode(self.home, self.progress).start())
+    @property
+    def node(self) -> LocalNode:
+        """The local node of the home, whether or not it is the engine."""
+        return LocalNode(self._home, self.progress)
+
+    @cached_property
+    def engine(self) -> Engine:
+        return self.node.engine(self.url)
 
     @cached_property
     def store(self) -> Store:

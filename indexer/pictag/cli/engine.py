@@ -63,8 +63,6 @@ def status(shared: Shared) -> None:
 
 
 def _node(shared: Shared) -> LocalNode:
-    from pictag.node.local import LocalNode
-
     if shared.collection.url:
         tell("This command is about the local node, not the engine that the URL or Cloud ID names.")
-    return LocalNode(shared.collection.home, shared.collection.progress)
+    return shared.collection.node

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import psutil
 
+from dcmrm.engine.client import Engine
+from dcmrm.engine.connection import Connection
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT, Progress
 from pictag.node import health, launch, process, settings
@@ -51,6 +53,10 @@ class LocalNode:
                 with self._locked():
                     port = self._await_usable(self._find() or self._launch())
             return _url(port)
+
+    def engine(self, url: str | Connection | None = None) -> Engine:
+        """The engine at `url`, or else this node."""
+        return Engine(url or self.start())
 
     def install(self) -> Path:
         """Return the folder of OpenSearch and its Java, fetching them if need be. Nothing is started."""

@@ -12,13 +12,13 @@ import time
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
 from dcmrm.errors import DcmrmError
-from pictag.collection import Collection
 from pictag.node.layout import Layout
 from pictag.node.local import LocalNode
 from tests.support.command import Command
@@ -112,7 +112,7 @@ def test_the_node_is_unprivileged_on_loopback_with_private_data(first_use):
 
 
 def pictag_engine(home, *arguments):
-    return Command(Collection(url="", home=home))("engine", *arguments).stdout
+    return Command(SimpleNamespace(url="", home=home, name="photos"))("engine", *arguments).stdout
 
 
 def test_the_commands_report_the_running_node(first_use):
