@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
-import pi_heif
+import pillow_heif
 import psutil
 from PIL import Image, ImageOps
 
@@ -38,7 +38,7 @@ def milliseconds(work, *arguments):
 
 
 def compare_times(folder):
-    pi_heif.register_heif_opener()
+    pillow_heif.register_heif_opener()
     print(
         f"{'CPU ms, best of 3':28} {'digest, metadata':>17} {'picture':>8} {'Pillow draft':>13} {'in full':>8}"
     )

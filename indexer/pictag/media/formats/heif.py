@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import pi_heif
+import pillow_heif
 from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
 
@@ -47,8 +47,8 @@ def _blocks(info: Mapping[Any, Any]) -> Blocks:
     return Blocks(read_exif(info.get("exif")), (info["xmp"],) if info.get("xmp") else ())
 
 
-def _main_image(data: bytes) -> pi_heif.HeifImage:
-    file = pi_heif.open_heif(io.BytesIO(data), remove_stride=False)
+def _main_image(data: bytes) -> pillow_heif.HeifImage:
+    file = pillow_heif.open_heif(io.BytesIO(data), remove_stride=False)
     return file[file.primary_index]
 
 
