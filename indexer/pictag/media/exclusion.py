@@ -1,7 +1,9 @@
 """What the walk leaves out: the litter of other programs, and what the owner excludes."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,36 +12,72 @@ from pathspec import GitIgnoreSpec
 from dcmrm.errors import UsageError
 from pictag.media.files import name_key
 
-_JUNK_NAMES = frozenset(
-    {
-        "@eadir",
-        "@recycle",
-        "@recently-snapshot",
-        "#recycle",
-        "#snapshot",
-        "$recycle.bin",
-        "recycler",
-        "system volume information",
-        "lost+found",
-        "__macosx",
-        "node_modules",
-    }
+# Libraries that belong to one program. All patterns here are for paths in lower case, with `/`.
+_PHOTOS = r"[^/]*\.photoslibrary"
+_IPHOTO = r"(?:[^/]*\.(?:migrated)?photolibrary|iphoto library)"
+_APERTURE = r"[^/]*\.(?:(?:migrated)?aplibrary|apvault|approject)"
+_CAPTURE_ONE = r"[^/]*\.cocatalog"
+_LIGHTROOM = r"(?:[^/]*\.lrlibrary|lightroom cc(?:/data)?(?=/[0-9a-f]{32}))"
+_FINAL_CUT = r"[^/]*\.(?:imovielibrary|fcpbundle)"
+_LIBRARIES = {
+    "Apple Photos": _PHOTOS,
+    "iPhoto": _IPHOTO,
+    "Aperture": _APERTURE,
+    "Capture One": _CAPTURE_ONE,
+    "Lightroom": _LIGHTROOM,
+    "iMovie or Final Cut Pro": _FINAL_CUT,
+    "Eagle": r"[^/]*\.library/images/[^/]*\.info",
+}
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# How a path ends that holds nothing of the owner's. A name that people use too, such as `Previews`, counts
+# only in the place where a program puts it.
+_LITTER = (
+    # Hidden files, backup copies (exiftool's `a.jpg_original`, not the folder `scans_original`) and trash.
+    r"\.[^/]*|[^/]*~|[^/]*\.[^/]*_original|__macosx|node_modules|lost\+found|system volume information",
+    r"[@#]recycle|\$recycle\.bin|recycler|network trash folder",
+    # Synology and QNAP.
+    r"@eadir|@tmp|@sharesnap|#snapshot|syno(?:photo|file)_thumb_[^/]*|@recently-snapshot|@__thumb|@transcode",
+    # All of a library but its originals. The first iPhotos kept those by year, and Apertures by project.
+    rf"(?:{_PHOTOS}|{_CAPTURE_ONE})/(?!(?:originals|masters)$)[^/]+",
+    rf"{_IPHOTO}/(?:(?!(?:originals|masters|\d{{4}})$)[^/]+|\d{{4}}/\d\d/\d\d/thumbs)",
+    rf"{_APERTURE}/(?:(?!masters/)[^/]+/)?(?:previews|thumbnails|database|ilifeshared|attachments|masks)",
+    r"[^/]*\.apimportgroup/[^/]+/(?:previews|thumbnails)|ipod photo cache",
+    rf"{_LIGHTROOM}/[^/]+/(?!originals$)[^/]+",
+    rf"{_FINAL_CUT}/[^/]+/(?!original media$)[^/]+",
+    r"[^/]*\.info/[^/]*_thumbnail\.png",
+    # Lightroom Classic keeps the originals that come from a phone in `Mobile Downloads.lrdata`.
+    r"(?!mobile downloads\.)[^/]*\.lrdata|downloaded-smart-previews|[^/]*\.lrcat-data",
+    r"captureone/(?:cache|settings\d*)|[^/]*\.(?:cop|cot|cof|comask)",
+    # Luminar, ON1, Mylio, Adobe Bridge, and Sony's stills of videos.
+    r"previewcache|cachedocuments|perfectbrowsecache|generated images\.bundle",
+    r"bridge[^/]*/cache/(?:v\d+|256|1024|full)|m4root/thmbnl",
+    # Nextcloud, Immich, PhotoPrism and Piwigo.
+    rf"appdata_\w+/preview|files_trashbin|files_versions|thumbs/{_UUID}|cache/thumbnails/[0-9a-f]|_data/i",
 )
-_JUNK_ENDINGS = (".lrdata", ".lrcat-data", "~")
-# Apple Photos keeps previews and face crops beside the originals.
-_APPLE_LIBRARY = ".photoslibrary"
-_APPLE_ORIGINALS = frozenset({"originals", "masters"})
+_IS_LITTER = re.compile(rf"/(?:{'|'.join(_LITTER)})\Z")
 
 
 def is_junk(folder: str, name: str) -> bool:
     """Whether a name in a folder is hidden, or a trash can, a cache of previews or a backup copy."""
-    lower = name.lower()
-    if folder.endswith(_APPLE_LIBRARY):
-        return lower not in _APPLE_ORIGINALS
-    if lower.endswith("_original"):
-        # exiftool's backup `a.jpg_original`, but not the folder `scans_original`.
-        return "." in lower
-    return lower.startswith(".") or lower in _JUNK_NAMES or lower.endswith(_JUNK_ENDINGS)
+    return bool(_IS_LITTER.search(_plain(os.path.join(folder, name))))
+
+
+def managed_library(path: str | Path) -> str | None:
+    """The program in whose library this file lies, also by way of a link. No other may write there."""
+    for own in (os.path.abspath(path), os.path.realpath(path)):
+        for program, pattern in _LIBRARIES.items():
+            if re.search(f"/{pattern}/", _plain(own)):
+                return program
+        # On Windows a catalog is a folder of any name, with the database beside the originals.
+        for folder in Path(own).parents:
+            with suppress(OSError):
+                if folder.name == "Originals" and any(folder.parent.glob("*.cocatalogdb")):
+                    return "Capture One"
+    return None
+
+
+def _plain(path: str) -> str:
+    return path.replace(os.sep, "/").lower()
 
 
 class Exclusion:

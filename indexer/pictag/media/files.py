@@ -20,7 +20,7 @@ PAGE_EXTENSIONS = frozenset({"html", "htm", "xhtml"})
 # Never opened. A file whose extension is in neither list is judged by its first bytes.
 OTHER_EXTENSIONS = PAGE_EXTENSIONS | frozenset(
     """
-    xmp json aae pp3 dop on1 cos xml thm lrv lrprev lrcat db ini mp4 m4v mov avi mkv mts m2ts mpg mpeg
+    xmp json aae pp3 dop on1 cos xml thm lrv lrprev lrcat cocatalogdb db ini mp4 m4v mov avi mkv mts m2ts mpg mpeg
     3gp wmv webm mp mp3 m4a wav flac ogg pdf doc docx xls xlsx ppt pptx odt csv md zip gz 7z rar iso css
     js svg ico psd xcf tmp part partial crdownload bak
     """.split()  # noqa: SIM905

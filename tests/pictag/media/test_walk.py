@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from pictag.media.exclusion import managed_library
 from pictag.media.names import name_words
 from pictag.media.walk import Failure, PhotoFile, is_excluded, walk
 
@@ -29,6 +30,48 @@ def test_litter_is_skipped_without_a_failure(tmp_path):
     make(tmp_path, "P.photoslibrary/originals/c.heic", "P.photoslibrary/resources/c.jpg")
     assert found(tmp_path) == ["a.JPG", "P.photoslibrary/originals/c.heic", "scans_original/b.tif"]
     assert found(tmp_path, kind=Failure) == []
+
+
+ACCOUNT = "0123456789abcdef" * 2
+
+
+@pytest.mark.parametrize(
+    ("library", "original", "previews", "program"),
+    [
+        ("P.PhotosLibrary", "originals/0", ["resources/derivatives", "private"], "Apple Photos"),
+        ("I.photolibrary", "Masters/2014", ["Previews/2014", "Thumbnails", "iPod Photo Cache"], "iPhoto"),
+        ("iPhoto Library", "Originals/2008", ["Data/2008", "Modified/2008"], "iPhoto"),
+        ("iPhoto Library", "2004/05/06", ["2004/05/06/Thumbs"], "iPhoto"),
+        ("A.aplibrary", "Masters/Previews", ["Previews/2012", "Thumbnails", "Database/Faces"], "Aperture"),
+        ("A.migratedaplibrary", "Masters", ["Previews"], "Aperture"),
+        ("A.aplibrary/T.approject", "1.apimportgroup/a", ["1.apimportgroup/a/Previews"], "Aperture"),
+        ("C.cocatalog", "Originals/2020", ["Cache/Previews", "Adjustments"], "Capture One"),
+        ("L.lrlibrary", f"{ACCOUNT}/originals/2020", [f"{ACCOUNT}/proxies"], "Lightroom"),
+        ("Lightroom CC", f"{ACCOUNT}/originals", [f"{ACCOUNT}/previews"], "Lightroom"),
+        ("M.imovielibrary", "Trip/Original Media", ["Trip/Render Files"], "iMovie or Final Cut Pro"),
+        ("Lightroom", "Mobile Downloads.lrdata/1", ["Cat Smart Previews.lrdata/A"], None),
+        ("Shoot", "Capture", ["Capture/CaptureOne/Cache/Proxies", "CaptureOne/Settings166"], None),
+        ("CaptureOne", "Previews/Thumbnails/Cache", [], None),
+        ("Lightroom CC", "Trip/Day 1", [], None),
+        ("server", "library/anna", ["appdata_oc1/preview/1", "cache/thumbnails/a/b", "@__thumb"], None),
+    ],
+)
+def test_a_library_gives_its_originals_and_no_previews(tmp_path, library, original, previews, program):
+    make(tmp_path / library, *(f"{folder}/a.jpg" for folder in (original, *previews)))
+    assert found(tmp_path) == [f"{library}/{original}/a.jpg"]
+    assert all(is_excluded(str(tmp_path / library / folder / "a.jpg"), [tmp_path]) for folder in previews)
+    assert managed_library(tmp_path / library / original / "a.jpg") == program
+
+
+def test_a_library_behind_a_link_and_a_catalog_without_an_ending(tmp_path):
+    make(
+        tmp_path, "P.photoslibrary/originals/a.jpg", "C/C.cocatalogdb", "C/Originals/1/a.jpg", "C/Cache/a.cop"
+    )
+    (tmp_path / "link").symlink_to("P.photoslibrary/originals")
+    assert managed_library(tmp_path / "link/a.jpg") == "Apple Photos"
+    assert managed_library(tmp_path / "C/Originals/1/a.jpg") == "Capture One"
+    assert managed_library(tmp_path / "Originals/a.jpg") is None
+    assert found(tmp_path / "C") == ["Originals/1/a.jpg"]
 
 
 def test_a_hidden_folder_is_walked_when_it_is_named(tmp_path):
