@@ -76,7 +76,7 @@ def main():
             for split, rows in (("train", train), ("test", test))
         )
         reference = unknown if reference is None else reference
-        vocabulary = make_vocabulary(words, encoder.metric, encoder.encode_texts)
+        vocabulary = make_vocabulary(words, encoder.profile, encoder.encode_texts)
         examples = [
             photo(row, vector, map(row_of.get, row.keywords))
             for row, vector in zip(train, known, strict=True)

@@ -19,6 +19,7 @@ from dcmrm.extension.passages import Item, Paragraph, Passage, fingerprint, is_b
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.terms import Tagged
+from dcmrm.profile import SIGLIP
 from pictag.collection import Collection
 from pictag.corpora.files import Reading, read_files
 from pictag.corpora.models import load_pipeline
@@ -94,7 +95,7 @@ def table_1(texts: list[str], lemmatiser: Lemmatiser, sizes: list[int]) -> Itera
             blocks = list(cut(tagged[: len(first_words(rest, candidate))], reference.block_size))
             verdicts = [reference.judge([term for own in block for term in own.terms]) for block in blocks]
             kept = [own for block, v in zip(blocks, verdicts, strict=True) if v.accepted for own in block]
-            levels = extend_reference(reference, kept.copy, Knowledge(), settings).levels
+            levels = extend_reference(reference, kept.copy, Knowledge(SIGLIP), settings).levels
             shares = ", ".join(f"N{own.level} {own.new_terms / len(known):.0%}" for own in levels)
             row.append(f"F {max(verdict.match.f for verdict in verdicts):.2f}, {shares}")
         yield row

@@ -18,6 +18,7 @@ from dcmrm.extension.meaning import Dictionary
 from dcmrm.extension.passages import Passage
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
+from dcmrm.profile import SIGLIP
 from dcmrm.words import Word
 from pictag.collection import Collection
 from pictag.corpora.models import load_pipeline
@@ -38,7 +39,9 @@ def main() -> None:
     words = (arguments.data / "corel5k" / "words.txt").read_text(encoding="utf-8").split()
     reference = Reference([], lemmatiser, settings, lexicon=words)
     dictionary = Dictionary(default_lexicon())
-    knowledge = Knowledge(list(map(Word, words)), dictionary, collection.open_encoder("siglip").encode_texts)
+    knowledge = Knowledge(
+        SIGLIP, list(map(Word, words)), dictionary, collection.open_encoder("siglip").encode_texts
+    )
     pairs = {}
     for name, held_out in HELD_OUT_LINES.items():
         lines = (arguments.data / "text" / "corpora" / f"{name}.txt").read_text(encoding="utf-8").splitlines()

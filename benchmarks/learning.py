@@ -13,6 +13,7 @@ import numpy as np
 from dcmrm.model.counting import count_said
 from dcmrm.model.evidence import Photo, Statistics, Vocabulary
 from dcmrm.model.learning import BACKGROUND_SIZE, learn
+from dcmrm.profile import SIGLIP
 from dcmrm.words import Word
 
 DIMENSIONS = 768
@@ -36,7 +37,7 @@ def main():
     examples = [photo for photo in photos if photo.keywords]
 
     start = time.process_time()
-    model = learn(Vocabulary(words, vectors, "cosine"), examples, photos[:BACKGROUND_SIZE], statistics)
+    model = learn(Vocabulary(words, vectors, SIGLIP), examples, photos[:BACKGROUND_SIZE], statistics)
     learnt = time.process_time()
     tagged = len(model.tag(photos[-5000:]))
     result = {

@@ -175,10 +175,10 @@ def _new_words(collection: Collection, annotator: Annotator, train: Labelled, te
     words = [Word(spelling, origin="keyword") for spelling in spellings.values()]
     if not (words and collection.encoder.reads_text):
         return words
-    spelled = word_vectors(words, collection.encoder.encode_texts)
+    encoded = word_vectors(words, collection.encoder.encode_texts, collection.encoder.profile)
     return [
         replace(word, is_name=looks_like_name(np.array(vectors[key]), vector, annotator.vocabulary))
-        for key, word, vector in zip(spellings, words, spelled, strict=True)
+        for key, word, vector in zip(spellings, words, encoded, strict=True)
     ]
 
 

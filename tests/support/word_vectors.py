@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 from dcmrm.model.evidence import make_vocabulary
+from dcmrm.profile import SIGLIP
 from pictag.collection import Collection
 from pictag.encoders.shipped import write_shipped
 from pictag.encoders.variants import VARIANTS
@@ -21,7 +22,7 @@ def default_texts():
         asked.extend(texts)
         return np.ones((len(texts), 2), np.float32)
 
-    make_vocabulary(default_lexicon(), "cosine", note)
+    make_vocabulary(default_lexicon(), SIGLIP, note)
     return sorted(set(asked))
 
 

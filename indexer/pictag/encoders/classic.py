@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from dcmrm.errors import UsageError
+from dcmrm.profile import CLASSIC
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -20,6 +21,7 @@ class ClassicEncoder:
     recipe = "classic-1"
     dimensions = 5 * 64
     metric: Literal["l1"] = "l1"
+    profile = CLASSIC
     side = 128
     quick = False
     reads_text = False

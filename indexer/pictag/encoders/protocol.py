@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from dcmrm.arrays import Floats
+    from dcmrm.profile import Profile
 
 
 class Encoder(Protocol):
@@ -27,6 +28,10 @@ class Encoder(Protocol):
 
     @property
     def metric(self) -> Literal["cosine", "l1"]: ...
+
+    @property
+    def profile(self) -> Profile:
+        """Its prompts and fitted constants."""
 
     @property
     def side(self) -> int:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from dcmrm.arrays import Floats
+from dcmrm.profile import SIGLIP
 from dcmrm.progress import SILENT, Progress
 from pictag.encoders.shipped import read_shipped
 from pictag.encoders.store import ModelStore
@@ -33,6 +34,7 @@ class SiglipEncoder:
 
     dimensions = 768
     metric: Literal["cosine"] = "cosine"
+    profile = SIGLIP
     reads_text = True
 
     def __init__(self, variant: Variant, home: Path, progress: Progress = SILENT) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from dcmrm.extension.blocks import judge_blocks
 from dcmrm.extension.growth import Knowledge
 from dcmrm.extension.levels import Extension, extend_reference
-from dcmrm.extension.meaning import Dictionary, EncodeTexts
+from dcmrm.extension.meaning import Dictionary
 from dcmrm.extension.passages import digest_of
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
@@ -17,6 +17,7 @@ from dcmrm.extension.terms import Tagged
 from dcmrm.progress import Progress
 from pictag.collection import Collection
 from pictag.corpora.files import Reading
+from pictag.encoders.protocol import Encoder
 from pictag.extension.intake import Intake
 from pictag.extension.reference import file_reference, own_reference
 from pictag.extension.report import LISTED, Report
@@ -52,7 +53,7 @@ class Analysis:
 
 @contextmanager
 def analyse(
-    collection: Collection, request: Request, store: Store | None, encode_texts: EncodeTexts | None
+    collection: Collection, request: Request, store: Store | None, encoder: Encoder
 ) -> Iterator[Analysis]:
     """With no `store`, the request has a reference, and the lexicon counts as empty."""
     progress, sources = collection.progress, Sources(request.corpora, request.reading)
@@ -74,7 +75,9 @@ def analyse(
         intake = Intake(workspace, reference.language, reference.summaries, judged_with, request.again)
         _judge(sources, intake, reference, workspace, progress)
         dictionary = Dictionary(default_lexicon() if reference.language == "en" else ())
-        knowledge = Knowledge(lexicon, dictionary, encode_texts)
+        knowledge = Knowledge(
+            encoder.profile, lexicon, dictionary, encoder.encode_texts if encoder.reads_text else None
+        )
         with progress.task("Weighing the new terms"):
             extension = extend_reference(
                 reference, workspace.accepted, knowledge, settings, workspace.plurals()

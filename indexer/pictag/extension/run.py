@@ -6,13 +6,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from dcmrm.errors import DcmrmError
-from dcmrm.extension.meaning import EncodeTexts
 from dcmrm.extension.passages import fingerprint
 from dcmrm.extension.tally import terms_of
 from dcmrm.progress import Advance
 from pictag.collection import Collection
 from pictag.encoders.catalog import DEFAULT_ENCODER
-from pictag.encoders.protocol import Encoder
 from pictag.extension.analysis import Analysis, Request, analyse
 from pictag.extension.history import take_back_unfinished
 from pictag.extension.report import Report
@@ -24,14 +22,13 @@ from pictag.tagging.retag import retag_if_needed
 def preview(collection: Collection, request: Request) -> Report:
     """What `extend` would add. With a reference it needs no index, and below level 3 no encoder either."""
     if request.reference is None:
-        store, encode_texts = collection.store, _text_encoder(collection.encoder)
+        store, encoder = collection.store, collection.encoder
     else:
-        has_encoder = request.settings.level == 3
-        store, encode_texts = (
+        store, encoder = (
             None,
-            _text_encoder(collection.open_encoder(DEFAULT_ENCODER)) if has_encoder else None,
+            collection.open_encoder(DEFAULT_ENCODER if request.settings.level == 3 else "classic"),
         )
-    with analyse(collection, request, store, encode_texts) as analysis:
+    with analyse(collection, request, store, encoder) as analysis:
         return analysis.report
 
 
@@ -41,8 +38,8 @@ def extend(collection: Collection, request: Request) -> Report:
     A failure leaves the index as it was. The same call then goes on from the text that was already tagged.
     """
     take_back_unfinished(collection)
-    store, encode_texts = collection.store, _text_encoder(collection.encoder)
-    with analyse(collection, request, store, encode_texts) as analysis:
+    store, encoder = collection.store, collection.encoder
+    with analyse(collection, request, store, encoder) as analysis:
         report = analysis.report
         if report.blocks["accepted"] or report.forms or report.items["changed"]:
             # Other commands may use the index until here: reading a corpus can take hours.
@@ -97,7 +94,3 @@ def _passages(analysis: Analysis, advance: Advance) -> Iterator[StoredPassage]:
             own = tagged.passage
             yield StoredPassage(fingerprint(own.text), own.item, own.source, own.line, level, own.text)
         advance(1)
-
-
-def _text_encoder(encoder: Encoder) -> EncodeTexts | None:
-    return encoder.encode_texts if encoder.reads_text else None

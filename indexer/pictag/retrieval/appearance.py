@@ -15,7 +15,7 @@ from pictag.encoders.protocol import Encoder
 from pictag.photo import AnyPath
 from pictag.query.cut_off import passing
 from pictag.query.plan import Plan
-from pictag.retrieval.directions import NONSENSE, SUBJECTS, Directions, prompt
+from pictag.retrieval.directions import Directions, prompt
 from pictag.retrieval.nearest import Nearest
 from pictag.retrieval.view import View
 from pictag.store.clauses import Ranked
@@ -23,8 +23,6 @@ from pictag.store.lookup import locate_all
 from pictag.store.photo_source import from_source
 
 _REMEMBERED_TEXTS = 256
-# The engines take no score below zero, so scores bend towards it over about this range and keep their order.
-_BEND = 0.02
 
 
 class NoSuchPhoto(DcmrmError):
@@ -42,31 +40,33 @@ class Appearance:
 
     def of_text(self, text: str, words: int, depth: int | None, within: Json | None, cut_off: bool) -> Ranked:
         """The photos that show what a text of so many words says."""
-        vector = self._encoded(prompt(text, words))
+        vector = self._encoded(prompt(text, words, self.view.profile))
         if cut_off and self._directions.is_nonsense(vector, words, self._nonsense):
             return Ranked([], np.zeros(0, np.float32))
         ranked = self._along(self._directions.of(vector, words), depth, within)
         count = len(ranked.ids)
         if cut_off:
-            count = passing(ranked.scores, words, self.view.size if count == depth else count)
-        return Ranked(ranked.ids[:count], _positive(ranked.scores[:count]))
+            count = passing(
+                ranked.scores, words, self.view.size if count == depth else count, self.view.profile.search
+            )
+        return Ranked(ranked.ids[:count], self._positive(ranked.scores[:count]))
 
     def of_words(self, words: Sequence[Word], depth: int | None, within: Json | None) -> Ranked:
         """All photos, by words of the lexicon. Their vectors are on the disk, so no model is loaded."""
-        vectors = word_vectors(words, self._encoder.encode_texts)
+        vectors = word_vectors(words, self._encoder.encode_texts, self.view.profile)
         direction = np.mean([self._directions.of(vector, 1) for vector in vectors], axis=0)
         ranked = self._along(direction, depth, within)
-        return Ranked(ranked.ids, _positive(ranked.scores))
+        return Ranked(ranked.ids, self._positive(ranked.scores))
 
     def meaning(self, plan: Plan) -> Floats | None:
         """The vector of what a query asks for, unless that is only names or nonsense."""
         if plan.sentence:
-            vector = self._encoded(prompt(plan.sentence, len(plan.loose)))
+            vector = self._encoded(prompt(plan.sentence, len(plan.loose), self.view.profile))
             return None if self._directions.is_nonsense(vector, len(plan.loose), self._nonsense) else vector
         words = [word for part in plan.asked for word in part.words if not word.is_name]
         if not (words and self.view.reads_text):
             return None
-        return np.asarray(word_vectors(words, self._encoder.encode_texts).mean(axis=0))
+        return np.asarray(word_vectors(words, self._encoder.encode_texts, self.view.profile).mean(axis=0))
 
     def stored_vector(self, identifier: str) -> Floats:
         """That of an indexed photo."""
@@ -98,11 +98,13 @@ class Appearance:
 
     @cached_property
     def _directions(self) -> Directions:
-        return Directions.fit(self._encoder.encode_texts(SUBJECTS))
+        return Directions.fit(
+            self._encoder.encode_texts(self.view.profile.prompts.subjects), self.view.profile
+        )
 
     @cached_property
     def _nonsense(self) -> Floats:
-        return self._encoder.encode_texts(NONSENSE)
+        return self._encoder.encode_texts(self.view.profile.prompts.nonsense)
 
     def _encode(self, text: str) -> Floats:
         # What people search for is private, and stays off the disk.
@@ -112,6 +114,6 @@ class Appearance:
         ranked = self.nearest.to(direction, depth, within)
         return Ranked(ranked.ids, ranked.scores * np.linalg.norm(direction))
 
-
-def _positive(scores: Floats) -> Floats:
-    return np.asarray(_BEND * np.logaddexp(0, scores / _BEND), np.float32)
+    def _positive(self, scores: Floats) -> Floats:
+        bend = self.view.profile.search.bend
+        return np.asarray(bend * np.logaddexp(0, scores / bend), np.float32)

@@ -61,7 +61,7 @@ class Matcher:
         query = {"bool": {"filter": [PRESENT], "must": [self.view.dialect.weight_query("weights", word)]}}
         body = {"query": query, "size": 1, "stored_fields": "_none_", "track_total_hits": False}
         hits = self.view.documents.search(body)["hits"]["hits"]
-        return bool(hits) and hits[0]["_score"] >= likely_gate(self.view.size)
+        return bool(hits) and hits[0]["_score"] >= likely_gate(self.view.size, self.view.profile.search)
 
     def _is_absent(self, part: Part, clauses: Clauses) -> bool:
         if any(word.word in clauses.present for word in part.words):

@@ -84,7 +84,7 @@ def nearest_words(view: View, plan: Plan, vector: Floats | None) -> list[str]:
     own = [word.word for part in asked for word in part.words if word.word in present]
     words = [word for name in sorted(present) if (word := view.meanings.words.get(name)) and not word.is_name]
     if vector is not None and words:
-        vectors = word_vectors(words, view.collection.encoder.encode_texts)
+        vectors = word_vectors(words, view.collection.encoder.encode_texts, view.collection.encoder.profile)
         # Most of a cosine is what all texts share, and would bring up the same general words every time.
         centre = vectors.sum(axis=0) / (len(vectors) + 1)
         fits = (vectors - centre) @ (vector - centre) / np.linalg.norm(vectors - centre, axis=1)

@@ -28,7 +28,8 @@ class View:
         self.collection = collection
         self.uuid, self.settings, self.dialect = store.index.uuid, store.settings, store.dialect
         self.analyzer, self.documents, self.state = store.analyzer, store.photos.documents, store.state
-        self.reads_text = collection.open_encoder(store.settings.encoder).reads_text
+        encoder = collection.open_encoder(store.settings.encoder)
+        self.reads_text, self.profile = encoder.reads_text, encoder.profile
         sources = (found.source for found in store.lexicon.documents.scan(page_size=_LEXICON_PAGE))
         self.meanings = Meanings((word_of(own), own["keys"]) for own in sources if not own["removed"])
         self._counts: dict[str, tuple[float, dict[str, int]]] = {}

@@ -23,7 +23,7 @@ _TEXT_FIELDS = ("title", "caption", "names", "context")
 
 def vocabulary_of(words: Sequence[Word], encoder: Encoder) -> Vocabulary:
     """The words with their vectors, which are encoded once a machine."""
-    return make_vocabulary(words, encoder.metric, encoder.encode_texts if encoder.reads_text else None)
+    return make_vocabulary(words, encoder.profile, encoder.encode_texts if encoder.reads_text else None)
 
 
 class Annotator:
@@ -147,7 +147,8 @@ class Tagging:
 
         tags = self.model.choose(probabilities, self.top)
         photo = self.annotator.with_tags(photo, scored(tags))
-        others = scored(row for row in likely_rows(probabilities, self.model.selection) if row not in tags)
+        found = likely_rows(probabilities, self.model.selection, self.annotator.vocabulary.profile.search)
+        others = scored(row for row in found if row not in tags)
         likely = tuple((self.annotator.words[row].word, score) for row, score in others)
         return replace(photo, annotation=replace(photo.annotation, likely=likely))
 

@@ -56,7 +56,7 @@ def annotate(
             words=words,
             encode_texts=chosen.encode_texts if chosen and chosen.reads_text else None,
             images=images,
-            metric=chosen.metric if chosen else "cosine",
+            profile=chosen.profile if chosen else None,
             top=top or None,
             query=query,
             progress=collection.progress,

@@ -87,9 +87,9 @@ def _names(uses: dict[str, _Use], fixed: Sequence[Word], encoder: Encoder) -> se
     if not (asked and encoder.reads_text):
         return names
     vocabulary = vocabulary_of([word for word in fixed if not word.removed], encoder)
-    spelled = word_vectors([Word(uses[key].spelling) for key in asked], encoder.encode_texts)
+    vectors = word_vectors([Word(uses[key].spelling) for key in asked], encoder.encode_texts, encoder.profile)
     return names | {
         key
-        for key, vector in zip(asked, spelled, strict=True)
+        for key, vector in zip(asked, vectors, strict=True)
         if looks_like_name(np.stack(uses[key].vectors), vector, vocabulary)
     }

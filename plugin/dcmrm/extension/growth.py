@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dcmrm.extension.candidates import Candidate, find_candidates, is_spelling, make_candidate
-from dcmrm.extension.meaning import Dictionary, EncodeTexts, is_ordinary, judges_a_person
+from dcmrm.extension.meaning import Dictionary, is_ordinary, judges_a_person
 from dcmrm.extension.parents import with_parents
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
@@ -14,6 +14,8 @@ from dcmrm.extension.synonyms import rapprochement
 from dcmrm.extension.tally import Tally
 from dcmrm.extension.terms import Tagged
 from dcmrm.extension.usage import Usage
+from dcmrm.model.evidence import EncodeTexts
+from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
 
 
@@ -67,6 +69,7 @@ class Growth:
 class Knowledge:
     """What is known of words before the corpus is read."""
 
+    profile: Profile
     lexicon: Sequence[Word] = ()
     dictionary: Dictionary = field(default_factory=Dictionary)
     """Words that are fit for tags, with their synonyms."""
@@ -103,7 +106,13 @@ class Grower:
         """Level 2 alone."""
         candidates = [c for c in self._candidates() if self._tally.lemmas[c.lemma].beside_shared]
         candidates = candidates[: self._settings.max_terms]
-        space = Space(candidates, self._own, self._knowledge.dictionary, self._knowledge.encode_texts)
+        space = Space(
+            candidates,
+            self._own,
+            self._knowledge.dictionary,
+            self._knowledge.encode_texts,
+            self._knowledge.profile,
+        )
         for candidate in space.fit:
             if candidate.word.word not in self.growth.spellings:
                 self.growth.add_word(candidate)
@@ -120,7 +129,11 @@ class Grower:
         if not candidates:
             return
         space = Space(
-            [*self._unused_nouns(), *candidates], self._own, knowledge.dictionary, knowledge.encode_texts
+            [*self._unused_nouns(), *candidates],
+            self._own,
+            knowledge.dictionary,
+            knowledge.encode_texts,
+            knowledge.profile,
         )
         usage = Usage(accepted, space.lemmas_with_neighbours(), self._tally, reference.language)
         standing = {word.lemma: word for word in self._own}
@@ -159,7 +172,9 @@ class Grower:
         same = self._knowledge.dictionary.same(term, word_key(word))
         evidence = "meaning" if same else None
         if same is None:
-            evidence = rapprochement(candidate.lemma, target.lemma, cosine, usage)
+            evidence = rapprochement(
+                candidate.lemma, target.lemma, cosine, usage, self._knowledge.profile.meaning
+            )
         in_lexicon = growth.lexicon.get(word_key(word)) is not None
         route = (
             "direct"

@@ -1,24 +1,15 @@
 """What a term means, as far as a dictionary and the encoder's text vectors tell."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from dcmrm.arrays import Bools, Floats
 from dcmrm.extension.terms import head_of
 from dcmrm.extension.word_lists import INVISIBLE, OF_PEOPLE, PEOPLE, SENSITIVE, VISIBLE
-from dcmrm.model.evidence import word_vectors
+from dcmrm.model.evidence import EncodeTexts, word_vectors
+from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
-
-EncodeTexts = Callable[[Sequence[str]], Floats]
-
-# Leave-one-out accuracy on the two lists of examples is 95% from 0.1 to 0.3.
-_RIDGE = 0.1
-# The examples are fitted to 1 and -1. Read off the nouns of captions, news, a novel and an encyclopedia page:
-# between 0 and 0.15, half of them cannot be seen.
-_VISIBLE_FROM = 0.15
-# Below it, `rainbow` and `rubbish` would be refused for their nearest example.
-_SENSITIVE_FROM = 0.45
 
 
 class Dictionary:
@@ -63,26 +54,30 @@ def judges_a_person(term: str, language: str) -> bool:
 class Meanings:
     """Text vectors, less what all words' vectors share."""
 
-    def __init__(self, encode_texts: EncodeTexts) -> None:
-        self._encode_texts = encode_texts
-        examples = word_vectors([Word(word) for word in (*VISIBLE, *INVISIBLE, *SENSITIVE)], encode_texts)
+    def __init__(self, encode_texts: EncodeTexts, profile: Profile) -> None:
+        self._encode_texts, self._profile, self.constants = encode_texts, profile, profile.meaning
+        examples = word_vectors(
+            [Word(word) for word in (*VISIBLE, *INVISIBLE, *SENSITIVE)], encode_texts, profile
+        )
         signs = np.repeat([1.0, -1.0], [len(VISIBLE), len(INVISIBLE)])
         self._centre = examples[: len(signs)].mean(axis=0)
         taught = examples[: len(signs)] - self._centre
-        self._visible = taught.T @ np.linalg.solve(taught @ taught.T + _RIDGE * np.eye(len(signs)), signs)
+        self._visible = taught.T @ np.linalg.solve(
+            taught @ taught.T + self.constants.ridge * np.eye(len(signs)), signs
+        )
         self._examples = unit(examples - self._centre)
 
     def vectors(self, words: Sequence[Word]) -> Floats:
         """(n, d), not of unit length. The texts are those that tagging encodes, so a cache serves both."""
-        vectors: Floats = word_vectors(words, self._encode_texts) - self._centre
+        vectors: Floats = word_vectors(words, self._encode_texts, self._profile) - self._centre
         return vectors
 
     def can_be_tags(self, vectors: Floats) -> Bools:
         """Which terms (n, d) can be seen in a picture, and say nothing that should not be guessed of a person."""
         closeness = unit(vectors) @ self._examples.T
         nearest_is_sensitive = closeness.argmax(axis=1) >= len(self._examples) - len(SENSITIVE)
-        sensitive = nearest_is_sensitive & (closeness.max(axis=1) >= _SENSITIVE_FROM)
-        allowed: Bools = (vectors @ self._visible >= _VISIBLE_FROM) & ~sensitive
+        sensitive = nearest_is_sensitive & (closeness.max(axis=1) >= self.constants.sensitive_from)
+        allowed: Bools = (vectors @ self._visible >= self.constants.visible_from) & ~sensitive
         return allowed
 
 

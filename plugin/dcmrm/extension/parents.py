@@ -8,9 +8,6 @@ from dcmrm.extension.space import Space
 from dcmrm.extension.terms import head_of
 from dcmrm.words import Word, word_key
 
-# A phrase is a kind of its head only if it is near it: a grey heron is a heron, a sea lion is no lion.
-_KIND_FROM = 0.6
-
 
 def with_parents(
     word: Word, lexicon: Dictionary, dictionary: Dictionary, space: Space, language: str
@@ -20,7 +17,7 @@ def with_parents(
         parents = list(_nearest_ancestors(known, lexicon, dictionary))
     else:
         head = head_of(word.word, language)
-        parents = [lexicon.get(head)] if space.cosine(word.word, head) >= _KIND_FROM else []
+        parents = [lexicon.get(head)] if space.cosine(word.word, head) >= space.limits.kind_from else []
     names = (parent.word for parent in parents if parent and is_ordinary(parent) and parent.word != word.word)
     return replace(word, parents=tuple(dict.fromkeys(names)))
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from dcmrm.arrays import Floats
 from dcmrm.extension.candidates import Candidate
-from dcmrm.extension.meaning import Dictionary, EncodeTexts, Meanings, unit
-from dcmrm.extension.synonyms import RELATED
+from dcmrm.extension.meaning import Dictionary, Meanings, unit
+from dcmrm.model.evidence import EncodeTexts
+from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
 
 _NEIGHBOURS = 10
@@ -22,13 +23,15 @@ class Space:
         lexicon: Sequence[Candidate],
         dictionary: Dictionary,
         encode_texts: EncodeTexts | None,
+        profile: Profile,
     ) -> None:
+        self.limits = profile.meaning
         self.fit = [candidate for candidate in candidates if candidate.is_known]
         """The candidates that can be tags, in their order."""
         self._near: dict[Candidate, dict[Candidate, float]] = defaultdict(dict)
         self._vectors: dict[str, Floats] = {}
         if encode_texts and candidates:
-            self._measure(candidates, lexicon, Meanings(encode_texts))
+            self._measure(candidates, lexicon, Meanings(encode_texts, profile))
         spellings: dict[Word, list[Candidate]] = defaultdict(list)
         for entry in (*lexicon, *self.fit):
             if known := dictionary.get(word_key(entry.word.word)):
@@ -63,6 +66,6 @@ class Space:
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             cosines = vectors[start : min(start + _ROWS_AT_ONCE, len(rows))] @ vectors.T
             for own, row in enumerate(cosines, start=start):
-                related = np.flatnonzero(row >= RELATED)
+                related = np.flatnonzero(row >= self.limits.related)
                 nearest = related[np.argsort(-row[related], kind="stable")][: _NEIGHBOURS + 1]
                 self._near[entries[own]] = {entries[at]: float(row[at]) for at in nearest if at != own}

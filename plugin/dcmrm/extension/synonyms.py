@@ -1,26 +1,17 @@
-"""Level 3: whether two terms that are close in meaning are one word to someone who searches.
-
-The cosines are those of `Meanings`. They were read off the nearest neighbours of 1,500 words: a quarter of the
-default lexicon, and the nouns of 1,500 captions and of three other texts.
-"""
+"""Level 3: whether two terms that are close in meaning are one word to someone who searches."""
 
 from dcmrm.extension.usage import Usage
+from dcmrm.profile import MeaningConstants
 
-# From here nearly every pair is a synonym or is caught by `_differ_by_form`.
-SAME_MEANING = 0.85
-# From here about half are, so the corpus has to agree.
-CLOSE_MEANING = 0.78
+# The cosine of the words around each, from which the corpus agrees that two terms are one.
 SAME_USAGE = 0.1
-# `tennis racket` and `racket` are above it, `city street` and `street` below.
-SAME_PHRASE = 0.95
-# From here a pair is related: a synonym, a sibling, a kind or a part.
-RELATED = 0.7
-
 # An agent, an activity and its gear: `skier`, `skiing` and `ski`.
 _DERIVING = ("er", "ers", "ing", "ist", "eur", "euse", "ess")
 
 
-def rapprochement(term: str, target: str, cosine: float, usage: Usage) -> str | None:
+def rapprochement(
+    term: str, target: str, cosine: float, usage: Usage, limits: MeaningConstants
+) -> str | None:
     """What makes `term` a synonym of `target`: `meaning`, `usage`, or None."""
     if target in usage.aliases.get(term, ()):
         return "usage"
@@ -31,12 +22,14 @@ def rapprochement(term: str, target: str, cosine: float, usage: Usage) -> str | 
     # A shared word brings two phrases close by itself, be they `male duck` and `female duck`.
     shorter, longer = sorted((set(term.split()), set(target.split())), key=len)
     if shorter & longer:
-        return "meaning" if shorter < longer and cosine >= SAME_PHRASE else None
+        return "meaning" if shorter < longer and cosine >= limits.same_phrase else None
     if _differ_by_form(term, target):
         return None
-    if cosine >= SAME_MEANING:
+    if cosine >= limits.same_meaning:
         return "meaning"
-    return "usage" if cosine >= CLOSE_MEANING and usage.similarity(term, target) >= SAME_USAGE else None
+    return (
+        "usage" if cosine >= limits.close_meaning and usage.similarity(term, target) >= SAME_USAGE else None
+    )
 
 
 def _differ_by_form(first: str, second: str) -> bool:

@@ -12,8 +12,9 @@ from dcmrm.foreign.foreign_index import Address, ForeignIndex, Where, values_at
 from dcmrm.foreign.images import Images, encode_images
 from dcmrm.foreign.items import Fields, Item, Sample, own_values, read_item
 from dcmrm.foreign.tag_field import DEFAULT_FIELD, TagField, has_tags, tag_values
-from dcmrm.foreign.tagger import EncodeTexts, Tagger
-from dcmrm.model.evidence import Metric
+from dcmrm.foreign.tagger import Tagger
+from dcmrm.model.evidence import EncodeTexts
+from dcmrm.profile import CLASSIC, SIGLIP, Metric, Profile
 from dcmrm.progress import SILENT, Progress
 from dcmrm.words import Word
 
@@ -53,6 +54,7 @@ def annotate(
     encode_texts: EncodeTexts | None = None,
     images: Images | None = None,
     metric: Metric = "cosine",
+    profile: Profile | None = None,
     top: int | None = None,
     query: Json | None = None,
     progress: Progress = SILENT,
@@ -61,7 +63,10 @@ def annotate(
 
     `encode_texts` gives unit vectors (n, d) in the space of the documents' vectors. With it any of `words` can be
     a tag; without it, only what the documents' keywords and text teach. `top` gives each exactly that many tags.
+    `profile` has the metric, prompts and constants of the model. Without it they are SigLIP's, or the classic
+    features' if `metric` is `l1`.
     """
+    profile = profile or (SIGLIP if metric == "cosine" else CLASSIC)
     if bool(fields.image) != (images is not None):
         raise UsageError("`images` goes with an image field, and only with one.")
     if top is not None and top < 1:
@@ -69,7 +74,7 @@ def annotate(
     tags = TagField(ForeignIndex(where, index), fields.tags)
     tags.index.documents.refresh()
     tags.check_writable()
-    run = Run(tags, fields, query or EVERYTHING, metric == "cosine", progress)
+    run = Run(tags, fields, query or EVERYTHING, profile.metric == "cosine", progress)
     if images:
         with progress.task("Encoding", run.total, "documents") as advance:
             for encoded, problems in encode_images(tags, fields, run.query, images, advance):
@@ -84,7 +89,7 @@ def annotate(
             f"No document of {index} has a usable {fields.inputs[0]} in its _source. Check the name."
         )
     with progress.task("Learning"):
-        tagger, dimensions = Tagger(sample, words, encode_texts, metric), sample.dimensions
+        tagger, dimensions = Tagger(sample, words, encode_texts, profile), sample.dimensions
     del sample
     run.report.examples = tagger.examples
     tags.make()

@@ -1,7 +1,7 @@
 """The model, learnt from a sample of documents and applied to the rest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,13 +13,12 @@ from dcmrm.errors import DcmrmError
 from dcmrm.foreign.items import Item, Sample, photo_id
 from dcmrm.foreign.tag_field import tag_values
 from dcmrm.model.counting import statistics_of
-from dcmrm.model.evidence import Metric, Photo, make_vocabulary, word_vectors
+from dcmrm.model.evidence import EncodeTexts, Photo, make_vocabulary, word_vectors
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.learning import learn
 from dcmrm.model.zero_shot import looks_like_name
+from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
-
-EncodeTexts = Callable[[Sequence[str]], Floats]
 
 # A field can hold serial numbers beside its keywords. Only the most used join the lexicon.
 MAX_NEW_WORDS = 2_000
@@ -30,14 +29,14 @@ class Tagger:
     """Making one learns."""
 
     def __init__(
-        self, sample: Sample, words: Sequence[Word], encode_texts: EncodeTexts | None, metric: Metric
+        self, sample: Sample, words: Sequence[Word], encode_texts: EncodeTexts | None, profile: Profile
     ) -> None:
         if encode_texts and (own := encode_texts(["a photo."]).shape[1]) != sample.dimensions:
             raise DcmrmError(
                 f"The vectors have {sample.dimensions} dimensions and the encoder's have {own}, so another model "
                 "made them. Leave the encoder out, and name a keyword field to learn from."
             )
-        self._words = _with_keywords(words, sample.examples, encode_texts, metric)
+        self._words = _with_keywords(words, sample.examples, encode_texts, profile)
         self._rows = {word.word: row for row, word in enumerate(self._words)}
         # `TIGER` is the owner's `Tiger` before it is the lexicon's `tiger`: keywords' words come last.
         self._rows_by_key = {word_key(word): row for word, row in self._rows.items()}
@@ -52,7 +51,7 @@ class Tagger:
                 "There is nothing to learn from: no document with a vector has a keyword or a word of the lexicon. "
                 "Check the fields' names, or give a lexicon and the encoder that made the vectors."
             )
-        vocabulary = make_vocabulary(self._words, metric, encode_texts)
+        vocabulary = make_vocabulary(self._words, profile, encode_texts)
         self._model = learn(vocabulary, examples, background, statistics_of(vocabulary, counted))
         self.examples = len(examples)
 
@@ -80,7 +79,7 @@ class Tagger:
 
 
 def _with_keywords(
-    words: Sequence[Word], examples: Sequence[Item], encode_texts: EncodeTexts | None, metric: Metric
+    words: Sequence[Word], examples: Sequence[Item], encode_texts: EncodeTexts | None, profile: Profile
 ) -> list[Word]:
     """As in a collection, `Dog` is the lexicon's `dog`, unless its photos show no dog: then it is a name."""
     fixed = list({word.word: word for word in words}.values())
@@ -96,9 +95,9 @@ def _with_keywords(
     typed = {key: spellings[key].most_common(1)[0][0] for key in used}
     names = {key for key in used if any(letter.isdigit() for letter in key)}
     if encode_texts and (asked := [key for key in used if key not in names]):
-        vocabulary = make_vocabulary(fixed, metric, encode_texts)
+        vocabulary = make_vocabulary(fixed, profile, encode_texts)
         for key, vector in zip(
-            asked, word_vectors([Word(typed[key]) for key in asked], encode_texts), strict=True
+            asked, word_vectors([Word(typed[key]) for key in asked], encode_texts, profile), strict=True
         ):
             if looks_like_name(np.stack(vectors[key][:_PHOTOS_A_KEYWORD]), vector, vocabulary):
                 names.add(key)

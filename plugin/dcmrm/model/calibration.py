@@ -15,17 +15,9 @@ from scipy.special import expit
 from dcmrm.arrays import Bools, Doubles, Floats
 from dcmrm.model.exemplars import Exemplars, Readings
 from dcmrm.model.sample import Sample
+from dcmrm.profile import TeachingConstants
 
-# Log-odds from 1, 3 and 8 exemplars, by logistic regression on Corel5k's training photos. A word without a
-# vector was fitted on the 24 words that name one kind of thing, as a name does.
-_NAME_OFFSET = {"cosine": 5.6, "l1": 2.6}
-_NAME_DISTANCE, _NAME_SPREAD, _NAME_SCARCITY = 18.0, 9.0, 1.5
-_WORD_OFFSET, _WORD_DISTANCE, _WORD_SPELLING = 0.3, 5.0, 0.8
-# Chosen on pairs of similar animals in those photos.
-_RIVAL_LEADS, _RIVAL_LOSS = (0.02, 0.1), 3.0
 _USUAL_SPREAD, _VARIED = 0.5, 0.8
-# The weights of `_features` where the owner has few keywords: those that Corel5k's training photos give.
-DEFAULT_WEIGHTS = (1.5, 2.3, 0.35, 0.6)
 # The shares of a word's plain cases at which completeness is 0 and 1: not even Corel5k's keywords have them all.
 _TYPED_SHARES = (0.2, 0.65)
 # A word's own share outweighs the owner's habit from this many photos that plainly show it.
@@ -54,6 +46,7 @@ class Calibration:
     weights: Floats
     completeness: Floats
     """From 0 to 1: how surely the owner types the word where it shows."""
+    constants: TeachingConstants
 
     @classmethod
     def fit(
@@ -62,9 +55,14 @@ class Calibration:
         sample: Sample,
         has_vector: Bools,
         is_name: Bools,
+        constants: TeachingConstants,
     ) -> "Calibration":
         """From the held-out readings of a sample of the collection."""
-        spelled, readings, given = sample.spelled[:, exemplars.rows], sample.readings, sample.given
+        zero_shot_odds, readings, given = (
+            sample.zero_shot_odds[:, exemplars.rows],
+            sample.readings,
+            sample.given,
+        )
         is_fitted = np.arange(len(exemplars.rows)) < exemplars.alpha.shape[1]
         lacking = (given.any(axis=1, keepdims=True) & ~given).sum(axis=0)
         trust = (is_fitted * lacking**2 / (lacking**2 + _HALF_TRUST**2)).astype(np.float32)
@@ -74,10 +72,10 @@ class Calibration:
         distance = np.where(known, readings.distance, 0)
         remoteness = _shrunk_mean(distance, known & ~given, 1.0, 10)
         spread = _shrunk_mean(distance, known & given, _USUAL_SPREAD * remoteness, 1)
-        offset = (_NAME_OFFSET[exemplars.metric] - _NAME_SCARCITY / np.maximum(exemplars.counts, 1)).astype(
+        offset = (constants.name_offset - constants.name_scarcity / np.maximum(exemplars.counts, 1)).astype(
             "f"
         )
-        weights = np.array(DEFAULT_WEIGHTS, np.float32)
+        weights = np.array(constants.typed_weights, np.float32)
         draft = cls(
             offset,
             has_vector,
@@ -88,9 +86,10 @@ class Calibration:
             remoteness,
             weights,
             np.zeros_like(spread),
+            constants,
         )
 
-        shown = draft._shown(spelled, readings)
+        shown = draft._shown(zero_shot_odds, readings)
         # A word's only exemplar cannot be foretold, and unpromising cases are so many that a tenth will do.
         likely = given | (readings.fitted > 0.05)
         tenth = np.add.outer(np.arange(len(given)), np.arange(given.shape[1])) % 10 == 0
@@ -107,23 +106,27 @@ class Calibration:
         share = (typed + _HABIT * habit) / (total + _HABIT)
         return replace(draft, completeness=np.interp(share, _TYPED_SHARES, (0, 1)).astype(np.float32))
 
-    def probabilities(self, spelled: Floats, readings: Readings) -> Floats:
+    def probabilities(self, zero_shot_odds: Floats, readings: Readings) -> Floats:
         """(n, T), from the words' log-odds by their vectors alone."""
-        shown = self._shown(spelled, readings)
+        shown = self._shown(zero_shot_odds, readings)
         typed = self._typed(shown, readings)
         # Even sparse keywords say where a word is more and less likely, by a factor of about two either way.
         shown += self.trust * (1 + np.log(np.maximum(readings.fitted, 0) + 0.02) / 2)
         return np.asarray(typed + (1 - typed) * (1 - self.completeness) * expit(shown), np.float32)
 
-    def _shown(self, spelled: Floats, readings: Readings) -> Floats:
-        distance = np.minimum(readings.distance, 9)
+    def _shown(self, zero_shot_odds: Floats, readings: Readings) -> Floats:
+        distance, fit = np.minimum(readings.distance, 9), self.constants
         # Varied exemplars widen a name, up to the point where they have nothing in common, as `Favourite`.
         variety = np.interp(self.spread / self.remoteness, (0, _VARIED, 1), (0, _VARIED, _USUAL_SPREAD))
-        alone = self.offset + _NAME_SPREAD * variety - _NAME_DISTANCE * distance / self.remoteness
+        alone = self.offset + fit.name_spread * variety - fit.name_distance * distance / self.remoteness
         alone -= self._rivalry(distance)
-        helped = _WORD_OFFSET + _WORD_SPELLING * spelled - _WORD_DISTANCE * (distance - self.spread)
+        helped = (
+            fit.word_offset
+            + fit.word_zero_shot * zero_shot_odds
+            - fit.word_distance * (distance - self.spread)
+        )
         # Exemplars of beagles are no reason to doubt that a husky is a dog.
-        return np.asarray(np.maximum(spelled, np.where(self.has_vector, helped, alone)), np.float32)
+        return np.asarray(np.maximum(zero_shot_odds, np.where(self.has_vector, helped, alone)), np.float32)
 
     def _rivalry(self, distance: Floats) -> Floats | int:
         """Tells two pets apart: a name loses where one that it never meets has clearly nearer exemplars."""
@@ -132,7 +135,9 @@ class Calibration:
         of_names = np.where(self.is_name, distance, np.inf)
         lead = distance - of_names.min(axis=1, keepdims=True)
         rivals = self.is_name & (self.together[of_names.argmin(axis=1)].toarray() == 0)
-        return np.asarray(np.interp(lead, _RIVAL_LEADS, (0, _RIVAL_LOSS)) * rivals, np.float32)
+        return np.asarray(
+            np.interp(lead, self.constants.rival_leads, (0, self.constants.rival_loss)) * rivals, np.float32
+        )
 
     def _typed(self, shown: Floats, readings: Readings) -> Floats:
         parts = zip(self.weights, _features(readings.fitted, shown), strict=True)

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from dcmrm.arrays import Floats
-from dcmrm.model.foils import FOILS
+from dcmrm.profile import Profile
 from dcmrm.words import Word
 
-Metric = Literal["cosine", "l1"]
+EncodeTexts = Callable[[Sequence[str]], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +19,9 @@ class Vocabulary:
     words: tuple[Word, ...]
     vectors: Floats | None
     """(V, d) from `word_vectors`, or None when the encoder reads no text."""
-    metric: Metric
+    profile: Profile
     foils: Floats | None = None
-    """The vectors of `FOILS`. Without them a word competes with the lexicon alone."""
+    """The vectors of the profile's blanks and subjects. Without them a word competes with the lexicon alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,30 +61,24 @@ class Statistics:
     """The words of `Photo.text` over all photos, for idf. Pairs are not used."""
 
 
-def prompts(word: Word) -> tuple[str, ...]:
-    """The texts that stand in for a word's exemplars. A name has none: it does not show what it spells."""
-    if word.is_name:
-        return ()
-    return (f"a photo of {word.hint or word.word}.",)
-
-
-def word_vectors(words: Sequence[Word], encode_texts: Callable[[Sequence[str]], Floats]) -> Floats:
-    """A unit vector for each word (V, d), and a row of zeros for each name."""
-    texts = [prompts(word) for word in words]
-    encoded = encode_texts([text for own in texts for text in own])
+def word_vectors(words: Sequence[Word], encode_texts: EncodeTexts, profile: Profile) -> Floats:
+    """A unit vector for each word (V, d), and a row of zeros for each name: it does not show what it spells."""
+    encoded = encode_texts([profile.prompts.of(word.hint or word.word) for word in words if not word.is_name])
     vectors = np.zeros((len(words), encoded.shape[1]), np.float32)
-    np.add.at(vectors, np.repeat(np.arange(len(words)), [len(own) for own in texts]), encoded)
+    vectors[np.array([not word.is_name for word in words], bool)] = encoded
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     return vectors
 
 
-def make_vocabulary(
-    words: Sequence[Word], metric: Metric, encode_texts: Callable[[Sequence[str]], Floats] | None
-) -> Vocabulary:
+def make_vocabulary(words: Sequence[Word], profile: Profile, encode_texts: EncodeTexts | None) -> Vocabulary:
     """The vocabulary for an encoder. Pass None for one that reads no text."""
     if encode_texts is None:
-        return Vocabulary(tuple(words), None, metric)
-    return Vocabulary(tuple(words), word_vectors(words, encode_texts), metric, encode_texts(FOILS))
+        return Vocabulary(tuple(words), None, profile)
+    vectors, foils = (
+        word_vectors(words, encode_texts, profile),
+        profile.prompts.blanks + profile.prompts.subjects,
+    )
+    return Vocabulary(tuple(words), vectors, profile, encode_texts(foils))
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from dcmrm.arrays import Bools, Doubles, Floats, Halves, Ints
-from dcmrm.model.evidence import Metric, Photo
+from dcmrm.model.evidence import Photo
 from dcmrm.model.sparse import columns
 from dcmrm.model.word_to_image import distances, exemplar_similarity, image_similarity, unit
+from dcmrm.profile import Metric
 
 # σ of Eq. 7 under fixed and under fitted α, in units of the usual distance between two photos.
 # Both were chosen on held-out folds of Corel5k's training photos, and suit both encoders.

@@ -23,14 +23,14 @@ def explain(model: Model, photo: Photo, row: int, top: int | None = None) -> Exp
     levels["its own keywords"] = float(final[row])
     added = dict(zip(levels, np.diff([0, *levels.values()]).tolist(), strict=True))
     tagged = row in model.choose(final, top)
-    displaced = {} if top else model.selection.deserved(final, scorer.spelling, scorer.hierarchy)[1]
+    displaced = {} if top else model.selection.deserved(final, scorer.zero_shot, scorer.hierarchy)[1]
 
     because_of = displaced.get(row)
     if because_of is None and added["kinds of it"] > 0:
         kinds = columns(scorer.hierarchy.below, row)
         because_of = int(kinds[scores["related words"][kinds].argmax()])
     exemplars = _neighbours(scorer.exemplars, photo, row)
-    is_known = scorer.spelling.known[row] or any(not each.rejected for each in exemplars)
+    is_known = scorer.zero_shot.known[row] or any(not each.rejected for each in exemplars)
     verdicts: dict[Verdict, bool] = {
         "rejected": final[row] == 0,
         "keyword": final[row] == 1,

@@ -11,7 +11,7 @@ from dcmrm.model.exemplars import Exemplars, Readings
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.sparse import indicator
 from dcmrm.model.teaching import Lesson, batches, stack
-from dcmrm.model.zero_shot import Spelling
+from dcmrm.model.zero_shot import ZeroShot
 
 # Bounds each table of photos by words to 48 MB.
 _CELLS = 12_000_000
@@ -22,7 +22,7 @@ class Sample:
     """The landmarks that people spoke of, then some other photos, with the costly part of their scores."""
 
     photos: list[Photo]
-    spelled: Floats
+    zero_shot_odds: Floats
     readings: Readings
     given: Bools
     """(n, T)."""
@@ -34,23 +34,23 @@ class Sample:
         cls,
         lessons: Sequence[Lesson],
         background: Sequence[Photo],
-        spelling: Spelling,
+        zero_shot: ZeroShot,
         hierarchy: Hierarchy,
         exemplars: Exemplars,
     ) -> "Sample":
-        size, taught, landmarks = len(spelling.known), exemplars.rows, set(exemplars.ids.tolist())
+        size, taught, landmarks = len(zero_shot.known), exemplars.rows, set(exemplars.ids.tolist())
         spoken = {lesson.photo.id for lesson in lessons}
         chosen = [lesson for lesson in lessons if lesson.photo.id in landmarks]
         chosen += [Lesson(photo, set(), set()) for photo in background if photo.id not in spoken]
         chosen = chosen[: _CELLS // max(size, 3 * len(taught), 1)]
         photos = [lesson.photo for lesson in chosen]
 
-        spelled = np.empty((len(photos), size), np.float32)
+        zero_shot_odds = np.empty((len(photos), size), np.float32)
         readings = np.empty((3, len(photos), len(taught)), np.float32)
         start = 0
         for batch in batches(photos, size):
             part, read = slice(start, start := start + len(batch)), exemplars.read(batch)
-            spelled[part] = spelling.log_odds(stack(batch), hierarchy)
+            zero_shot_odds[part] = zero_shot.log_odds(stack(batch), hierarchy)
             readings[:, part] = read.distance, read.fitted, read.spared
 
         given, typed = (
@@ -61,4 +61,4 @@ class Sample:
             )
         )
         judged = typed.any(axis=1, keepdims=True) & (typed | ~given)
-        return cls(photos, spelled, Readings(*readings), given, judged)
+        return cls(photos, zero_shot_odds, Readings(*readings), given, judged)

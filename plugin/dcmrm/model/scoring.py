@@ -15,14 +15,14 @@ from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.relations import Relations, spread
 from dcmrm.model.sparse import indicator
 from dcmrm.model.word_to_image import term_weights, text_relatedness, with_text
-from dcmrm.model.zero_shot import Spelling
+from dcmrm.model.zero_shot import ZeroShot
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
     """Everything that bears on a photo's probabilities, save what people said of that very photo."""
 
-    spelling: Spelling
+    zero_shot: ZeroShot
     hierarchy: Hierarchy
     exemplars: Exemplars
     calibration: Calibration
@@ -41,12 +41,12 @@ class Scorer:
         beta.data[:] = term_weights(frequency, self.text_counts[beta.indices], self.photo_count)
         return beta
 
-    def steps(self, photos: Sequence[Photo], spelled: Floats, readings: Readings) -> dict[str, Floats]:
+    def steps(self, photos: Sequence[Photo], zero_shot_odds: Floats, readings: Readings) -> dict[str, Floats]:
         """The probabilities (n, V) as they stand after each source. The last are the model's."""
         taught = self.exemplars.rows
-        by_vector = expit(spelled)
+        by_vector = expit(zero_shot_odds)
         by_picture = by_vector.copy()
-        by_picture[:, taught] = self.calibration.probabilities(spelled[:, taught], readings)
+        by_picture[:, taught] = self.calibration.probabilities(zero_shot_odds[:, taught], readings)
         relatedness = text_relatedness(self.beta(photos), self.relations.correlation)
         by_text = with_text(by_picture, relatedness, self.text_weight)
         spared = np.ones_like(by_text)
@@ -67,5 +67,5 @@ class Scorer:
         """`steps` for a batch of photos."""
         vectors = np.stack([photo.vector for photo in photos])
         return self.steps(
-            photos, self.spelling.log_odds(vectors, self.hierarchy), self.exemplars.read(photos)
+            photos, self.zero_shot.log_odds(vectors, self.hierarchy), self.exemplars.read(photos)
         )

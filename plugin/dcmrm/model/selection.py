@@ -7,13 +7,10 @@ import numpy as np
 from dcmrm.arrays import Bools, Floats, Ints
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.sparse import columns
-from dcmrm.model.zero_shot import Spelling
+from dcmrm.model.zero_shot import ZeroShot
 
 MAX_TAGS = 10
 """Beside the photo's own keywords."""
-# The likeness from which two words say one thing, for an improbable and for a certain word. Chosen by reading
-# the default lexicon's pairs: man and woman have 0.33, beach and sea 0.48, sunrise and sunset 0.79.
-_SAME_THING = (0.4, 0.75)
 # A parent merely follows from a kind that has this share of its probability.
 _FOLLOWS = 0.8
 # `best` was tuned on held-out folds of Corel5k's training photos.
@@ -54,7 +51,7 @@ class Selection:
         return _in_order(rows[np.argsort(-gain, kind="stable")[:count]].tolist(), probabilities, hierarchy)
 
     def deserved(
-        self, probabilities: Floats, spelling: Spelling, hierarchy: Hierarchy
+        self, probabilities: Floats, zero_shot: ZeroShot, hierarchy: Hierarchy
     ) -> tuple[list[int], dict[int, int]]:
         """The words that clear their thresholds, best first, and for each that gave way, to which word."""
         room = MAX_TAGS + int((probabilities[self.is_own] == 1).sum())
@@ -62,14 +59,15 @@ class Selection:
         displaced = self._implied(passed, probabilities, hierarchy)
         # A word that the owner uses never gives way, and goes first so that `Dogs` stands in for `dog`.
         rows = sorted((row for row in passed if row not in displaced), key=lambda row: not self.is_own[row])
-        likeness, limits = spelling.likeness(rows), np.interp(probabilities[rows], (0, 1), _SAME_THING)
+        same_thing = zero_shot.constants.same_thing
+        likeness, limits = zero_shot.likeness(rows), np.interp(probabilities[rows], (0, 1), same_thing)
         kept: list[int] = []
         for at, row in enumerate(rows):
             rivals = {
                 rows[other]: likeness[at, other]
                 for other in kept
-                if likeness[at, other] > _SAME_THING[0]
-                and (likeness[at, other] > _SAME_THING[1] or not hierarchy.in_line(row, rows[other]))
+                if likeness[at, other] > same_thing[0]
+                and (likeness[at, other] > same_thing[1] or not hierarchy.in_line(row, rows[other]))
             }
             # A probable word may stand beside one that is much like it, as `bicycle` by `cycling`, but not two.
             families = sum(len(hierarchy.with_ancestors([rival]) & rivals.keys()) == 1 for rival in rivals)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_origin, get_type_hints
 from zipfile import BadZipFile
 
 import numpy as np
@@ -13,7 +13,7 @@ from dcmrm.errors import DcmrmError
 
 Record = TypeVar("Record")
 
-FORMAT = 1
+FORMAT = 2
 """Goes up whenever a stored field changes its name or its meaning."""
 
 
@@ -52,6 +52,8 @@ def _restore(kind: Any, arrays: Mapping[str, Any], name: str) -> Any:
     if kind is csr_array:
         parts = tuple(arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr"))
         return csr_array(parts, shape=arrays[f"{name}.shape"])
+    if get_origin(kind) is tuple:
+        return tuple(arrays[name].tolist())
     if name in arrays:
         return value.item() if (value := arrays[name]).ndim == 0 else value
     return kind(

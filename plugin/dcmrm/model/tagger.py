@@ -59,7 +59,7 @@ class Model:
         """One photo's tags from its probabilities (V,), best first: `top` of them, or those it deserves."""
         if top:
             return self.selection.best(probabilities, top, self.scorer.hierarchy)
-        return self.selection.deserved(probabilities, self.scorer.spelling, self.scorer.hierarchy)[0]
+        return self.selection.deserved(probabilities, self.scorer.zero_shot, self.scorer.hierarchy)[0]
 
     def tag(self, photos: Sequence[Photo], top: int | None = None) -> list[list[tuple[int, float]]]:
         """Each photo's tags as (row, score), best first. A score is above zero, as ranking needs."""

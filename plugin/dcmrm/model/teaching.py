@@ -8,12 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dcmrm.arrays import Floats
-from dcmrm.model.evidence import Metric, Photo, Settings
+from dcmrm.model.evidence import Photo, Settings
 from dcmrm.model.exemplars import FITTED_SIGMA, Exemplars
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.sparse import indicator
 from dcmrm.model.word_to_image import distances, fit_alpha, image_similarity, unit
-from dcmrm.model.zero_shot import Spelling
+from dcmrm.model.zero_shot import ZeroShot
+from dcmrm.profile import Profile
 
 BATCH = 256
 # Only the most used words get a fitted α, which bounds the stored model. The others keep a fixed one.
@@ -22,8 +23,6 @@ FITTED_WORDS = 1000
 _NOISE = 0.1
 _UNSPOKEN_NOISE = 2.0
 _UNSPOKEN_LANDMARKS = 400
-# A caption's word below these log-odds is not in the picture: `OLYMPUS DIGITAL CAMERA` shows no camera.
-_PLAUSIBLE = -4.5
 
 
 @dataclass(frozen=True)
@@ -45,16 +44,16 @@ def stack(photos: Sequence[Photo]) -> Floats:
     return np.stack([photo.vector for photo in photos]).astype(np.float32)
 
 
-def lessons_from(photos: Sequence[Photo], spelling: Spelling, hierarchy: Hierarchy) -> list[Lesson]:
+def lessons_from(photos: Sequence[Photo], zero_shot: ZeroShot, hierarchy: Hierarchy) -> list[Lesson]:
     """A lesson for each photo that has something to teach."""
     lessons = []
-    for batch in batches(photos, len(spelling.known)):
+    for batch in batches(photos, len(zero_shot.known)):
         captioned = [photo for photo in batch if photo.captioned]
-        log_odds = iter(spelling.log_odds(stack(captioned), hierarchy) if captioned else ())
+        log_odds = iter(zero_shot.log_odds(stack(captioned), hierarchy) if captioned else ())
         for photo in batch:
             said = {*photo.keywords}
             if photo.captioned:
-                shown = (next(log_odds) > _PLAUSIBLE) | ~spelling.known
+                shown = (next(log_odds) > zero_shot.constants.plausible) | ~zero_shot.known
                 said |= {row for row in photo.captioned if shown[row]}
             rejected = hierarchy.ruled_out(photo)
             if said or rejected:
@@ -63,7 +62,7 @@ def lessons_from(photos: Sequence[Photo], spelling: Spelling, hierarchy: Hierarc
 
 
 def teach(
-    lessons: Sequence[Lesson], background: Sequence[Photo], metric: Metric, words: int, settings: Settings
+    lessons: Sequence[Lesson], background: Sequence[Photo], profile: Profile, words: int, settings: Settings
 ) -> Exemplars:
     """Keeps at most `settings.landmarks` lessons. Each of the others is counted at the landmark nearest to it.
 
@@ -79,8 +78,8 @@ def teach(
     )
     none = csr_array((0, 0), dtype=np.float32)
     exemplars = Exemplars(
-        metric,
-        _usual_distance(background or landmarks, metric) if kept else 1.0,
+        profile.metric,
+        _usual_distance(background or landmarks, profile) if kept else 1.0,
         np.array([photo.id for photo in landmarks], np.str_),
         np.array([photo.vector for photo in landmarks], np.float16),
         np.array(rows, np.int64),
@@ -134,12 +133,13 @@ def _choose_landmarks(lessons: Sequence[Lesson], limit: int) -> tuple[list[Lesso
     return ordered[:limit], ordered[limit:]
 
 
-def _usual_distance(photos: Sequence[Photo], metric: Metric) -> float:
-    """The mean over a sample. A tiny collection leans on what Corel5k's photos give for each encoder."""
+def _usual_distance(photos: Sequence[Photo], profile: Profile) -> float:
+    """The mean over a sample. A tiny collection leans on the encoder's profile."""
     vectors = stack(photos[:300]).astype(np.float64)
+    metric, usual = profile.metric, profile.teaching.usual_distance
     if metric == "cosine":
-        vectors, usual = unit(vectors), 0.4
+        vectors = unit(vectors)
     else:
-        usual = 0.55 * float(np.abs(vectors).sum(axis=1).mean()) or 1.0
+        usual = usual * float(np.abs(vectors).sum(axis=1).mean()) or 1.0
     total = float(distances(vectors, vectors, metric).sum()) / len(vectors)
     return (total + 20 * usual) / (len(vectors) - 1 + 20)

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from dcmrm.arrays import Doubles, Floats
-from dcmrm.model.evidence import Metric
+from dcmrm.profile import Metric
 
 # Keeps Eq. 9's product from wiping out every word that a caption leaves unsaid.
 TEXT_FLOOR = 0.5

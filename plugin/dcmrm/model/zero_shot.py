@@ -8,58 +8,52 @@ from scipy.special import expit, log_expit
 
 from dcmrm.arrays import Bools, Doubles, Floats, Halves
 from dcmrm.model.evidence import Vocabulary
-from dcmrm.model.foils import BLANKS
 from dcmrm.model.hierarchy import Hierarchy
 from dcmrm.model.word_to_image import unit
+from dcmrm.profile import ZeroShotConstants
 
 SEEN_WORDS = 5
 NEVER = -20.0
 """The log-odds of a word that has no vector."""
 
-# Chosen for SigLIP by logistic regression on Corel5k's training keywords and on captions of Flickr8k photos.
-_SLOPE = 31.0
-_OFFSET = -2.8
-_RARITY = 0.5
-_GENERALITY = 2.5
-_PARENT_BONUS = 0.3
-_KINDS_POWER = 2.0
-# Blank frames fit `BLANKS` better than any subject by at least 0.05, and pages and textures by at most 0.02.
-_BLANK_LEAD = -0.03
-# On the scale of the log-odds, pets fit their names by 1 to 5, and subjects their own words by 5 to 9.
-_POOR_FIT, _CLEAR_FIT = 2.5, 5.5
-# A direction along which the words vary by this much is halved in variance. Damped for a small lexicon.
-_SHARED_VARIANCE = 0.0005
+# The spread of a lexicon that is smaller than this says little, so it is evened out less.
 _DAMPING_WORDS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Spelling:
+class ZeroShot:
     """The log-odds of each word, as a linear function of the photo."""
 
     directions: Halves
     """(V, d), of unit length, or zero for a word with no vector."""
     log_prior: Floats
     """P(v) of Eq. 4, as log-odds."""
-    foils: Halves
+    blanks: Halves
+    subjects: Halves
+    constants: ZeroShotConstants
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary) -> "Spelling":
+    def of(cls, vocabulary: Vocabulary) -> "ZeroShot":
         """Keeps what sets each word apart: the cosine of the raw vectors is mostly what all texts share."""
+        constants = vocabulary.profile.zero_shot
         if vocabulary.vectors is None or not vocabulary.vectors.any():
-            size = len(vocabulary.words)
+            size, none = len(vocabulary.words), np.zeros((0, 0), np.float16)
             return cls(
-                np.zeros((size, 0), np.float16), np.full(size, NEVER, np.float32), np.zeros((0, 0), "e")
+                np.zeros((size, 0), np.float16), np.full(size, NEVER, np.float32), none, none, constants
             )
         foils = vocabulary.vectors[:0] if vocabulary.foils is None else vocabulary.foils
+        blanks, subjects = np.split(foils.astype(np.float16), [len(vocabulary.profile.prompts.blanks)])
         centre, whitening, usual_length = _text_space(vocabulary)
         known = np.asarray(vocabulary.vectors.any(axis=1))
         distinct = (vocabulary.vectors - centre) @ whitening * known[:, None]
         # A word near the centre is a general one, such as `dog` beside `basset hound`, and true more often.
         length = np.clip(np.linalg.norm(distinct, axis=1) / usual_length, 0.7, 1.4)
         # The longer the lexicon, the rarer each of its words.
-        offset = _OFFSET - _RARITY * np.log(np.clip(known.sum(), 250, 5000))
-        log_prior = np.where(known, offset - _GENERALITY * np.log(length), NEVER)
-        return cls(unit(distinct).astype(np.float16), log_prior.astype(np.float32), foils.astype(np.float16))
+        offset = constants.offset - constants.rarity * np.log(np.clip(known.sum(), 250, 5000))
+        log_prior = np.where(known, offset - constants.generality * np.log(length), NEVER)
+        return cls(
+            unit(distinct).astype(np.float16), log_prior.astype(np.float32), blanks, subjects, constants
+        )
 
     @cached_property
     def known(self) -> Bools:
@@ -74,22 +68,22 @@ class Spelling:
         """(n, V), each word by its own vector."""
         if not self.known.any():
             return np.tile(self.log_prior, (len(vectors), 1))
-        return (_SLOPE * unit(vectors) @ self._directions.T).astype(np.float32) + self.log_prior
+        return (self.constants.slope * unit(vectors) @ self._directions.T).astype(np.float32) + self.log_prior
 
     def log_odds(self, vectors: Floats, hierarchy: Hierarchy) -> Floats:
         """(n, V). A parent pools its kinds: a photo that is a little like ten breeds is much like a dog."""
-        own = self.own_log_odds(vectors)
-        pooled = np.log(np.exp(_KINDS_POWER * own) @ hierarchy.above) / _KINDS_POWER
-        pooled += _PARENT_BONUS * (np.diff(hierarchy.below.indptr) > 1)
+        own, power = self.own_log_odds(vectors), self.constants.kinds_power
+        pooled = np.log(np.exp(power * own) @ hierarchy.above) / power
+        pooled += self.constants.parent_bonus * (np.diff(hierarchy.below.indptr) > 1)
         return np.asarray(pooled + self.has_subject(vectors), np.float32)
 
     def has_subject(self, vectors: Floats) -> Floats:
         """The log-probability (n, 1) that a photo is more than a blank frame."""
-        if not len(self.foils):
+        if not (len(self.blanks) and len(self.subjects)):
             return np.zeros((len(vectors), 1), np.float32)
-        fits = unit(vectors) @ self.foils.T.astype(np.float64)
-        lead = fits[:, len(BLANKS) :].max(axis=1) - fits[:, : len(BLANKS)].max(axis=1)
-        return np.asarray(log_expit(np.maximum(200 * (lead[:, None] - _BLANK_LEAD), -10)), np.float32)
+        subject, blank = ((unit(vectors) @ foils.T).max(axis=1) for foils in (self.subjects, self.blanks))
+        lead = (subject - blank)[:, None] - self.constants.blank_lead
+        return np.asarray(log_expit(np.maximum(200 * lead, -10)), np.float32)
 
     def likeness(self, rows: list[int]) -> Doubles:
         """The cosines between these words: high for near-synonyms and for kinds of one thing."""
@@ -97,9 +91,9 @@ class Spelling:
 
 
 @lru_cache(maxsize=1)
-def spelling_of(vocabulary: Vocabulary) -> Spelling:
-    """`Spelling.of`, kept for the calls that come once a batch."""
-    return Spelling.of(vocabulary)
+def zero_shot_of(vocabulary: Vocabulary) -> ZeroShot:
+    """`ZeroShot.of`, kept for the calls that come once a batch."""
+    return ZeroShot.of(vocabulary)
 
 
 def seen_words(vocabulary: Vocabulary, vectors: Floats) -> list[tuple[int, ...]]:
@@ -107,35 +101,36 @@ def seen_words(vocabulary: Vocabulary, vectors: Floats) -> list[tuple[int, ...]]
 
     Their counts stand in for keywords' in NGD. No tag feeds them, so tagging again cannot drift.
     """
-    spelling = spelling_of(vocabulary)
-    if not spelling.known.any() or not len(vectors):
+    zero_shot = zero_shot_of(vocabulary)
+    if not zero_shot.known.any() or not len(vectors):
         return [() for _ in vectors]
-    probabilities = expit(spelling.own_log_odds(vectors) + spelling.has_subject(vectors))
+    probabilities = expit(zero_shot.own_log_odds(vectors) + zero_shot.has_subject(vectors))
     return [
         tuple(row for row in np.argsort(-photo, kind="stable")[:SEEN_WORDS].tolist() if photo[row] > 0.05)
         for photo in probabilities
     ]
 
 
-def looks_like_name(photos: Floats, spelled: Floats, vocabulary: Vocabulary) -> bool:
+def looks_like_name(photos: Floats, word: Floats, vocabulary: Vocabulary) -> bool:
     """Whether the photos (n, d) that carry a keyword fail to show the word (d,) that it spells.
 
     They fail if the word fits them badly, or fits in part while another fits far better: `cat` beside `Tiger`.
     In doubt it is a name, which is still learnt from its photos.
     """
-    spelling = spelling_of(vocabulary)
-    if not spelling.known.any() or not len(photos):
+    zero_shot = zero_shot_of(vocabulary)
+    if not zero_shot.known.any() or not len(photos):
         return False
     centre, whitening, _ = _text_space(vocabulary)
-    direction = unit((spelled - centre) @ whitening)
+    direction = unit((word - centre) @ whitening)
     assert vocabulary.vectors is not None
-    subjects = spelling.foils[len(BLANKS) :].astype(np.float32)
-    rivals = unit((np.concatenate([vocabulary.vectors[spelling.known], subjects]) - centre) @ whitening)
-    mean = unit(photos).mean(axis=0)
-    fit = _SLOPE * mean @ direction
-    leads = _SLOPE * rivals @ mean - fit
+    subjects = zero_shot.subjects.astype(np.float32)
+    rivals = unit((np.concatenate([vocabulary.vectors[zero_shot.known], subjects]) - centre) @ whitening)
+    mean, slope = unit(photos).mean(axis=0), zero_shot.constants.slope
+    poor, clear = zero_shot.constants.name_fits
+    fit = slope * mean @ direction
+    leads = slope * rivals @ mean - fit
     borrowed = (np.maximum(rivals @ direction, 0) * leads).max()
-    return bool(fit < _POOR_FIT or (fit < _CLEAR_FIT and (leads.max() > 2 or borrowed > 0.7)))
+    return bool(fit < poor or (fit < clear and (leads.max() > 2 or borrowed > 0.7)))
 
 
 @lru_cache(maxsize=1)
@@ -144,10 +139,10 @@ def _text_space(vocabulary: Vocabulary) -> tuple[Floats, Floats, float]:
     assert vocabulary.vectors is not None
     texts = vocabulary.vectors[vocabulary.vectors.any(axis=1)]
     if vocabulary.foils is not None:
-        texts = np.concatenate([texts, vocabulary.foils[len(BLANKS) :]])
+        texts = np.concatenate([texts, vocabulary.foils[len(vocabulary.profile.prompts.blanks) :]])
     # Without foils a handful of words has no centre to speak of.
     centre = texts.sum(axis=0) / (len(texts) + (vocabulary.foils is None))
     spread = texts - centre
     variances, axes = np.linalg.eigh(spread.T @ spread / (len(texts) + _DAMPING_WORDS))
-    whitening = (axes / np.sqrt(1 + variances / _SHARED_VARIANCE)) @ axes.T
+    whitening = (axes / np.sqrt(1 + variances / vocabulary.profile.zero_shot.shared_variance)) @ axes.T
     return centre, whitening, float(np.median(np.linalg.norm(spread @ whitening, axis=1)))

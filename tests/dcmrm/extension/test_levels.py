@@ -10,6 +10,7 @@ from dcmrm.extension.passages import Passage
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.terms import Tagged, Term
+from dcmrm.profile import SIGLIP
 from dcmrm.words import Word
 from pictag.encoders.catalog import open_encoder
 from pictag.vocabulary.lexicon import default_lexicon
@@ -37,7 +38,7 @@ def extension(english, lines, words, level=3, dictionary=(), encode_texts=None):
     reference = Reference([], english, settings, lexicon=[word.word for word in words])
     tagged = [own for block in judge_blocks(map(Passage, lines), reference) for own in block.passages]
     return extend_reference(
-        reference, lambda: tagged, Knowledge(words, Dictionary(dictionary), encode_texts), settings
+        reference, lambda: tagged, Knowledge(SIGLIP, words, Dictionary(dictionary), encode_texts), settings
     )
 
 

@@ -14,6 +14,7 @@ from dcmrm.model.evidence import Photo, Settings, Vocabulary
 from dcmrm.model.explaining import explain
 from dcmrm.model.learning import learn
 from dcmrm.model.tagger import Model
+from dcmrm.profile import CLASSIC, SIGLIP
 from dcmrm.words import Word
 
 SUBJECTS = BEAGLE, CAT, CRANE, CRANE_FLY, BEACH, CAR = range(6)
@@ -36,8 +37,8 @@ WORDS = (
 VECTORS = np.array(
     [(0.6 * AXES[row] + 0.8 * AXES[-2]) * (not word.is_name) for row, word in enumerate(WORDS)], "f"
 )
-VOCABULARY = Vocabulary(WORDS, VECTORS, "cosine")
-UNREAD = Vocabulary(WORDS, None, "cosine")
+VOCABULARY = Vocabulary(WORDS, VECTORS, SIGLIP)
+UNREAD = Vocabulary(WORDS, None, SIGLIP)
 
 
 def collection(each=20, seed=0):
@@ -212,7 +213,7 @@ ROWS = st.sets(st.integers(0, len(WORDS) - 1), max_size=3)
 
 @given(
     st.lists(st.tuples(st.integers(0, 7), ROWS, ROWS, ROWS), min_size=1, max_size=10),
-    st.sampled_from([VOCABULARY, UNREAD, replace(UNREAD, metric="l1")]),
+    st.sampled_from([VOCABULARY, UNREAD, replace(UNREAD, profile=CLASSIC)]),
 )
 @pytest.mark.filterwarnings("error")
 def test_any_small_collection_gives_sound_repeatable_explicable_tags(described, vocabulary):
@@ -237,3 +238,16 @@ def test_any_small_collection_gives_sound_repeatable_explicable_tags(described, 
         found = explain(model, photos[0], row)
         assert sum(step.added for step in found.steps) == pytest.approx(found.probability)
         assert found.tagged == (row in tags(model, photos[:1])[0])
+
+
+def test_a_model_follows_its_profile_and_keeps_it_when_stored():
+    photos = collection(2)
+    flat = replace(SIGLIP, zero_shot=replace(SIGLIP.zero_shot, slope=1.0))
+    usual, model = (
+        learn(vocabulary, [], photos, statistics_of(vocabulary, photos))
+        for vocabulary in (VOCABULARY, replace(VOCABULARY, profile=flat))
+    )
+    stored = Model.from_bytes(model.to_bytes())
+    assert all(usual.tag(photos))
+    assert not any(stored.tag(photos))
+    assert stored.scorer.zero_shot.constants == flat.zero_shot

@@ -25,7 +25,7 @@ def cat(encoder):
 
 
 def vocabulary(encoder, words=WORDS):
-    return make_vocabulary([Word(word) for word in words], "cosine", encoder.encode_texts)
+    return make_vocabulary([Word(word) for word in words], encoder.profile, encoder.encode_texts)
 
 
 def tags(encoder, vector, words=WORDS):
@@ -56,10 +56,12 @@ def test_a_blank_frame_gets_no_tag(encoder, colour):
 @pytest.mark.parametrize("words", [WORDS, ("train", "pizza")])
 def test_a_pets_name_is_told_from_a_word(encoder, cat, words):
     keywords = ("Cat", "Tiger", "Jaguar", "Bear", "Biscuit")
-    spelled = word_vectors([Word(keyword) for keyword in keywords], encoder.encode_texts)
-    found = [looks_like_name(cat[None], vector, vocabulary(encoder, words)) for vector in spelled]
+    vectors = word_vectors([Word(keyword) for keyword in keywords], encoder.encode_texts, encoder.profile)
+    found = [looks_like_name(cat[None], vector, vocabulary(encoder, words)) for vector in vectors]
     assert found == [False, True, True, True, True]
 
 
 def test_a_name_has_no_vector(encoder):
-    assert not np.any(word_vectors([Word("Tiger", is_name=True), Word("tiger")], encoder.encode_texts)[0])
+    assert not np.any(
+        word_vectors([Word("Tiger", is_name=True), Word("tiger")], encoder.encode_texts, encoder.profile)[0]
+    )

@@ -1,0 +1,235 @@
+"""An encoder's profile: every prompt and fitted constant that is true of one model and not of the next.
+
+No field has a default, so a new model has to say what it takes over. Figures that are measured in a collection's
+own units, such as σ of Eq. 7, suit any encoder and stay with their equations.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Metric = Literal["cosine", "l1"]
+
+
+@dataclass(frozen=True)
+class Prompts:
+    """The texts that the encoder reads. A similarity means little by itself, so a word has foils to beat."""
+
+    word: str
+    """Stands in for a word's exemplars. `{}` is the word."""
+    blanks: tuple[str, ...]
+    """Frames that show nothing."""
+    subjects: tuple[str, ...]
+    """Spread over what people photograph, so that one of them fits most photos."""
+    nonsense: tuple[str, ...]
+    """Made-up words. They all get much the same vector, and that fits some photo of any collection."""
+
+    def of(self, word: str) -> str:
+        return self.word.replace("{}", word)
+
+
+@dataclass(frozen=True)
+class ZeroShotConstants:
+    """From the cosine of a photo and a word to log-odds."""
+
+    slope: float
+    offset: float
+    rarity: float
+    """What each word loses with the logarithm of the lexicon's size."""
+    generality: float
+    """What a word gains for lying near the centre of all words."""
+    parent_bonus: float
+    kinds_power: float
+    """How a parent pools its kinds: 1 adds their odds, and a high power takes the best."""
+    shared_variance: float
+    """A direction along which the words vary by this much is halved in variance."""
+    blank_lead: float
+    """A photo is blank if its best subject leads its best blank by less than this."""
+    name_fits: tuple[float, float]
+    """A keyword that fits its photos by less than the first is a name, and from the second it is none."""
+    plausible: float
+    """A caption's word below these log-odds is not in the picture."""
+    same_thing: tuple[float, float]
+    """The likeness from which two words say one thing, for an improbable and for a certain word."""
+
+
+@dataclass(frozen=True)
+class TeachingConstants:
+    """From the distance to a word's exemplars to log-odds."""
+
+    usual_distance: float
+    """Between two photos, for a tiny collection. Under L1 it is a share of the vectors' length."""
+    name_offset: float
+    name_distance: float
+    name_spread: float
+    name_scarcity: float
+    word_offset: float
+    word_distance: float
+    word_zero_shot: float
+    rival_leads: tuple[float, float]
+    """Between these leads of another name's exemplars, a name comes to lose `rival_loss`."""
+    rival_loss: float
+    typed_weights: tuple[float, ...]
+    """Of the chance that the owner types a word, where they have few keywords."""
+
+
+@dataclass(frozen=True)
+class SearchConstants:
+    """How well a photo has to fit. The best one has to pass a gate, and then the others a floor."""
+
+    gate_sizes: tuple[int, ...]
+    """The numbers of photos at which the gates are given."""
+    likely_gates: tuple[float, ...]
+    word_gates: tuple[float, ...]
+    sentence_gates: tuple[float, ...]
+    pair_discount: float
+    short_sentence_extra: float
+    likely_floor: float
+    likely_share: float
+    word_floor: float
+    word_share: float
+    sentence_floor: float
+    sentence_gap: float
+    sentence_centring: float
+    """How much of the subjects' centre is taken from a sentence's vector."""
+    nonsense_likeness: tuple[float, float]
+    """From here one word, and several, count as made up."""
+    bend: float
+    """The engines take no score below zero, so scores bend towards it over about this range."""
+
+
+@dataclass(frozen=True)
+class MeaningConstants:
+    """Cosines between centred word vectors, for corpus extension."""
+
+    ridge: float
+    visible_from: float
+    """On a scale where the examples of what can and cannot be seen are 1 and -1."""
+    sensitive_from: float
+    kind_from: float
+    """A phrase this near its head is a kind of it: a grey heron is a heron, a sea lion is no lion."""
+    related: float
+    """A synonym, a sibling, a kind or a part."""
+    close_meaning: float
+    """About half such pairs are synonyms, so the corpus has to agree."""
+    same_meaning: float
+    same_phrase: float
+    """`tennis racket` and `racket` are above it, `city street` and `street` below."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What tagging, search and extension have to know of the model that made the vectors."""
+
+    metric: Metric
+    prompts: Prompts
+    zero_shot: ZeroShotConstants
+    teaching: TeachingConstants
+    search: SearchConstants
+    meaning: MeaningConstants
+    edit_cosines: tuple[float, float]
+    """A file saved again with a vector this close is an edit: with the same capture time, and with none."""
+
+
+_SUBJECTS = """
+    people, a man, a woman, a child, a baby, a crowd, a face, a party, a concert, a sport, a ball game,
+    a dog, a cat, a bird, a horse, a farm animal, a wild animal, a fish, an insect, a reptile,
+    a flower, a tree, a plant, a forest, a garden, a field, a mountain, a desert, a beach, the sea, a river,
+    snow, the sky, a sunset, the night, underwater life, a city, a street, a house, a building, a church,
+    ruins, a bridge, a statue, a room, a kitchen, an office, a shop, furniture, a car, a bicycle, a boat,
+    a train, an aircraft, a meal, fruit, a dessert, a drink, clothes, a toy, a tool, a machine,
+    an electronic device, a document, a sign, a painting, a screenshot, a pattern
+"""
+_NONSENSE = "xkcdqz flurbnix zzzz qwrtpsd blahblah aaaaaa mxyzptlk hjkl grobnak testword"
+
+ENGLISH = Prompts(
+    word="a photo of {}.",
+    blanks=(
+        "a blank black image.",
+        "a blank white image.",
+        "a blank grey image.",
+        "a plain solid colour background.",
+        "random noise.",
+    ),
+    subjects=tuple(f"a photo of {subject.strip()}." for subject in _SUBJECTS.split(",")),
+    nonsense=tuple(f"a photo of {word}." for word in _NONSENSE.split()),
+)
+
+SIGLIP = Profile(
+    metric="cosine",
+    prompts=ENGLISH,
+    # By logistic regression on Corel5k's training keywords and on captions of Flickr8k photos.
+    zero_shot=ZeroShotConstants(
+        slope=31.0,
+        offset=-2.8,
+        rarity=0.5,
+        generality=2.5,
+        parent_bonus=0.3,
+        kinds_power=2.0,
+        shared_variance=0.0005,
+        # Blank frames fit a blank better than any subject by at least 0.05, and pages and textures by at most 0.02.
+        blank_lead=-0.03,
+        # Pets fit their names by 1 to 5, and subjects their own words by 5 to 9.
+        name_fits=(2.5, 5.5),
+        plausible=-4.5,
+        # Man and woman have 0.33, beach and sea 0.48, sunrise and sunset 0.79.
+        same_thing=(0.4, 0.75),
+    ),
+    # From 1, 3 and 8 exemplars among Corel5k's training photos. Names were fitted on the 24 words that name one
+    # kind of thing, and rivals on pairs of similar animals.
+    teaching=TeachingConstants(
+        usual_distance=0.4,
+        name_offset=5.6,
+        name_distance=18.0,
+        name_spread=9.0,
+        name_scarcity=1.5,
+        word_offset=0.3,
+        word_distance=5.0,
+        word_zero_shot=0.8,
+        rival_leads=(0.02, 0.1),
+        rival_loss=3.0,
+        typed_weights=(1.5, 2.3, 0.35, 0.6),
+    ),
+    # On those photos and every other one of the Flickr sample, so that about one absent word in twenty passes.
+    # Beyond 4,500 photos the gates are extrapolated, and flattened to keep rare subjects.
+    search=SearchConstants(
+        gate_sizes=(5, 300, 4_500, 200_000),
+        likely_gates=(0.07, 0.16, 0.27, 0.27),
+        word_gates=(0.105, 0.15, 0.175, 0.2),
+        sentence_gates=(0.04, 0.04, 0.055, 0.065),
+        pair_discount=0.035,
+        short_sentence_extra=0.012,
+        likely_floor=0.05,
+        likely_share=0.4,
+        word_floor=0.095,
+        word_share=0.5,
+        sentence_floor=0.03,
+        sentence_gap=0.07,
+        sentence_centring=0.5,
+        # Of 52 made-up words 49 are above the first, and of 500 real ones one. No caption reaches the second.
+        nonsense_likeness=(0.38, 0.3),
+        bend=0.02,
+    ),
+    # Read off the nearest neighbours of 1,500 words of the default lexicon, captions and three other texts.
+    meaning=MeaningConstants(
+        ridge=0.1,
+        visible_from=0.15,
+        sensitive_from=0.45,
+        kind_from=0.6,
+        related=0.7,
+        close_meaning=0.78,
+        same_meaning=0.85,
+        same_phrase=0.95,
+    ),
+    # On 24 everyday photos, crops and most brightenings are near or above the second, and 99% of unrelated pairs
+    # below it.
+    edit_cosines=(0.75, 0.87),
+)
+"""For `google/siglip-base-patch16-224`. It is the library's default for cosine vectors."""
+
+CLASSIC = replace(
+    SIGLIP,
+    metric="l1",
+    teaching=replace(SIGLIP.teaching, usual_distance=0.55, name_offset=2.6),
+    edit_cosines=(0.94, 0.97),
+)
+"""For the paper's colour and texture features, which go with no text. It is the default under L1."""
