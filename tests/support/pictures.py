@@ -120,6 +120,14 @@ def save_photo(path, image=None, *, seed=0, keywords=(), title=None, caption=Non
     return path
 
 
+def save_heic(path, image, **options):
+    """Without registering the format with Pillow, which would hold for every later test."""
+    import pillow_heif
+
+    pillow_heif.from_pillow(image).save(path, **options)
+    return path
+
+
 def encoded(image, kind="JPEG", **options):
     buffer = io.BytesIO()
     image.save(buffer, kind, **({"quality": 90} if kind == "JPEG" else {}) | options)

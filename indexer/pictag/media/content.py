@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import stat
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO, cast
 
 from pictag.media.errors import UnreadablePhoto
@@ -14,6 +15,7 @@ MAX_FILE_BYTES = 4_000_000_000
 MAX_TEXT_BYTES = 32_000_000
 # Nearly all RAW files are smaller. A larger file is read in parts, once for its digest and once to decode it.
 _HELD_BYTES = 64_000_000
+_PART_BYTES = 1 << 22
 
 
 def open_regular(path: str) -> BinaryIO:
@@ -62,6 +64,17 @@ class Content:
     def read(self, size: int = -1) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def parts(self, spans: Iterable[tuple[int, int]]) -> Iterator[bytes]:
+        """The bytes from each start to each end, a few megabytes at a time."""
+        with self.open() as stream:
+            left = self.size
+            for start, end in spans:
+                stream.seek(min(start, self.size))
+                # Spans that overlap, in a damaged file, must not multiply its size.
+                while part := stream.read(max(0, min(end - stream.tell(), left, _PART_BYTES))):
+                    left -= len(part)
+                    yield part
 
     def digest(self) -> str:
         if self._held is not None:

@@ -1,5 +1,6 @@
 """Reading a photo once: its digest, size and metadata, and its picture on demand."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,11 +52,27 @@ class OpenPhoto:
         """
         return _picture(self._stored, side, quick)
 
+    @property
+    def orientation(self) -> int:
+        """How the stored picture is turned to stand upright: 1 to 8, as in EXIF."""
+        return self._stored.orientation
+
+    def pixel_digest(self) -> str:
+        """32 hex digits that no edit of the metadata, orientation or colour profile changes.
+
+        They are of the coded picture, so they depend on no decoder. Raises UnreadablePhoto.
+        """
+        digest = hashlib.sha256()
+        with _reasons():
+            for part in self._stored.coded():
+                digest.update(part)
+        return digest.hexdigest()[:32]
+
 
 def read_photo(file: PhotoFile) -> OpenPhoto:
     """Raises UnreadablePhoto, or NotAPhoto for a file to pass over. Decodes no pixels."""
     content, stored = _open(file.path)
-    width, height = stored.size[::-1] if stored.orientation > 4 else stored.size
+    width, height = stored.size[::-1] if stored.orientation > 4 and not stored.is_turned else stored.size
     if is_icon(file, (width, height)):
         raise NotAPhoto("an icon of a saved page")
     with _reasons():
@@ -90,7 +107,8 @@ def _picture(stored: Stored, side: int, quick: bool) -> Image.Image:
     side = max(1, side)
     with _reasons():
         picture = (stored.thumbnail(side) if quick else None) or stored.decode(side)
-    return picture.transpose(_UPRIGHT[stored.orientation]) if stored.orientation in _UPRIGHT else picture
+    turn = None if stored.is_turned else _UPRIGHT.get(stored.orientation)
+    return picture if turn is None else picture.transpose(turn)
 
 
 @contextmanager

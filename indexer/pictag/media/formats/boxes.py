@@ -1,52 +1,99 @@
-"""The boxes of a HEIF or AVIF file that the decoders do not show: items' properties, and thumbnails."""
+"""The boxes of HEIF, AVIF, CR3 and JPEG XL files, and what HEIF's decoders do not show of them."""
 
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import BinaryIO
+
+from pictag.media.content import MAX_TEXT_BYTES, Content
 
 # A thumbnail is turned and mirrored by its own properties, and an editor may change the main image's alone.
 _TRANSFORMS = (b"irot", b"imir")
+# EXIF's orientation, by whether the picture is first mirrored left to right, and its quarter turns to the left.
+_ORIENTATIONS = ((1, 8, 3, 6), (2, 5, 4, 7))
+# A tile takes a box or two.
+_MAX_BOXES = 100_000
+
+
+def boxes(stream: BinaryIO, position: int = 0) -> Iterator[tuple[bytes, int, int]]:
+    """Each box's kind, where its data starts, and where it says that it ends. The stream is at the data."""
+    size = stream.seek(0, io.SEEK_END)
+    while position + 8 <= size:
+        stream.seek(position)
+        length, kind = int.from_bytes(stream.read(4)), stream.read(4)
+        if length == 1:
+            length = int.from_bytes(stream.read(8))
+        start = stream.tell()
+        position = position + length if position + length >= start else size
+        yield kind, start, position
+
+
+def media_spans(stream: BinaryIO) -> list[tuple[int, int]]:
+    return [(start, end) for kind, start, end in islice(boxes(stream), _MAX_BOXES) if kind == b"mdat"]
 
 
 @dataclass(frozen=True)
 class _Box:
     kind: bytes
-    start: int
+    start: int = 0
     """Where its data begins in the file."""
-    data: bytes
-    end: int = 0
-    """Where it says that it ends."""
+    data: bytes = b""
 
     def children(self, skip: int = 0) -> Iterator["_Box"]:
-        position = skip
-        while position + 8 <= len(self.data):
-            length, head = int.from_bytes(self.data[position : position + 4]), 8
-            if length == 1:
-                length, head = int.from_bytes(self.data[position + 8 : position + 16]), 16
-            end = position + length if length >= head else len(self.data)
-            kind = self.data[position + 4 : position + 8]
-            yield _Box(kind, self.start + position + head, self.data[position + head : end], self.start + end)
-            position = end
+        for kind, start, end in islice(boxes(io.BytesIO(self.data), skip), _MAX_BOXES):
+            yield _Box(kind, self.start + start, self.data[start:end])
 
     def child(self, kind: bytes, skip: int = 0) -> "_Box":
         """An empty box if there is none."""
-        return next((box for box in self.children(skip) if box.kind == kind), _Box(kind, 0, b""))
-
-
-def media_end(head: bytes) -> int:
-    """The length that a file with these first bytes must have, as far as they tell."""
-    return _Box(b"", 0, head).child(b"mdat").end
+        return next((box for box in self.children(skip) if box.kind == kind), _Box(kind))
 
 
 class Items:
-    """The images in a file, from its first bytes. What is missing or damaged there is simply not found."""
+    """The images in a HEIF or AVIF file. What is missing or damaged there is simply not found."""
 
-    def __init__(self, head: bytes) -> None:
-        meta = _Box(b"", 0, head).child(b"meta")
-        self._pointer = meta.child(b"pitm", 4)
-        self._references = meta.child(b"iref", 4)
-        self._properties = _properties(meta.child(b"iprp", 4))
+    def __init__(self, content: Content) -> None:
+        self._content, self._meta = content, _Box(b"meta")
+        with content.open() as stream:
+            self.media = media_spans(stream)
+            for kind, start, end in islice(boxes(stream), _MAX_BOXES):
+                if kind == b"meta":
+                    self._meta = _Box(kind, start, stream.read(min(end - start, MAX_TEXT_BYTES)))
+                    break
+        self._pointer = self._meta.child(b"pitm", 4)
+        self._properties = _properties(self._meta.child(b"iprp", 4))
         self._main = int.from_bytes(self._pointer.data[4:])
+
+    def orientation(self) -> int:
+        """The main image's turns and mirrors as one of EXIF's values."""
+        is_mirrored, turns = False, 0
+        for kind, data in self._transforms(self._main):
+            value = int.from_bytes(data[:1])
+            if kind == b"irot":
+                turns += value
+            else:
+                # Axis 0 exchanges top and bottom, which is a mirror and half a turn.
+                is_mirrored, turns = not is_mirrored, 2 * (1 - value) - turns
+        return _ORIENTATIONS[is_mirrored][turns % 4]
+
+    def coded(self) -> Iterator[bytes]:
+        """The main image with its transparency and its tiles. A sequence without one gives all its frames."""
+        references = list(self._references())
+        items = [self._main]
+        items += [item for box, item, to in references if box.kind == b"auxl" and self._is_alpha(item, to)]
+        # An image may be made of a grid, which is made of tiles.
+        parts = items
+        for _ in range(3):
+            parts = [
+                part for box, item, to in references if box.kind == b"dimg" and item in parts for part in to
+            ]
+            items = items + parts
+        extents = self._extents()
+        yield repr(self._size(self._main)).encode()
+        yield from (box.data for box in self._properties.get(self._main, []) if box.kind == b"clap")
+        yield from self._content.parts(
+            [span for item in items for span in extents.get(item, [])] or self.media
+        )
 
     def coded_space(self) -> tuple[int, int] | None:
         """The main image's primaries and transfer curve, as in ITU-T H.273."""
@@ -57,10 +104,8 @@ class Items:
 
     def with_thumbnail_as_main(self, data: bytes, side: int) -> bytes | None:
         """The file rewritten to decode as its thumbnail, if that covers `side` and shows the same view."""
-        id_bytes = 4 if self._references.data[:1] == b"\1" else 2
-        for box in self._references.children(4):
-            item, target = int.from_bytes(box.data[:id_bytes]), int.from_bytes(box.data[id_bytes + 2 :])
-            if box.kind == b"thmb" and target == self._main and self._stands_in(item, side):
+        for box, item, targets in self._references():
+            if box.kind == b"thmb" and targets == [self._main] and self._stands_in(item, side):
                 edited = bytearray(data)
                 start, length = self._pointer.start + 4, len(self._pointer.data) - 4
                 edited[start : start + length] = item.to_bytes(length)
@@ -68,6 +113,39 @@ class Items:
                 edited[box.start - 4 : box.start] = b"free"
                 return bytes(edited)
         return None
+
+    def _references(self) -> Iterator[tuple[_Box, int, list[int]]]:
+        """Each reference's box, the item that makes it, and the items that it names."""
+        table = self._meta.child(b"iref", 4)
+        width = 4 if table.data[:1] == b"\1" else 2
+        for box in table.children(4):
+            targets = (box.data[start : start + width] for start in range(width + 2, len(box.data), width))
+            yield box, int.from_bytes(box.data[:width]), list(map(int.from_bytes, targets))
+
+    def _extents(self) -> dict[int, list[tuple[int, int]]]:
+        """Where the data of each item starts and ends in the file."""
+        data = self._meta.child(b"iloc", 4).data
+        table, inline = io.BytesIO(data), self._meta.child(b"idat", 4).start
+
+        def number(width: int) -> int:
+            return int.from_bytes(table.read(width))
+
+        version = number(4) >> 24
+        (offset_bytes, length_bytes), (base_bytes, index_bytes) = divmod(number(1), 16), divmod(number(1), 16)
+        id_bytes, extents = 4 if version == 2 else 2, dict[int, list[tuple[int, int]]]()
+        number(id_bytes)
+        while table.tell() < len(data):
+            item, method, _, base = map(number, (id_bytes, 2 if version else 0, 2, base_bytes))
+            base += inline if method & 15 == 1 else 0
+            for _ in range(min(number(2), 1 + (len(data) - table.tell()) * bool(length_bytes))):
+                _, offset, length = map(number, (index_bytes if version else 0, offset_bytes, length_bytes))
+                end = base + offset + length if length else self._content.size
+                extents.setdefault(item, []).append((base + offset, end))
+        return extents
+
+    def _is_alpha(self, item: int, targets: list[int]) -> bool:
+        kinds = (box.data for box in self._properties.get(item, []) if box.kind == b"auxC")
+        return self._main in targets and any(b"alpha" in kind or b"auxid:1" in kind for kind in kinds)
 
     def _stands_in(self, item: int, side: int) -> bool:
         (width, height), (main_width, main_height) = self._size(item), self._size(self._main)

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from PIL import Image
 from PIL.ExifTags import Base as Tag
@@ -15,7 +14,7 @@ from pictag.media.formats.heif import open_avif, open_heic
 from pictag.media.formats.ifd import read_exif
 from pictag.media.formats.jpeg import open_jpeg
 from pictag.media.formats.limits import MAX_PIXELS
-from pictag.media.formats.plain import open_plain
+from pictag.media.formats.plain import open_bmp, open_gif, open_webp
 from pictag.media.formats.png import SIGNATURE, open_png
 from pictag.media.formats.stored import Stored
 from pictag.media.formats.tiff import open_tiff
@@ -59,9 +58,9 @@ def _open_tiff_or_raw(content: Content) -> Stored:
 _READERS: tuple[tuple[bytes, Callable[[Content], Stored]], ...] = (
     (rb"\xff\xd8\xff", open_jpeg),
     (re.escape(SIGNATURE), open_png),
-    (rb"RIFF....WEBP", partial(open_plain, "WEBP")),
-    (rb"GIF8[79]a", partial(open_plain, "GIF")),
-    (rb"BM.{12}[\x0c-\x7c]\0\0\0", partial(open_plain, "BMP")),
+    (rb"RIFF....WEBP", open_webp),
+    (rb"GIF8[79]a", open_gif),
+    (rb"BM.{12}[\x0c-\x7c]\0\0\0", open_bmp),
     (rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|....ftypcrx |II....HEAPCCDR|\0MRM|IIII.waR", _open_raw),
     (rb"II[*+]\0|MM\0[*+]", _open_tiff_or_raw),
     (rb"....ftyp(....){0,8}?avi[fs]", open_avif),

@@ -10,15 +10,13 @@ from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
 
 from pictag.media.content import Content
-from pictag.media.formats.boxes import Items, media_end
+from pictag.media.formats.boxes import Items
 from pictag.media.formats.colour import from_coded_space
 from pictag.media.formats.ifd import read_exif
 from pictag.media.formats.limits import reserve
 from pictag.media.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes
 from pictag.media.formats.stored import Blocks, Stored
 
-# The table of items comes first, and has some tens of bytes for each tile.
-_HEAD_BYTES = 1 << 18
 # Bytes for each pixel while decoding, from the peaks for an iPhone's HEIC and for a 10-bit AVIF.
 _HEIC_COST, _AVIF_COST = 6, 14
 # The main image of a larger one would not fit into the memory limit, so its thumbnail has to do.
@@ -26,21 +24,26 @@ _LARGE_HEIC = 100_000_000
 
 
 def open_heic(content: Content) -> Stored:
-    if media_end(content.read(_HEAD_BYTES)) > content.size:
+    items = Items(content)
+    if any(end > content.size for _, end in items.media):
         # libheif would leave the missing tiles blank.
         raise EOFError
     image = _main_image(content.read())
     profile = image.info.get("icc_profile")
-    decode = partial(_decode_heic, content, image.size, profile)
-    return Stored(image.size, 1, _blocks(image.info), decode, partial(_thumbnail, content, profile))
+    decode = partial(_decode_heic, content, items, image.size, profile)
+    thumbnail = partial(_thumbnail, content, items, profile)
+    blocks = _blocks(image.info)
+    return Stored(image.size, items.orientation(), blocks, decode, items.coded, thumbnail, is_turned=True)
 
 
 def open_avif(content: Content) -> Stored:
     with content.open() as stream:
         image = AvifImageFile(stream)
-    blocks = _blocks(image.info)
+    blocks, items = _blocks(image.info), Items(content)
     # Pillow has put the container's turn in the place of the EXIF orientation.
-    return Stored(image.size, blocks.exif.orientation or 1, blocks, partial(_decode_avif, content))
+    return Stored(
+        image.size, blocks.exif.orientation or 1, blocks, partial(_decode_avif, content, items), items.coded
+    )
 
 
 def _blocks(info: Mapping[Any, Any]) -> Blocks:
@@ -52,14 +55,15 @@ def _main_image(data: bytes) -> pillow_heif.HeifImage:
     return file[file.primary_index]
 
 
-def _decode_heic(content: Content, size: tuple[int, int], profile: bytes | None, side: int) -> Image.Image:
-    if size[0] * size[1] > _LARGE_HEIC and (thumbnail := _thumbnail(content, profile, side)):
+def _decode_heic(
+    content: Content, items: Items, size: tuple[int, int], profile: bytes | None, side: int
+) -> Image.Image:
+    if size[0] * size[1] > _LARGE_HEIC and (thumbnail := _thumbnail(content, items, profile, side)):
         return thumbnail
-    return _in_srgb(_reduce_heic(content.read(), side, profile), Items(content.read(_HEAD_BYTES)), profile)
+    return _in_srgb(_reduce_heic(content.read(), side, profile), items, profile)
 
 
-def _thumbnail(content: Content, profile: bytes | None, side: int) -> Image.Image | None:
-    items = Items(content.read(_HEAD_BYTES))
+def _thumbnail(content: Content, items: Items, profile: bytes | None, side: int) -> Image.Image | None:
     data = items.with_thumbnail_as_main(content.read(), side)
     try:
         return _in_srgb(_reduce_heic(data, side, profile), items, profile) if data else None
@@ -82,14 +86,14 @@ def _reduce_heic(data: bytes, side: int, profile: bytes | None) -> Image.Image:
         return reduce_bands(bands, (width, height), side, profile)
 
 
-def _decode_avif(content: Content, side: int) -> Image.Image:
+def _decode_avif(content: Content, items: Items, side: int) -> Image.Image:
     with content.open() as stream:
         image = AvifImageFile(stream)
         profile = image.info.get("icc_profile")
         with reserve(_AVIF_COST * image.width * image.height + reducing_bytes(image.size, side)):
             picture = reduce_image(image, side, profile)
             del image
-    return _in_srgb(picture, Items(content.read(_HEAD_BYTES)), profile)
+    return _in_srgb(picture, items, profile)
 
 
 def _in_srgb(picture: Image.Image, items: Items, profile: bytes | None) -> Image.Image:

@@ -1,21 +1,30 @@
 """TIFF's directories of tags, which EXIF blocks and most RAW files share."""
 
 import io
-import operator
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from PIL.ExifTags import IFD, Base
-from PIL.TiffImagePlugin import ImageFileDirectory_v1
 from PIL.TiffTags import DOUBLE, FLOAT, LONG, LONG8, RATIONAL, SHORT, SIGNED_LONG, SIGNED_RATIONAL
 from PIL.TiffTags import IFD as POINTER
 
-_NUMBERS = {SHORT: "H", LONG: "L", SIGNED_LONG: "l", POINTER: "L", LONG8: "Q", FLOAT: "f", DOUBLE: "d"}
+_POINTER8 = 18
+_NUMBERS = {
+    SHORT: "H",
+    LONG: "L",
+    SIGNED_LONG: "l",
+    POINTER: "L",
+    LONG8: "Q",
+    _POINTER8: "Q",
+    FLOAT: "f",
+    DOUBLE: "d",
+}
 _FRACTIONS = {RATIONAL: "LL", SIGNED_RATIONAL: "ll"}
-_BIG_TIFF = b"II+\0"
+# The bytes of one value, by the number of its type.
+_WIDTHS = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4), start=1)) | {16: 8, 17: 8, 18: 8, 129: 1}
 _PIECES = (Base.StripOffsets, Base.StripByteCounts), (Base.TileOffsets, Base.TileByteCounts)
 # A RAW file has the sensor's data and up to four previews. The bound ends a loop of directories.
 _MAX_IMAGES = 16
@@ -41,9 +50,17 @@ class Directory:
             return [above / below if below else 0.0 for above, below in pairs]
         return []
 
+    def integers(self, tag: int) -> list[int]:
+        is_integer = self.types.get(tag) in (SHORT, LONG, SIGNED_LONG, POINTER, LONG8, _POINTER8)
+        return list(map(int, self.numbers(tag))) if is_integer else []
+
     def integer(self, tag: int) -> int | None:
-        is_integer = self.types.get(tag) in (SHORT, LONG, SIGNED_LONG, POINTER, LONG8)
-        return next(map(int, self.numbers(tag)), None) if is_integer else None
+        return next(iter(self.integers(tag)), None)
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each strip or tile starts and ends."""
+        pairs = (zip(*map(self.integers, tags), strict=False) for tags in _PIECES)
+        return [(start, start + length) for pieces in pairs for start, length in pieces]
 
 
 @dataclass(frozen=True)
@@ -61,42 +78,46 @@ def read_exif(source: bytes | BinaryIO | None) -> Exif:
     """An EXIF block or a whole TIFF file. Whatever is damaged is left out."""
     if source is None or isinstance(source, bytes):
         source = io.BytesIO((source or b"").removeprefix(b"Exif\0\0").removeprefix(b"Exif\0\0"))
-    if not (head := _head(source)):
-        return Exif()
-    main = _directory(source, head, ImageFileDirectory_v1(head).next)
-    return Exif(main, *(_directory(source, head, main.integer(tag)) for tag in (IFD.Exif, IFD.GPSInfo)))
+    main = _directory(source, None)
+    pointers = map(main.integer, (IFD.Exif, IFD.GPSInfo))
+    return Exif(main, *(_directory(source, offset) if offset else Directory() for offset in pointers))
 
 
-def pixels_end(stream: BinaryIO) -> int:
-    """Where the last strip or tile of a TIFF's images ends; 0 for any other file."""
-    head = _head(stream)
-    pending, end = [ImageFileDirectory_v1(head).next] if head else [], 0
+def images(stream: BinaryIO) -> Iterator[Directory]:
+    """The directories of a TIFF's pages and of the images below them."""
+    pending: list[int | None] = [None]
     for _ in range(_MAX_IMAGES):
-        if not pending:
-            break
-        tags = _directory(stream, head, pending.pop())
-        pending += filter(None, (tags.following, *map(int, tags.numbers(Base.SubIFDs))))
-        for offsets, lengths in _PIECES:
-            end = max([end, *map(int, map(operator.add, tags.numbers(offsets), tags.numbers(lengths)))])
-    return end
+        if pending:
+            yield (tags := _directory(stream, pending.pop()))
+            pending += filter(None, (tags.following, *tags.integers(Base.SubIFDs)))
 
 
-def _head(stream: BinaryIO) -> bytes:
+def _directory(stream: BinaryIO, offset: int | None) -> Directory:
+    """By default the first. Pillow's reader reports each odd tag through `warnings`, without the file's name."""
+    left = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     head = stream.read(16)
-    if head[:2] not in (b"II", b"MM") or len(head) < 16:
-        return b""
-    if head.startswith(_BIG_TIFF):
-        return head
-    # Olympus and Panasonic RAW files differ from TIFF in the third and fourth byte.
-    return (b"II*\0" if head[:2] == b"II" else b"MM\0*") + head[4:8]
-
-
-def _directory(stream: BinaryIO, head: bytes, offset: int | None) -> Directory:
-    tags, following = ImageFileDirectory_v1(head), 0
-    if offset:
-        with suppress(OSError, ValueError, OverflowError, struct.error):
-            stream.seek(offset)
-            tags.load(stream)
-            following = tags.next
-    return Directory(tags.tagdata, tags.tagtype, "<" if head[:2] == b"II" else ">", following)
+    if head[:2] not in (b"II", b"MM"):
+        return Directory()
+    # Olympus and Panasonic RAW files have a third and fourth byte of their own, and are plain TIFF otherwise.
+    order, is_big = "<" if head[:2] == b"II" else ">", head[2:4] in (b"+\0", b"\0+")
+    formats = ("Q", "HHQ8s", "Q") if is_big else ("H", "HHL4s", "L")
+    count, entry, pointer = (struct.Struct(order + form) for form in formats)
+    data, types, following = {}, {}, 0
+    with suppress(OSError, ValueError, OverflowError, struct.error):
+        stream.seek(pointer.unpack_from(head, pointer.size)[0] if offset is None else offset)
+        length = entry.size * min(count.unpack(stream.read(count.size))[0], 0xFFFF)
+        table = stream.read(length + pointer.size)
+        for start in range(0, length, entry.size):
+            tag, kind, number, value = entry.unpack_from(table, start)
+            size = number * _WIDTHS.get(kind, 0)
+            # All values together cannot be longer than the file.
+            if tag not in data and 0 < size <= left:
+                if size > len(value):
+                    stream.seek(pointer.unpack(value)[0])
+                    value = stream.read(size)
+                    left -= len(value)
+                if len(value) >= size:
+                    data[tag], types[tag] = value[:size], kind
+        (following,) = pointer.unpack_from(table, length)
+    return Directory(data, types, order, following)

@@ -58,7 +58,23 @@ def open_jpeg(content: Content) -> Stored:
         header = _read_header(stream)
         frame = JpegImageFile(io.BytesIO(header.without_metadata() + stream.read(32)))
     blocks = _blocks(header)
-    return Stored(frame.size, blocks.orientation, blocks, partial(_decode_file, content, header, frame))
+    decode = partial(_decode_file, content, header, frame)
+    return Stored(frame.size, blocks.orientation, blocks, decode, partial(_coded, content, header))
+
+
+def _coded(content: Content, header: _Header) -> Iterator[bytes]:
+    """The tables and the scans. What follows them is metadata, a preview or a motion photo's video."""
+    # Editors reorder the segments, and split or join those of tables.
+    tables = sorted((part for part in header.segments if part[0] < _JFIF), key=lambda part: part[0])
+    yield from (data for _, data in tables)
+    last = b""
+    for part in content.parts([(header.length, content.size)]):
+        scans, end, _ = (last + part).partition(_END)
+        # The marker may lie across two parts.
+        scans, last = (scans, b"") if end or not scans.endswith(b"\xff") else (scans[:-1], b"\xff")
+        yield scans
+        if end:
+            return
 
 
 def preview_blocks(data: bytes) -> Blocks:

@@ -1,5 +1,7 @@
 """WebP, GIF and BMP, which are decoded whole. An animation gives its first frame."""
 
+import io
+import struct
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import BinaryIO
@@ -24,29 +26,78 @@ _COSTS = {"WEBP": 16, "GIF": 2, "BMP": 4}
 _LARGE_WEBP = 16_000_000
 
 
-def open_plain(kind: str, content: Content) -> Stored:
+def open_webp(content: Content) -> Stored:
+    """Pillow is not asked for the header: it would read the whole file, and apply its own pixel limit."""
+    chunks: dict[bytes, bytes] = {}
+    spans = []
     with content.open() as stream:
-        image = _FILES[kind](stream)
-    if kind == "GIF":
-        xmp = find_xmp(content.read(MAX_TEXT_BYTES))
+        end = 8 + int.from_bytes(stream.read(12)[4:8], "little")
+        while stream.tell() < end and len(head := stream.read(8)) == 8:
+            kind, start, length = head[:4], stream.tell(), int.from_bytes(head[4:], "little")
+            if kind in (b"VP8 ", b"VP8L", b"ALPH", b"ANMF"):
+                spans.append((start, start + length))
+            is_metadata = kind in (b"EXIF", b"XMP ", b"ICCP")
+            chunks.setdefault(kind, stream.read(min(length, MAX_TEXT_BYTES if is_metadata else 10)))
+            stream.seek(start + length + length % 2)
+    if end > content.size:
+        raise EOFError
+    if canvas := chunks.get(b"VP8X"):
+        size = 1 + int.from_bytes(canvas[4:7], "little"), 1 + int.from_bytes(canvas[7:10], "little")
+    elif lossless := chunks.get(b"VP8L"):
+        bits = int.from_bytes(lossless[1:5], "little")
+        size = 1 + (bits & 0x3FFF), 1 + (bits >> 14 & 0x3FFF)
     else:
-        xmp = (image.info["xmp"],) if image.info.get("xmp") else ()
-    blocks = Blocks(read_exif(image.info.get("exif")), xmp)
-    return Stored(image.size, blocks.orientation, blocks, partial(_decode, kind, content))
+        width, height = struct.unpack("<6xHH", chunks[b"VP8 "])
+        size = width & 0x3FFF, height & 0x3FFF
+    blocks = Blocks(read_exif(chunks.get(b"EXIF")), (chunks[b"XMP "],) if chunks.get(b"XMP ") else ())
+    decode = partial(_decode, "WEBP", content, size, chunks.get(b"ICCP"))
+    return Stored(size, blocks.orientation, blocks, decode, partial(content.parts, spans))
 
 
-def _decode(kind: str, content: Content, side: int) -> Image.Image:
+def open_gif(content: Content) -> Stored:
+    size = struct.unpack("<6xHH", content.read(10))
+    blocks = Blocks(xmp=find_xmp(content.read(MAX_TEXT_BYTES)))
+    decode = partial(_decode, "GIF", content, size, None)
+    return Stored(size, blocks.orientation, blocks, decode, partial(_coded_gif, content))
+
+
+def open_bmp(content: Content) -> Stored:
     with content.open() as stream:
-        image = _FILES[kind](stream)
-        size, profile = image.size, image.info.get("icc_profile")
-        pixels, needed = size[0] * size[1], content.size + reducing_bytes(size, side)
-        if kind == "WEBP" and pixels > _LARGE_WEBP and not getattr(image, "is_animated", False):
-            del image
-            # Four for the picture, and for a lossless one four more inside libwebp.
-            with reserve(8 * pixels + needed):
-                return reduce_bands(_webp_bands(content), size, side, profile)
-        with reserve(_COSTS[kind] * pixels + needed):
-            return reduce_image(image, side, profile)
+        size = BmpImagePlugin.BmpImageFile(stream).size
+    decode = partial(_decode, "BMP", content, size, None)
+    return Stored(size, 1, Blocks(), decode, partial(content.parts, [(0, content.size)]))
+
+
+def _coded_gif(content: Content) -> Iterator[bytes]:
+    def with_palette(head: bytes, flags: int) -> bytes:
+        return head + stream.read(6 << (flags & 7) if flags & 0x80 else 0)
+
+    with content.open() as stream:
+        # Metadata turns a GIF87a into a GIF89a, and the last byte is the pixels' shape.
+        head = stream.read(13)
+        yield with_palette(head[6:12], head[10])
+        while (kind := stream.read(1)) in (b",", b"!"):
+            head = stream.read(9 if kind == b"," else 1)
+            if kind == b",":
+                yield with_palette(head, head[8]) + stream.read(1)
+            while length := int.from_bytes(stream.read(1)):
+                # Of the extensions, only the one with transparency and delay belongs to the picture.
+                if kind == b"," or head == b"\xf9":
+                    yield stream.read(length)
+                else:
+                    stream.seek(length, io.SEEK_CUR)
+
+
+def _decode(
+    kind: str, content: Content, size: tuple[int, int], profile: bytes | None, side: int
+) -> Image.Image:
+    pixels, needed = size[0] * size[1], content.size + reducing_bytes(size, side)
+    if kind == "WEBP" and pixels > _LARGE_WEBP:
+        # Four for the picture, and for a lossless one four more inside libwebp.
+        with reserve(8 * pixels + needed):
+            return reduce_bands(_webp_bands(content), size, side, profile)
+    with reserve(_COSTS[kind] * pixels + needed), content.open() as stream:
+        return reduce_image(_FILES[kind](stream), side, profile)
 
 
 def _webp_bands(content: Content) -> Iterator[Image.Image]:

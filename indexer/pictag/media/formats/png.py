@@ -43,7 +43,15 @@ def open_png(content: Content) -> Stored:
                     room, is_whole = room // 2, False
     blocks = _blocks(kept.get(b"eXIf"), texts, is_whole)
     size = struct.unpack_from(">II", kept[b"IHDR"])
-    return Stored(size, blocks.orientation, blocks, partial(_decode, content, kept))
+    return Stored(
+        size, blocks.orientation, blocks, partial(_decode, content, kept), partial(_coded, content, kept)
+    )
+
+
+def _coded(content: Content, kept: dict[bytes, bytes]) -> Iterator[bytes]:
+    yield from (kept.get(kind, b"") for kind in (b"IHDR", b"PLTE", b"tRNS"))
+    with content.open() as stream:
+        yield from _pixel_data(stream)
 
 
 def _chunks(stream: BinaryIO) -> Iterator[tuple[bytes, int]]:

@@ -1,22 +1,25 @@
 """Camera RAW files, by the camera's own preview where that is large enough."""
 
 import io
+import struct
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
 import rawpy
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 from PIL.JpegImagePlugin import JpegImageFile
 
 from pictag.media.content import Content
 from pictag.media.errors import UnreadablePhoto
-from pictag.media.formats.boxes import media_end
-from pictag.media.formats.ifd import Exif, pixels_end, read_exif
+from pictag.media.formats.boxes import media_spans
+from pictag.media.formats.ifd import Directory, Exif, images, read_exif
 from pictag.media.formats.jpeg import preview_blocks
 from pictag.media.formats.limits import reserve
 from pictag.media.formats.pixels import reduce_image, reducing_bytes
 from pictag.media.formats.stored import Blocks, Stored, find_xmp
-from pictag.media.formats.tiff import tiff_blocks
+from pictag.media.formats.tiff import coded_image, tiff_blocks
 
 # LibRaw's flip as an EXIF orientation.
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
@@ -24,6 +27,9 @@ _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
 _HEAD_BYTES = 1 << 20
 # Bytes for each pixel: the sensor's data, LibRaw's four channels of 16 bits, and the result.
 _DEVELOPING_COST = 14
+# Sensor data behind a colour filter, or with the filter already undone.
+_SENSOR_PHOTOMETRICS = (32803, 34892)
+_PANASONIC_DATA = 280
 
 
 class NotRaw(UnreadablePhoto):
@@ -42,7 +48,41 @@ def open_raw(content: Content) -> Stored:
         raise EOFError
     crop = getattr(sizes, "crop_width", 0), getattr(sizes, "crop_height", 0)
     size = crop if all(crop) else (sizes.width, sizes.height)
-    return Stored(size, _ORIENTATIONS[sizes.flip & 7], _blocks(content), partial(_decode, content, size))
+    decode, coded = partial(_decode, content, size), partial(_coded, content, size)
+    return Stored(size, _ORIENTATIONS[sizes.flip & 7], _blocks(content), decode, coded)
+
+
+def _coded(content: Content, size: tuple[int, int]) -> Iterator[bytes]:
+    """The sensor's data alone, since Lightroom rewrites the previews in a DNG."""
+    head = content.read(108)
+    with content.open() as stream:
+        first, *others = images(stream)
+        media = media_spans(stream) if head[4:8] == b"ftyp" else []
+    sensor = max(first, *others, first, key=lambda tags: (_is_sensor(tags), _length(tags)))
+    if media:
+        yield from content.parts(media)
+    elif head.startswith(b"FUJIFILM"):
+        start, length = struct.unpack_from(">II", head, 100)
+        yield from content.parts([(start, start + length)])
+    elif head.startswith(b"IIU") and (start := first.integer(_PANASONIC_DATA)):
+        yield from content.parts([(start, content.size)])
+    elif _is_sensor(sensor) or 2 * _length(sensor) > content.size:
+        yield from coded_image(content, sensor)
+    else:
+        # Only LibRaw knows where the rarer formats keep it.
+        try:
+            with reserve(2 * content.size + 8 * size[0] * size[1]), _open(content) as raw:
+                yield from (row.tobytes() for row in raw.raw_image)
+        except rawpy.LibRawError:
+            yield from content.parts([(0, content.size)])
+
+
+def _is_sensor(tags: Directory) -> bool:
+    return tags.integer(Tag.PhotometricInterpretation) in _SENSOR_PHOTOMETRICS and bool(tags.spans())
+
+
+def _length(tags: Directory) -> int:
+    return sum(end - start for start, end in tags.spans())
 
 
 def _open(content: Content) -> rawpy.RawPy:
@@ -52,12 +92,13 @@ def _open(content: Content) -> rawpy.RawPy:
 
 def _is_cut_off(content: Content) -> bool:
     """The preview comes first and would still decode, but the owner should hear of a ruined original."""
-    head = content.read(_HEAD_BYTES)
+    head = content.read(8)
     with content.open() as stream:
-        if head[4:8] == b"ftyp":
-            return media_end(head) > content.size
+        spans = media_spans(stream) if head[4:] == b"ftyp" else []
         # Only plain TIFF: Olympus and Panasonic give these tags meanings of their own.
-        return head[:4] in (b"II*\0", b"MM\0*") and pixels_end(stream) > content.size
+        if head[:4] in (b"II*\0", b"MM\0*"):
+            spans = [span for tags in images(stream) for span in tags.spans()]
+    return any(end > content.size for _, end in spans)
 
 
 def _blocks(content: Content) -> Blocks:

@@ -1,7 +1,7 @@
 """What every format's reader returns."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from PIL import Image
@@ -44,8 +44,12 @@ class Stored:
     blocks: Blocks
     decode: Callable[[int], Image.Image]
     """Gives the picture in sRGB, before orientation, reduced towards a shorter edge of this length."""
+    coded: Callable[[], Iterable[bytes]]
+    """The bytes that make the picture, without any that an editor of metadata may change or move."""
     thumbnail: Callable[[int], Image.Image | None] = lambda side: None
     """The same from a thumbnail in the file, if it has one that is large enough."""
+    is_turned: bool = False
+    """Whether the decoder applies the orientation, so that `size` and the pictures are upright already."""
 
 
 def find_xmp(data: bytes) -> tuple[bytes, ...]:

@@ -13,7 +13,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2, TiffImageFile
 from PIL.TiffTags import LONG
 
 from pictag.media.content import Content
-from pictag.media.formats.ifd import Exif, read_exif
+from pictag.media.formats.ifd import Directory, Exif, images, read_exif
 from pictag.media.formats.limits import reserve
 from pictag.media.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes
 from pictag.media.formats.stored import Blocks, Stored
@@ -39,11 +39,33 @@ def open_tiff(content: Content) -> Stored:
         blocks = tiff_blocks(read_exif(stream))
     size = tags[Tag.ImageWidth], tags[Tag.ImageLength]
     profile = blocks.exif.main.data.get(Tag.InterColorProfile)
+    coded = partial(_coded_pages, content)
     if tags.get(Tag.Compression) == _OLD_JPEG:
         # Its tables lie all over the file, so Pillow gets the whole, and turns it upright by itself.
         upright = size[::-1] if blocks.orientation > 4 else size
-        return Stored(upright, 1, blocks, partial(_decode_whole, content, size, profile))
-    return Stored(size, blocks.orientation, blocks, partial(_decode, content, _Layout(tags), profile))
+        decode = partial(_decode_whole, content, size, profile)
+        return Stored(upright, blocks.orientation, blocks, decode, coded, is_turned=True)
+    return Stored(size, blocks.orientation, blocks, partial(_decode, content, _Layout(tags), profile), coded)
+
+
+def coded_image(content: Content, tags: Directory) -> Iterator[bytes]:
+    """The strips or tiles of one image, with the tags without which they could mean another."""
+    shape = Tag.ImageWidth, Tag.ImageLength, Tag.BitsPerSample, Tag.PhotometricInterpretation, Tag.ColorMap
+    yield repr([tags.integers(tag) for tag in shape]).encode() + tags.data.get(Tag.JPEGTables, b"")
+    # Some scanners leave out the strips' lengths.
+    yield from content.parts(tags.spans() or [(tags.integer(Tag.StripOffsets) or 0, content.size)])
+
+
+def _coded_pages(content: Content) -> Iterator[bytes]:
+    """Two scanned documents may share a cover. A thumbnail is no page."""
+    with content.open() as stream:
+        first, *others = images(stream)
+    for tags in (first, *(tags for tags in others if _is_page(tags))):
+        yield from coded_image(content, tags)
+
+
+def _is_page(tags: Directory) -> bool:
+    return bool(tags.spans()) and not (tags.integer(Tag.NewSubfileType) or 0) & 1
 
 
 class _Layout:

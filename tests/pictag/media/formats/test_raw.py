@@ -11,9 +11,9 @@ from tests.support.reading import difference, read
 SIZE = 384, 256
 
 
-def save_dng(path, orientation=1):
+def save_dng(path, orientation=1, preview=99, gain=256):
     """A sensor that saw the quadrants, and a small grey preview that tells which of the two was decoded."""
-    scene = np.asarray(quadrants(SIZE), dtype=np.uint16) * 256
+    scene = np.asarray(quadrants(SIZE), dtype=np.uint16) * gain
     rows, columns = np.indices(scene.shape[:2])
     mosaic = scene[rows, columns, rows % 2 + columns % 2]
     packet = xmp_packet(["Animals|heron"])
@@ -21,7 +21,7 @@ def save_dng(path, orientation=1):
     first += [(271, "s", 0, "Acme"), (272, "s", 0, "One"), (50728, "2I", 3, (1, 1) * 3)]
     sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
     with tifffile.TiffWriter(path) as file:
-        file.write(np.full((64, 96, 3), 99, np.uint8), subfiletype=1, subifds=1, extratags=first)
+        file.write(np.full((64, 96, 3), preview, np.uint8), subfiletype=1, subifds=1, extratags=first)
         file.write(mosaic, photometric=32803, extratags=sensor)
     return path
 
@@ -45,6 +45,14 @@ def test_a_developed_picture_is_upright(tmp_path, orientation):
     assert (photo.width, photo.height) == upright.size
     corners = [image.resize((2, 2), Image.Resampling.NEAREST) for image in (photo.picture(128), upright)]
     assert difference(*(corner.point(lambda level: 255 * (level > 160)) for corner in corners)) == 0
+
+
+def test_the_pixel_digest_is_of_the_sensors_data(tmp_path):
+    same = [{}, {"orientation": 6}, {"preview": 50}]
+    digests = [
+        read(save_dng(tmp_path / "a.dng", **options)).pixel_digest() for options in (*same, {"gain": 99})
+    ]
+    assert digests[0] == digests[1] == digests[2] != digests[3]
 
 
 def test_a_cut_off_file(tmp_path):
