@@ -3,7 +3,7 @@
 import io
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import pillow_heif
 from PIL import Image
@@ -29,7 +29,7 @@ def open_heic(content: Content) -> Stored:
         # libheif would leave the missing tiles blank.
         raise EOFError
     image = _main_image(content.read())
-    profile = image.info.get("icc_profile")
+    profile = cast(bytes | None, image.info.get("icc_profile"))
     decode = partial(_decode_heic, content, items, image.size, profile)
     thumbnail = partial(_thumbnail, content, items, profile)
     blocks = _blocks(image.info)
