@@ -11,6 +11,8 @@ MAX_WORD_LENGTH = 500
 
 KeywordKind = Literal["person", "place", "date", "mark"]
 """A mark is a note on the owner's own work, such as `to print`."""
+WordKind = Literal["person", "place", "date", "mark", "unproven"]
+"""Why a word is never guessed. `unproven` is a keyword of which nothing yet shows that it can be seen."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Word:
     """A name means what its photos show, not what it spells."""
     removed: bool = False
     """The owner wants it never as a tag. It is kept so that no keyword or lexicon file brings it back."""
+    kind: WordKind | None = None
+    """None for a word that spreads to other photos by their looks."""
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ class Lexicon:
                 "origin": word.origin,
                 "is_name": word.is_name,
                 "removed": word.removed,
+                "kind": word.kind,
                 # What the analyzer makes of the word and its forms, by which a query finds it.
                 "keys": sorted({next(keys) for _ in range(1 + len(word.forms))}),
             }
@@ -80,4 +81,5 @@ def word_of(source: Json) -> Word:
         source["origin"],
         source["is_name"],
         source["removed"],
+        source.get("kind"),
     )
