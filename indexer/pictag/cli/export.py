@@ -1,13 +1,12 @@
 """`pictag export`."""
 
-import sys
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from pictag.cli.options import Shared, command
-from pictag.cli.output import print_json, report_failures, say
+from pictag.cli.output import data_output, print_json, report_failures, say
 
 
 class Format(StrEnum):
@@ -41,7 +40,7 @@ def export(
         return
     photos = records(shared.collection, missing=missing)
     if format is Format.CSV:
-        write_csv(photos, sys.stdout)
+        write_csv(photos, data_output())
     else:
         for record in photos:
             print_json(record)

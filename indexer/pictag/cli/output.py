@@ -1,19 +1,21 @@
 """Results go to standard output; progress and messages go to standard error."""
 
 import dataclasses
+import io
 import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 
 from pictag.media.files import Failure
 
-# Control characters in a name or a keyword could steer the terminal, and surrogates cannot be printed.
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# In a name or a keyword, control characters could steer the terminal, and bidirectional overrides could reorder
+# the rest of the line. Surrogates cannot be printed. Joiners and direction marks, which scripts need, pass.
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: object) -> str:
@@ -22,9 +24,19 @@ def printable(text: object) -> str:
 
 
 def print_json(value: object) -> None:
-    """One line. Records become objects. A byte of a path that is not UTF-8 becomes `\\udcXX`."""
+    """One line, safe for a terminal. Records become objects. A path's byte that is not UTF-8 becomes `\\udcXX`."""
     line = json.dumps(value, ensure_ascii=False, default=_plain)
-    print(line.encode(errors="backslashreplace").decode())
+    print(_UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", line))
+
+
+class _Terminal(io.StringIO):
+    def write(self, text: str) -> int:
+        return sys.stdout.write(printable(text))
+
+
+def data_output() -> TextIO:
+    """Standard output for paths and CSV: exact in a pipe or a file, and `printable` on a terminal."""
+    return _Terminal() if sys.stdout.isatty() else sys.stdout
 
 
 def say(message: str) -> None:

@@ -85,11 +85,13 @@ def _lines(title: str, total: int | None, unit: str) -> Iterator[Advance]:
             tell(f"{title}: {_amount(done, total, unit)}" if done or total else f"{title}...")
             wait = _LINE_SECONDS
 
-    threading.Thread(target=report, daemon=True).start()
+    reporter = threading.Thread(target=report, daemon=True)
+    reporter.start()
     try:
         yield advance
     finally:
         ended.set()
+        reporter.join()
 
 
 def _amount(done: int, total: int | None, unit: str) -> str:

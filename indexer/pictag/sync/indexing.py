@@ -68,7 +68,10 @@ def index(
     _sync(collection, store, collection.encoder, scope, report, workers, dry_run=False)
     store.photos.documents.refresh()
     if labels and rows:
-        report.failed += apply_labels(store, rows, os.path.abspath(labels), scope, report.failed)
+        labelled = apply_labels(store, rows, os.path.abspath(labels), scope, report.failed)
+        report.failed += labelled.failed
+        for note in labelled.notes():
+            collection.progress.note(note)
     if learn and not is_in_step(store, head):
         from pictag.tagging.retag import retag_if_needed  # A rescan does without the model.
 

@@ -1,50 +1,287 @@
-"""Giving photos the keywords of a labels file."""
+"""Bringing photos in step with a labels file or an edited export (docs/spreadsheets.md)."""
 
+import logging
+import os
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 from dcmrm.engine.documents import PAGE_SIZE, batches
-from dcmrm.words import Keyword
+from dcmrm.words import Keyword, word_key
+from pictag.exchange import spreadsheet
 from pictag.exchange.labels import LabelRow, Labels
-from pictag.media.files import Failure
-from pictag.photo import StoredPhoto
+from pictag.exchange.photo_records import record_of
+from pictag.exchange.spreadsheet import Lists, State
+from pictag.media.files import Failure, is_gone
+from pictag.photo import StoredFile, StoredPhoto
 from pictag.store.lookup import locate_all, why_unknown
 from pictag.store.store import Store
 from pictag.sync.survey import Scope
 
+log = logging.getLogger(__name__)
+
+_MAX_NOTES = 20
+
+
+@dataclass
+class LabelReport:
+    """What a labels file changed. A keyword counts once for each photo."""
+
+    photos: int = 0
+    keywords_added: int = 0
+    keywords_removed: int = 0
+    rejections_added: int = 0
+    rejections_removed: int = 0
+    skipped: list[str] = field(default_factory=list)
+    """What was left as the index has it, and why."""
+    failed: list[Failure] = field(default_factory=list)
+
+    def notes(self) -> list[str]:
+        """The report in words, without the failures."""
+        more = len(self.skipped) - _MAX_NOTES
+        summary = (
+            f"Labels: {self.photos:,} photos changed. Keywords: {self.keywords_added:,} added, "
+            f"{self.keywords_removed:,} removed. Rejections: {self.rejections_added:,} added, "
+            f"{self.rejections_removed:,} removed."
+        )
+        return [*self.skipped[:_MAX_NOTES], *[f"The same goes for {more:,} more."] * (more > 0), summary]
+
 
 def apply_labels(
     store: Store, labels: Labels, path: str, scope: Scope, failed: Sequence[Failure]
-) -> list[Failure]:
-    """Add the keywords, and return the rows that could not be used. No earlier keyword is removed."""
-    failures = [Failure(path, f"line {problem.line}: {problem.reason}") for problem in labels.problems]
+) -> LabelReport:
+    """Apply the rows that are this worker's. The photos among `failed` are not reported a second time."""
+    run = _Run(store, path)
+    run.report.failed += [Failure(path, f"line {own.line}: {own.reason}") for own in labels.problems]
+    rows = [row for row in labels.rows if scope.is_own(str(row.path))]
+    unknown = run.apply_export(rows) if labels.is_export else run.apply_list(labels, rows, scope)
     unreadable = {failure.path for failure in failed}
-    for rows in batches((row for row in labels.rows if scope.is_own(str(row.path))), PAGE_SIZE):
-        failures += [
-            Failure(
-                str(row.path),
-                f"named on line {row.line} of {path}, but it {why_unknown(str(row.path), store.name)}",
+    run.report.failed += [
+        Failure(photo, f"named on line {row.line} of {path}, but it {why_unknown(photo, store.name)}")
+        for row in unknown
+        if (photo := str(row.path)) not in unreadable
+    ]
+    log.info("%s: %s", path, run.report.notes()[-1])
+    return run.report
+
+
+class _Run:
+    def __init__(self, store: Store, path: str) -> None:
+        self.store = store
+        self.path = path
+        # A pipe's name says nothing of what came through it before.
+        self.source = os.path.realpath(path) if os.path.isfile(path) else None
+        self.report = LabelReport()
+
+    def apply_list(self, labels: Labels, rows: Sequence[LabelRow], scope: Scope) -> list[LabelRow]:
+        """Make a `file,tags` file's keywords those that it has now. Returns the rows without a photo."""
+        words: dict[str, list[str]] = defaultdict(list)
+        lacking: set[str] = set()
+        unknown, echoes, has_guesses = [], 0, False
+        for row, photo, _ in self._locate(rows):
+            if photo is None:
+                unknown.append(row)
+                continue
+            words[photo.id] += row.keywords
+            if not {*photo.added_keywords}.issuperset(map(self._keyword, row.keywords)):
+                lacking.add(photo.id)
+                if labels.may_be_export and _repeats_tags(row, photo):
+                    echoes += 1
+                    has_guesses |= not {own.word for own in photo.keywords()}.issuperset(row.keywords)
+        if has_guesses and 2 * echoes >= sum(bool(row.keywords) for row in rows) - len(unknown):
+            reason = (
+                "its tags are pictag's own guesses, as in an export that has lost its other columns. Export again "
+                "and keep pictag_baseline, or rename `tags` to `keywords` to make every one of them a keyword"
             )
-            for row in _apply(store, rows)
-            if str(row.path) not in unreadable
+            self.report.failed.append(Failure(self.path, reason))
+            return []
+        stale, is_new_list = self._stale(labels, scope)
+        has_moved = cache(lambda source: source is None or is_gone(source))
+
+        def edit(photo: StoredPhoto) -> StoredPhoto:
+            listed, keywords = dict.fromkeys(words.get(photo.id, ())), []
+            for own in photo.added_keywords:
+                if own.origin != "labels":
+                    keywords.append(own)
+                elif own.word in listed and (own.source == self.source or has_moved(own.source)):
+                    keywords.append(self._keyword(own.word))
+                elif own.source != self.source or own.word not in stale.get(photo.id, ()):
+                    keywords.append(own)
+                elif photo.id in is_new_list:
+                    keywords.append(replace(own, source=None))
+            return replace(
+                photo, added_keywords=tuple(dict.fromkeys([*keywords, *map(self._keyword, listed)]))
+            )
+
+        # Old keywords first: were the run to stop between the two, a new list would look like an edited one.
+        self._change([*stale, *sorted(lacking - stale.keys())], edit)
+        return unknown
+
+    def _keyword(self, word: str) -> Keyword:
+        return Keyword(word, "labels", source=self.source)
+
+    def _stale(self, labels: Labels, scope: Scope) -> tuple[dict[str, set[str]], set[str]]:
+        """By photo, the keywords that were taken out of the file, and the photos that are to keep them anyway."""
+        by_path = {str(row.path): row.keywords for row in labels.rows}
+        intact, held = 0, {}
+        for photo in self._labelled():
+            paths = [file.path for file in photo.current_files]
+            if any(map(scope.is_own, paths)):
+                words = {own.word for own in photo.added_keywords if own.source == self.source}
+                if words.issubset(word for path in paths for word in by_path.get(path, ())):
+                    intact += 1
+                else:
+                    held[photo.id] = paths, words
+        # Any worker's row may name one of these photos, through a link or as a copy.
+        rows: dict[str, list[LabelRow]] = defaultdict(list)
+        failing = [problem.text for problem in labels.problems]
+        for row, found, _ in self._locate(labels.rows if held else ()):
+            if found:
+                rows[found.id].append(row)
+            else:
+                failing.append(";".join((row.path.name, *row.keywords)))
+        # A row that fails may be the one that gave the keyword, if it has the photo's name or the word.
+        doubts = word_key(";".join(failing))
+        is_in_doubt = cache(lambda text: word_key(text) in doubts)
+        stale, deleted = {}, set()
+        for id, (paths, words) in held.items():
+            gone = words.difference(*(row.keywords for row in rows[id]))
+            intact += gone != words
+            if len(rows[id]) < len(paths):
+                gone = {word for word in gone if not is_in_doubt(word)}
+            if gone and not any(is_in_doubt(os.path.basename(path)) for path in paths):
+                stale[id] = gone
+                deleted |= set() if rows[id] else {id}
+        if len(deleted) <= intact:
+            return stale, set()
+        self.report.skipped.append(
+            f"{self.path} has lost most of its rows, so it counts as a new list, and {len(deleted):,} photos keep "
+            "the keywords that it gave them. `pictag forget` or an edited export removes them."
+        )
+        return stale, deleted
+
+    def _labelled(self) -> Iterator[StoredPhoto]:
+        for found in self.store.photos.scan() if self.source else ():
+            if any(own.source == self.source for own in found.photo.added_keywords):
+                yield found.photo
+
+    def apply_export(self, rows: Sequence[LabelRow]) -> list[LabelRow]:
+        """Make the edits of an export's rows. Returns the edited rows without a photo."""
+        edited: dict[str, list[tuple[LabelRow, StoredFile]]] = defaultdict(list)
+        unknown, skipped = [], {}
+        for row, photo, file in self._locate(rows):
+            if not (photo and file):
+                was = row.baseline
+                unknown += (
+                    [row] if not was or spreadsheet.edits(was, spreadsheet.read_lists(row.cells, was)) else []
+                )
+                continue
+            try:
+                after, skipped[row.line] = self._with_row(photo, file, row)
+            except ValueError as error:
+                self.report.failed.append(Failure(self.path, f"line {row.line}: {error}"))
+            else:
+                if after != photo:
+                    edited[photo.id].append((row, file))
+
+        def edit(photo: StoredPhoto) -> StoredPhoto:
+            for row, file in edited[photo.id]:
+                photo, skipped[row.line] = self._with_row(photo, file, row)
+            return photo
+
+        self._change(edited, edit)
+        self.report.skipped += [
+            f"{self.path}, line {line}: {own}" for line in skipped for own in skipped[line]
         ]
-    return failures
+        return unknown
+
+    def _with_row(self, photo: StoredPhoto, file: StoredFile, row: LabelRow) -> tuple[StoredPhoto, list[str]]:
+        """The photo with the row's edits, and what was skipped. A correction since the export outweighs an edit."""
+        record = record_of(photo, file)
+        stored, skipped = Lists.of(record), []
+        if row.baseline:
+            was, now = row.baseline, spreadsheet.read_lists(row.cells, row.baseline)
+        else:
+            was, now = spreadsheet.infer_baseline(row.cells, record)
+        states, expected = stored.states(), was.states()
+        for key, (word, state) in spreadsheet.edits(was, now).items():
+            current = states.get(key, ())
+            if current == expected.get(key, ()):
+                photo = _with_state(photo, file, word, state)
+            elif current != state and (current is not None or state != ()):
+                skipped.append(
+                    f"{word!r} has been corrected since the export, and stays as the index has it."
+                )
+        if not row.baseline:
+            after = Lists.of(record_of(photo, file))
+            said = after.states().keys() | now.states().keys()
+            doubts = {*after.keywords, *after.rejections} - {*now.keywords, *now.rejections, *now.tags}
+            doubts |= {word for word in {*was.tags} ^ {*stored.tags} if word_key(word) not in said}
+            if doubts := doubts - {*was.keywords}:
+                skipped.append(
+                    f"without pictag_baseline an edit cannot be told from a later change, so nothing was done about "
+                    f"{', '.join(map(repr, sorted(doubts)))}. Edit a new export."
+                )
+        return photo, skipped
+
+    def _locate(
+        self, rows: Iterable[LabelRow]
+    ) -> Iterator[tuple[LabelRow, StoredPhoto | None, StoredFile | None]]:
+        for page in batches(rows, PAGE_SIZE):
+            located = locate_all(self.store, (str(row.path) for row in page))
+            for row in page:
+                yield row, *located.get(str(row.path), (None, None))
+
+    def _change(self, ids: Iterable[str], edit: Callable[[StoredPhoto], StoredPhoto]) -> None:
+        before: dict[str, StoredPhoto] = {}
+
+        def edit_all(photos: list[StoredPhoto]) -> list[StoredPhoto]:
+            before.update((photo.id, photo) for photo in photos)
+            return list(map(edit, photos))
+
+        for page in batches(ids, PAGE_SIZE):
+            for photo in self.store.photos.change(self.store.photos.get(page).values(), edit_all).values():
+                (keywords, rejections), (new_keywords, new_rejections) = map(_said, (before[photo.id], photo))
+                self.report.photos += (keywords, rejections) != (new_keywords, new_rejections)
+                self.report.keywords_added += len(new_keywords - keywords)
+                self.report.keywords_removed += len(keywords - new_keywords)
+                self.report.rejections_added += len(new_rejections - rejections)
+                self.report.rejections_removed += len(rejections - new_rejections)
+            before.clear()
 
 
-def _apply(store: Store, rows: Sequence[LabelRow]) -> list[LabelRow]:
-    """Returns the rows whose photo the index lacks."""
-    located = locate_all(store, (str(row.path) for row in rows))
-    wanted: dict[str, list[Keyword]] = defaultdict(list)
-    for row in rows:
-        if str(row.path) in located:
-            photo, _ = located[str(row.path)]
-            for keyword in (Keyword(word, "labels") for word in row.keywords):
-                if keyword not in photo.added_keywords:
-                    wanted[photo.id].append(keyword)
+def _repeats_tags(row: LabelRow, photo: StoredPhoto) -> bool:
+    """Whether the row has the photo's tags, allowing for a retag since: the best first, and no unlikely word."""
+    tags = [word for word, _ in photo.annotation.tags]
+    likely = {*tags, *(word for word, _ in photo.annotation.likely)}
+    return (
+        [*row.keywords[:1]] == tags[:1]
+        and likely >= {*row.keywords}
+        and len(row.keywords) >= min(2, len(tags))
+    )
 
-    def edit(photo: StoredPhoto) -> StoredPhoto:
-        return replace(photo, added_keywords=tuple(dict.fromkeys([*photo.added_keywords, *wanted[photo.id]])))
 
-    store.photos.change(store.photos.get(wanted).values(), lambda photos: list(map(edit, photos)))
-    return [row for row in rows if str(row.path) not in located]
+def _said(photo: StoredPhoto) -> tuple[set[str], set[str]]:
+    return {own.word for own in photo.keywords()}, {own.word for own in photo.rejections}
+
+
+def _with_state(photo: StoredPhoto, file: StoredFile, word: str, state: State) -> StoredPhoto:
+    """A keyword that the photo's file holds cannot be deleted, so a rejection hides it."""
+    key = word_key(word)
+    rejections = [own for own in photo.rejections if word_key(own.word) != key]
+    is_lifted = len(rejections) < len(photo.rejections)
+    in_file = {own.word for own in file.keywords if word_key(own.word) == key}
+    if state is None or (in_file and not state and not is_lifted):
+        rejections.append(Keyword(word, "user"))
+    keywords = [
+        own
+        for own in photo.added_keywords
+        if word_key(own.word) != key
+        or own.word in (state or ())
+        # As with `reject` and `forget`, a rejection only hides a labels file's keyword.
+        or (own.origin != "user" and (state is None or is_lifted))
+    ]
+    held = in_file.union(own.word for own in keywords)
+    keywords += [Keyword(own, "user") for own in state or () if own not in held]
+    return replace(photo, added_keywords=tuple(keywords), rejections=tuple(rejections))

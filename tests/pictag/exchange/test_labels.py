@@ -132,3 +132,20 @@ def test_corels_training_labels(shared_data):
     assert (len(labels.rows), labels.problems) == (4500, ())
     assert labels.rows[0].keywords == ("city", "mountain", "sky", "sun")
     assert all(row.path.is_file() for row in labels.rows)
+
+
+@pytest.mark.parametrize("others", ["dog;sea", "dog", "dog;sea;", '"Paris, France;cafe"'])
+def test_a_comma_list_in_one_row_is_reported(read, others):
+    rows, problems = read(f'file,tags\na.jpg,{others}\nb.jpg,"sky, sun"\nc.jpg,{others}')
+    assert list(rows) == ["a.jpg", "c.jpg"]
+    assert "'sky, sun'" in problems[3]
+
+
+def test_a_comma_beside_a_semicolon_is_doubted_if_its_parts_are_keywords(read):
+    _, problems = read('file,tags\na.jpg,sky;sun\nb.jpg,"sky, sun;sea"\nc.jpg,"sky, sun;sea;"')
+    assert list(problems) == [3]
+
+
+@pytest.mark.parametrize("header", ["file,tags,keywords", "path,keywords,title", "file,tags,scores"])
+def test_peoples_own_columns_do_not_make_an_export(read, header):
+    assert read(f"{header}\na.jpg,dog,x") == ({"a.jpg": ("dog",)}, {})

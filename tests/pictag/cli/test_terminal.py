@@ -1,0 +1,36 @@
+"""What a photo's name or keywords hold never steers the terminal."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+from contextlib import suppress
+
+from tests.support.pictures import drawing
+
+NAME = "a\x1b]0;owned\x07\x9b31m\u202egpj.jpg"
+
+
+def on_terminal(pictag, *arguments):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "pictag", *arguments]
+    with subprocess.Popen(command, env=pictag.environment | {"TERM": "dumb"}, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+            while chunk := terminal.read(4096):
+                shown += chunk
+    return shown.decode()
+
+
+def test_a_terminal_gets_no_control_characters_and_a_pipe_gets_the_exact_name(library, pictag):
+    photo = library.add(NAME, drawing(0))
+    library.index()
+    for arguments in (["export", "--format", "csv"], ["export"], ["show", str(photo)], ["show", NAME]):
+        shown = on_terminal(pictag, *arguments)
+        assert "owned" in shown
+        assert not re.search("[\x00\x07\x1b\x9b\u202e]", shown), arguments
+    assert json.loads(pictag("export").stdout)["path"] == str(photo)
+    assert str(photo) in pictag("export", "--format", "csv").stdout
