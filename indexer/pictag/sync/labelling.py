@@ -209,7 +209,7 @@ class _Run:
             current = states.get(key, ())
             if current == expected.get(key, ()):
                 photo = _with_state(photo, file, word, state)
-            elif current != state and (current is not None or state != ()):
+            elif current != state and (state != () or None not in (current, expected.get(key, ()))):
                 skipped.append(
                     f"{word!r} has been corrected since the export, and stays as the index has it."
                 )
@@ -231,7 +231,8 @@ class _Run:
         for page in batches(rows, PAGE_SIZE):
             located = locate_all(self.store, (str(row.path) for row in page))
             for row in page:
-                yield row, *located.get(str(row.path), (None, None))
+                photo, file = located.get(str(row.path), (None, None))
+                yield row, photo, file
 
     def _change(self, ids: Iterable[str], edit: Callable[[StoredPhoto], StoredPhoto]) -> None:
         before: dict[str, StoredPhoto] = {}

@@ -45,7 +45,7 @@ def test_a_row_without_a_photo_is_reported_with_its_line_and_the_others_apply(co
     assert failure.path.endswith("nowhere.jpg")
     assert "line 3" in failure.reason
     labelled(colours, "r0.jpg,pet\n")
-    assert [colours.show(name).keywords for name in ("r0.jpg", "b0.jpg")] == [("cat", "pet"), ("beach",)]
+    assert [colours.show(name).keywords for name in ("r0.jpg", "b0.jpg")] == [("pet",), ("beach",)]
 
 
 def test_a_rejection_holds_covers_the_words_below_and_hides_a_keyword_without_deleting_it(colours):
