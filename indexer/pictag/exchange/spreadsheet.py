@@ -9,7 +9,9 @@ import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import date
 from typing import NamedTuple, TextIO
+from unicodedata import normalize
 
 from dcmrm.errors import UsageError
 from dcmrm.words import check_word, word_key
@@ -183,7 +185,7 @@ def comma_problem(word: str) -> str:
 
 
 def _pieces(cell: str) -> list[str]:
-    pieces = (" ".join(piece.split()) for piece in re.split(r"[;\r\n]", cell))
+    pieces = (" ".join(piece.split()) for piece in re.split(r"[;\r\n]", normalize("NFC", cell)))
     # Some spreadsheets drop an apostrophe that starts a cell, and others keep it.
     bare = (own.lstrip("' ") if own.lstrip("' ").startswith(_FORMULA_STARTS) else own for own in pieces)
     return [piece for piece in bare if piece.strip("'")]
@@ -197,10 +199,13 @@ def _is_same_value(word: str, written: str) -> bool:
     with suppress(ValueError):
         numbers = (float(text.replace(",", ".").rstrip("%")) for text in (word, written))
         return math.isclose(*numbers, rel_tol=5e-3 if "e+" in written else 1e-14)
+    with suppress(ValueError):
+        # A date in a cell that is formatted as a number.
+        return (date.fromisoformat(word) - date(1899, 12, 30)).days == int(written)
     dates = [_MONTH.sub(lambda month: f" {_MONTHS.index(month[1]) + 1} ", text) for text in (word, written)]
-    if not all(re.fullmatch(r"[\d\s/.,:-]{3,30}([ap]m)?", date) for date in dates):
+    if not all(re.fullmatch(r"[\d\s/.,:-]{3,30}([ap]m)?", text) for text in dates):
         return False
-    old, new = ([int(number) % 100 for number in re.findall(r"\d+", date)] for date in dates)
+    old, new = ([int(number) % 100 for number in re.findall(r"\d+", text)] for text in dates)
     # The same layout, or the same date carried on, is what a person types.
     is_retyped = re.sub(r"\d", "0", word) == re.sub(r"\d", "0", written) or written.startswith(f"{word}-")
     return len(old) > 1 and not is_retyped and all(old.count(own) <= new.count(own) for own in old)
