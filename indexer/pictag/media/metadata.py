@@ -1,8 +1,10 @@
-"""What people and cameras wrote about a photo."""
+"""What people and cameras wrote about a photo, and what a new reading changes of its stored keywords."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from dcmrm.words import Keyword
+from dcmrm.words import Keyword, word_key
+from pictag.media.sources.keyword_lists import BOOKKEEPING_ROOTS, keys_of
 
 
 @dataclass(frozen=True)
@@ -22,3 +24,57 @@ class Metadata:
     """Further text about it: what saved pages say, and the places and people named in its metadata."""
     sources: frozenset[str] = frozenset()
     """The keyword origins that were present, readable and able to carry keywords."""
+    exported: tuple[Keyword, ...] = ()
+    """The confirmations and labels that an export wrote. They are not among `keywords`."""
+    mirrored: frozenset[str] = frozenset()
+    """The file's keywords that a sidecar lists too: the sidecar's ending and the word's key, `.xmp/anna`."""
+
+
+def revised_keywords(
+    read: Metadata, earlier: Iterable[Keyword], mirrored: Iterable[str]
+) -> tuple[tuple[Keyword, ...], tuple[str, ...]]:
+    """A file's keywords, and the `mirrored` to store with them, given those of its earlier reading.
+
+    A keyword goes only on evidence that somebody removed it: its source can be read and no longer has it, or
+    a sidecar that listed it along with others of the file's has only those others now.
+    """
+    mirrored = set(mirrored)
+    revised = {entry.partition("/")[0] for entry in mirrored & read.mirrored}
+    in_file = keys_of(keyword.word for keyword in read.keywords if keyword.origin == "file")
+    removed = {
+        entry: key
+        for entry in mirrored - read.mirrored
+        for ending, _, key in [entry.partition("/")]
+        if ending in revised and key in in_file
+    }
+    gone = set(removed.values())
+    keywords = [own for own in read.keywords if own.origin != "file" or word_key(own.word) not in gone]
+    unread = [own for own in earlier if own.origin not in read.sources]
+    notes = {
+        own.ancestors[0]
+        for own in unread
+        if own.ancestors and word_key(own.ancestors[0]) in BOOKKEEPING_ROOTS
+    }
+    keys = keys_of(keyword.word for keyword in read.keywords)
+    keywords += [
+        own for own in unread if word_key(own.word) not in keys and (*own.ancestors, own.word)[0] not in notes
+    ]
+    return tuple(dict.fromkeys(keywords)), tuple(sorted({*read.mirrored, *removed}))
+
+
+def adopted_keywords(
+    read: Metadata, earlier: Sequence[Keyword] | None, said: Iterable[Keyword]
+) -> list[Keyword]:
+    """The exported words that become confirmations, since they would otherwise be lost.
+
+    Those are all of them for a photo that is new to the index, for which `earlier` is None, and otherwise those
+    that are stored as a sidecar's keywords. `said` holds the photo's confirmations, labels and rejections.
+    """
+    known = keys_of(keyword.word for keyword in (*said, *read.keywords))
+    stored = keys_of(keyword.word for keyword in earlier or () if keyword.origin == "sidecar")
+    return [
+        own
+        for own in read.exported
+        if earlier is None or word_key(own.word) in stored
+        if known.isdisjoint(keys_of((own.word, "|".join((*own.ancestors, own.word)))))
+    ]

@@ -1,13 +1,21 @@
 """Merging keywords and tags into a sidecar's XMP, and leaving all else in it alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from lxml import etree
 
 from dcmrm.words import Keyword, word_key
-from pictag.media.sources.keywords import TAG_ROOT, KeywordLists, Levels, is_tag, keys_of, leaf_keys, split
-from pictag.media.sources.values import clean
-from pictag.media.sources.xmp import HIERARCHIES, NAMESPACES, Xmp, item_text, qualified, spellings
+from pictag.media.sources.facts import clean
+from pictag.media.sources.keyword_lists import (
+    TAG_ROOT,
+    KeywordLists,
+    Levels,
+    is_tag,
+    keys_of,
+    leaf_keys,
+    split,
+)
+from pictag.media.sources.xmp import HIERARCHIES, NAMESPACES, RECORDS, Xmp, item_text, qualified, spellings
 
 _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="pictag">
@@ -18,69 +26,102 @@ _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <?xpacket end="w"?>""".encode()
 # Lightroom and darktable read the first and digiKam the second. The other hierarchies are only kept in step.
 _WRITTEN = ("lr:hierarchicalSubject", "digiKam:TagsList")
+# A separator within a word is written in its full-width form, which no editor splits at and `word_key` folds.
+_ESCAPES = {"|": "\uff5c", "/": "\uff0f"}
 
 
-def updated_sidecar(
-    old: bytes | None, keywords: Sequence[Keyword], tags: Sequence[str], rejected: Sequence[str]
-) -> bytes | None:
+def updated_sidecar(old: bytes | None, keywords: Sequence[Keyword], tags: Sequence[str]) -> bytes | None:
     """The sidecar's new content, or None if nothing changes. Raises ValueError if `old` is broken."""
     xmp = Xmp(_EMPTY if old is None else old)
     before = xmp.keywords()
-    given = [(split(clean("|".join((*k.ancestors, k.word)))), k.origin) for k in keywords]
-    given = [(levels, origin) for levels, origin in given if levels and not is_tag(levels)]
-    given_keys = leaf_keys(levels for levels, _ in given)
-    listed_keys = leaf_keys(before.owners())
+    listed = before.owners()
+    given = [(_levels(*keyword.ancestors, keyword.word), keyword) for keyword in keywords]
+    given = [(levels, keyword) for levels, keyword in given if levels and not is_tag(levels)]
+    given_keys, listed_keys = leaf_keys(levels for levels, _ in given), leaf_keys(listed)
     # Only what an export put in is ever taken out.
-    stale = (
-        (keys_of(before.copied) | (keys_of(before.added) & keys_of(rejected))) - given_keys
-    ) & listed_keys
-    owners = _owners(before, [levels for levels, _ in given], stale)
-    taken = leaf_keys(owners) | keys_of(before.withheld())
-    words = dict.fromkeys(filter(None, (clean(tag).replace("|", " ") for tag in tags)))
-    new_tags = [word for word in words if word_key(word) not in taken]
+    stale = (keys_of((*before.copied, *before.added, *before.carried)) - given_keys) & listed_keys
+    kept = [levels for levels in listed if word_key(levels[-1]) not in stale]
+    # Lightroom repeats the levels above a keyword in the flat list. They are no keywords in their own right.
+    every = _owners((*kept, *(levels for levels, _ in given)))
+    above = {_key(levels[:depth]) for levels in every for depth in range(1, len(levels))}
+    leaves = leaf_keys(levels for levels in every if _key(levels) not in above)
+    given = [(own, k) for own, k in given if word_key(own[-1]) in leaves or _record(k) == "pictag:Added"]
+    owners = _owners((*kept, *(levels for levels, _ in given)))
+    taken = leaf_keys(owners) | given_keys | keys_of(before.withheld())
+    notes = before.bookkeeping_keys()
+    taken |= notes | (keys_of(before.flat) - before.tag_keys() - stale)
+    words = {word_key(word): word for tag in tags for word in _levels(tag)}
+    new_tags = [word for key, word in words.items() if key not in taken]
 
-    gone = (before.tag_keys() | stale) - leaf_keys(owners)
-    flat = [*(levels[-1] for levels in owners), *new_tags]
-    _set_list(xmp, "dc:subject", flat, _leaves_out("|", gone))
+    gone = (before.tag_keys() | stale) - leaf_keys(owners) - notes
+    _set_list(xmp, "dc:subject", [*(levels[-1:] for levels in owners), *zip(new_tags)], "|", _may_go(gone))
+    # These programs pass over the flat list when there is a hierarchy, so it has every keyword.
+    paths = [
+        *(levels for levels in owners if _key(levels) not in above),
+        *((TAG_ROOT, tag) for tag in new_tags),
+    ]
     for name, separator in HIERARCHIES.items():
         if name in _WRITTEN or xmp.values(name):
-            # These programs pass over the flat list when there is a hierarchy, so it has every keyword.
-            entries = [separator.join(levels) for levels in (*owners, *((TAG_ROOT, tag) for tag in new_tags))]
-            _set_list(xmp, name, entries, _leaves_out(separator, gone))
+            _set_list(xmp, name, paths, separator, _may_go(gone))
 
-    new = [(levels[-1], origin) for levels, origin in given if word_key(levels[-1]) not in listed_keys]
-    added = [*before.added, *(word for word, origin in new if origin != "file")]
-    copied = [*before.copied, *(word for word, _ in new if word not in added)]
-    for name, record in (("Tags", new_tags), ("Copied", copied), ("Added", added)):
-        kept = [word for word in record if name == "Tags" or word_key(word) not in stale]
-        _set_list(xmp, f"pictag:{name}", kept, lambda _: True)
+    records = {
+        "pictag:Tags": new_tags,
+        # A copy that the sidecar no longer lists stays on record, as the evidence that it was removed.
+        "pictag:Copied": [word for word in before.copied if word_key(word) not in stale],
+        "pictag:Added": [word for word in before.added if word_key(word) in given_keys],
+        "pictag:Carried": [word for word in before.carried if word_key(word) in given_keys],
+    }
+    recorded = listed_keys.union(*map(keys_of, records.values()))
+    for levels, keyword in sorted(given, key=lambda pair: _record(pair[1]) != "pictag:Added"):
+        if (key := word_key(levels[-1])) not in recorded:
+            records[_record(keyword)].append(clean(keyword.word).strip() or levels[-1])
+            recorded.add(key)
+    for name in RECORDS:
+        _set_list(xmp, name, zip(records[name]), "\0", lambda _: True)
     return _serialized(xmp, old)
 
 
-def _owners(before: KeywordLists, given: list[Levels], stale: set[str]) -> list[Levels]:
-    """The sidecar's keywords and then the given ones."""
-    kept = [levels for levels in before.owners() if word_key(levels[-1]) not in stale]
-    unique: dict[tuple[str, ...], Levels] = {}
-    for levels in (*kept, *given):
-        unique.setdefault(tuple(map(word_key, levels)), levels)
-    # As the next read will see them, so that a second export finds nothing to add.
+def _levels(*words: str) -> Levels:
+    return split("|".join(clean(word).replace("|", _ESCAPES["|"]) for word in words))
+
+
+def _key(levels: Levels) -> Levels:
+    return tuple(map(word_key, levels))
+
+
+def _record(keyword: Keyword) -> str:
+    return {"file": "pictag:Copied", "sidecar": "pictag:Carried"}.get(keyword.origin, "pictag:Added")
+
+
+def _owners(keywords: Iterable[Levels]) -> list[Levels]:
+    """As the next read will see them, so that a second export finds nothing to add."""
+    unique: dict[Levels, Levels] = {}
+    for levels in keywords:
+        unique.setdefault(_key(levels), levels)
     return KeywordLists(tuple(levels[-1] for levels in unique.values()), tuple(unique.values())).owners()
 
 
-def _leaves_out(separator: str, gone: set[str]) -> Callable[[str], bool]:
-    def leaves_out(entry: str) -> bool:
-        levels = split(entry, separator)
-        return is_tag(levels) or word_key(entry) in gone or bool(keys_of(levels[-1:]) & gone)
-
-    return leaves_out
+def _may_go(gone: set[str]) -> Callable[[Levels], bool]:
+    return lambda levels: is_tag(levels) or not gone.isdisjoint(keys_of((*levels[-1:], "/".join(levels))))
 
 
-def _set_list(xmp: Xmp, name: str, wanted: Sequence[str], may_go: Callable[[str], bool]) -> None:
+def _set_list(
+    xmp: Xmp, name: str, wanted: Iterable[Levels], separator: str, may_go: Callable[[Levels], bool]
+) -> None:
     """Adds the wanted entries that a list lacks, and removes the unwanted ones that may go."""
-    present, wanted_keys = xmp.values(name), keys_of(wanted)
-    unwanted = {entry for entry in present if word_key(entry) not in wanted_keys and may_go(entry)}
-    present_keys = keys_of(present)
-    missing = {word_key(entry): entry for entry in wanted if word_key(entry) not in present_keys}
+
+    def key(levels: Levels) -> Levels:
+        # Another program may have left a slash within a word as it is.
+        return _key(("/".join(levels),) if separator == "/" else levels)
+
+    present = {entry: split(entry, separator) for entry in xmp.values(name)}
+    entries, keys = {key(levels): levels for levels in wanted}, set(map(key, present.values()))
+    unwanted = {entry for entry, levels in present.items() if key(levels) not in entries and may_go(levels)}
+    missing = [
+        separator.join(level.replace(separator, _ESCAPES.get(separator, "")) for level in levels)
+        for own, levels in entries.items()
+        if own not in keys
+    ]
     if not (unwanted or missing):
         return
     containers = _containers(xmp, name)
@@ -88,7 +129,7 @@ def _set_list(xmp: Xmp, name: str, wanted: Sequence[str], may_go: Callable[[str]
         for item in container.findall(qualified("rdf:li")):
             if item_text(item) in unwanted:
                 container.remove(item)
-    for entry in missing.values():
+    for entry in missing:
         etree.SubElement(containers[0], qualified("rdf:li")).text = entry
     for container in containers:
         element = container.getparent()

@@ -1,9 +1,9 @@
 """Dates as cameras and editors spell them, and the choice among a photo's several dates."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 
 # The year comes first in every standard. A date that starts otherwise is ambiguous, and is passed over.
@@ -17,6 +17,7 @@ _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(0?\d|1[0-4]):?([0-5]\d)?", re.ASCII)
 _FIRST_YEAR, _LAST_YEAR = 1826, 2099
 # Where the clocks of Unix and of QuickTime start: a date that was never set.
 _EPOCHS = ((1970, 1, 1, 0, 0, 0), (1904, 1, 1, 0, 0, 0))
+_UTC = "+00:00"
 
 
 @dataclass(frozen=True)
@@ -60,17 +61,56 @@ def parse_date(text: str, offset: str = "") -> Moment | None:
     return moment
 
 
-def best_date(moments: Iterable[Moment | None]) -> str | None:
+def best_date(
+    recorded: Iterable[Moment | None],
+    sidecars: Iterable[Sequence[Moment | None]] = (),
+    longitude: float | None = None,
+) -> str | None:
+    """The date of the first sidecar that corrects the file's, or else the first of the file's."""
+    camera = _completed(recorded)
+    said = []
+    for moments in sidecars:
+        clock = camera or next((moment for moment in moments if moment and moment.offset != _UTC), None)
+        said.append(_completed(moment and _on_local_clock(moment, clock, longitude) for moment in moments))
+    # Most sidecars only repeat the camera's date, which must not hide another sidecar's correction.
+    said.sort(key=lambda moment: bool(moment and camera and moment.parts == camera.parts))
+    best = _completed((*said, camera))
+    return best.isoformat() if best else None
+
+
+def _completed(moments: Iterable[Moment | None]) -> Moment | None:
     """The first one, with the time of day or the offset of a later one that agrees with it."""
     best = None
     for moment in filter(None, moments):
         if best is None or (moment.parts[: len(best.parts)] == best.parts and not best.offset):
             best = moment
-    return best.isoformat() if best else None
+    return best
+
+
+def _on_local_clock(moment: Moment, camera: Moment | None, longitude: float | None) -> Moment | None:
+    """A date in UTC names an instant, which may be another day or year where the photo was taken."""
+    if moment.offset != _UTC:
+        return moment
+    instant = datetime.fromisoformat(moment.isoformat())
+    if camera and len(camera.parts) > 3:
+        clock = datetime.fromisoformat(camera.isoformat())
+        ahead = (clock.replace(tzinfo=UTC) - instant).total_seconds()
+        # Time zones lie whole quarters of an hour apart, and phones stamp a photo a little before or after.
+        zone = round(ahead / 900) * 900
+        is_zone = abs(ahead - zone) <= 60 and -12 * 3600 <= zone <= 14 * 3600
+        if is_zone and (
+            clock.tzinfo is None or zone in (0, (clock.utcoffset() or timedelta()).total_seconds())
+        ):
+            return camera
+        if clock.tzinfo:
+            return parse_date(instant.astimezone(clock.tzinfo).isoformat())
+    # The longitude gives the zone only to an hour or two, so it is used only to get the day right.
+    local = instant.astimezone(timezone(timedelta(hours=round((longitude or 0) / 15))))
+    return moment if local.date() == instant.date() else parse_date(local.isoformat())
 
 
 def _offset(text: str) -> str:
     text = text.strip().upper()
     if match := _OFFSET.fullmatch(text):
         return f"{match[1]}{int(match[2]):02}:{match[3] or '00'}"
-    return "+00:00" if text in ("Z", "UTC", "GMT") else ""
+    return _UTC if text in ("Z", "UTC", "GMT") else ""

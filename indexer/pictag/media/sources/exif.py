@@ -5,9 +5,8 @@ from PIL.ExifTags import Base as Tag
 
 from pictag.media.formats.ifd import Directory, Exif
 from pictag.media.sources.dates import Moment, parse_date
-from pictag.media.sources.facts import Facts
-from pictag.media.sources.keywords import KeywordLists
-from pictag.media.sources.values import (
+from pictag.media.sources.facts import (
+    Facts,
     camera_name,
     clean,
     decode,
@@ -17,6 +16,7 @@ from pictag.media.sources.values import (
     place,
     stars,
 )
+from pictag.media.sources.keyword_lists import KeywordLists
 
 
 def exif_facts(exif: Exif) -> Facts:

@@ -55,7 +55,7 @@ def test_everything_in_every_format(tmp_path, ending):
         camera="X100",
     )
     metadata = read(path).metadata
-    paris = Keyword("Paris", "file", ("Places", "France"))
+    paris = Keyword("Paris", "file", ("Places", "France"), "place")
     assert metadata.keywords == (*(Keyword(word, "file") for word in TYPED), paris)
     assert (metadata.title, metadata.caption, metadata.rating, metadata.camera) == (
         "Title",
@@ -177,7 +177,7 @@ def test_hierarchies(tmp_path, body, origin):
     path = jpeg(tmp_path / "a.jpg", xmp=xmp_packet(body=body) if origin == "file" else b"")
     if origin == "sidecar":
         save_sidecar(path, body=body)
-    assert read(path).metadata.keywords == (Keyword("Paris", origin, ("Places", "France")),)
+    assert read(path).metadata.keywords == (Keyword("Paris", origin, ("Places", "France"), "place"),)
 
 
 def test_the_flat_copy_of_a_hierarchy(tmp_path):
@@ -231,19 +231,39 @@ def test_a_sidecar_wins_field_by_field(tmp_path):
         (["desk", "computer"], "", {"desk", "computer"}),
         (["night"], "", {"desk", "compuer", "night"}),
         ([], "", {"desk", "compuer"}),
-        (["desk"], "<photoshop:SidecarForExtension>CR2</photoshop:SidecarForExtension>", {"desk", "compuer"}),
+        (["desk"], "", {"desk", "compuer"}),
+        (["desk", "laptop"], "", {"desk", "compuer", "laptop"}),
+        (
+            ["desk", "computer"],
+            "<photoshop:SidecarForExtension>CR2</photoshop:SidecarForExtension>",
+            {"desk", "compuer", "computer"},
+        ),
     ],
 )
-def test_a_sidecar_replaces_the_files_keywords_only_if_it_revises_them(tmp_path, beside, body, expected):
+def test_a_sidecar_replaces_a_keyword_of_the_file_only_by_respelling_it(tmp_path, beside, body, expected):
     path = save_photo(tmp_path / "a.jpg", keywords=["desk", "compuer"])
     save_sidecar(path, beside, short=True, body=body)
     assert words(path) == expected
 
 
-def test_a_keyword_added_to_the_file_after_the_sidecar_was_written_is_kept(tmp_path):
-    path = save_photo(tmp_path / "a.jpg", keywords=["desk", "new"])
-    os.utime(save_sidecar(path, ["desk"]), (0, path.stat().st_mtime - 3600))
-    assert words(path) == {"desk", "new"}
+def test_an_older_sidecar_does_not_respell_the_files_keyword(tmp_path):
+    path = save_photo(tmp_path / "a.jpg", keywords=["desk", "computer"])
+    os.utime(save_sidecar(path, ["desk", "compuer"]), (0, path.stat().st_mtime - 3600))
+    assert "computer" in words(path)
+
+
+@pytest.mark.parametrize(
+    ("own", "beside"),
+    [
+        (["beach", "Anna", "Ben"], ["beach", "sun"]),
+        (["beach", "Daniela"], ["beach", "Daniel"]),
+        (["beach", "summer holiday 2018"], ["beach", "summer holiday 2019"]),
+    ],
+)
+def test_what_a_newer_sidecar_lacks_is_kept(tmp_path, own, beside):
+    path = save_photo(tmp_path / "a.jpg", keywords=own)
+    os.utime(save_sidecar(path, beside), (0, path.stat().st_mtime + 3600))
+    assert words(path) == {*own, *beside}
 
 
 @pytest.mark.parametrize(
@@ -310,7 +330,7 @@ def test_takeout(tmp_path):
     metadata = read(path).metadata
     assert (metadata.title, metadata.caption, metadata.location) == (None, "At the lake", (48.5, 2.25))
     assert metadata.taken == "2023-10-06T06:30:00+00:00"
-    assert metadata.keywords == (Keyword("Müller", "sidecar", ("People",)),)
+    assert metadata.keywords == (Keyword("Müller", "sidecar", ("People",), "person"),)
     save_photo(path, taken="2023:10:06 08:30:00")
     assert read(path).metadata.taken == "2023-10-06T08:30:00"
 

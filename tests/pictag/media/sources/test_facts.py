@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pictag.media.sources.dates import best_date, parse_date
-from pictag.media.sources.values import camera_name, decode, first_text, stars
+from pictag.media.sources.facts import camera_name, decode, first_text, stars
 
 
 @pytest.mark.parametrize(
@@ -89,11 +89,11 @@ def test_text_encodings():
 def test_ratings():
     assert [stars(text) for text in ("-1", "0", "1.0", "5", "9", "nan", "")] == [
         -1,
-        None,
+        0,
         1,
         5,
         None,
         None,
         None,
     ]
-    assert [stars(None, percent) for percent in (0, 1, 25, 50, 75, 99)] == [None, 1, 2, 3, 4, 5]
+    assert [stars(None, percent) for percent in (0, 1, 25, 50, 75, 99)] == [0, 1, 2, 3, 4, 5]

@@ -1,6 +1,7 @@
 import errno
 import os
 import shutil
+import struct
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,8 @@ from hypothesis import strategies as st
 
 from dcmrm.errors import DcmrmError
 from dcmrm.words import Keyword
-from pictag.media.export import SidecarWriter, write_sidecar
+from pictag.media.metadata import adopted_keywords
+from pictag.media.sidecar_writer import SidecarWriter
 from tests.support.pictures import save_photo, save_sidecar, xmp_list, xmp_packet
 from tests.support.reading import exiftool, exiftool_tags, read, words
 
@@ -19,9 +21,13 @@ def photo(tmp_path):
     return save_photo(tmp_path / "a.jpg", keywords=keywords, taken="2019:03:21 11:04:22", location=(1, 2))
 
 
+def write_sidecar(photo, keywords, tags):
+    return SidecarWriter(raw_sidecars=True).write(photo, keywords, tags)
+
+
 def export(photo, tags, confirmed=(), rejected=()):
     keywords = [keyword for keyword in read(photo).metadata.keywords if keyword.word not in rejected]
-    return write_sidecar(photo, [*keywords, *(Keyword(word, "user") for word in confirmed)], tags, rejected)
+    return write_sidecar(photo, [*keywords, *(Keyword(word, "user") for word in confirmed)], tags)
 
 
 def text(written):
@@ -53,23 +59,24 @@ def test_a_second_export_changes_nothing_or_replaces_the_tags(photo):
     status = os.stat(first.path)
     assert not export(photo, ["tower", "sky"], confirmed=["dog"]).changed
     assert os.stat(first.path).st_ino == status.st_ino
-    second = export(photo, ["sky", "cloud"])
+    second = export(photo, ["sky", "cloud"], confirmed=["dog"])
     assert "tower" not in text(second)
     assert "pictag|cloud" in text(second)
-    assert words(photo) == {"Paris", "007", "dog"}
+    assert "dog" in text(second)
+    assert "dog" not in text(export(photo, ["sky", "cloud"]))
 
 
 def test_a_confirmed_tag_becomes_a_keyword_and_a_rejected_one_goes(photo):
     export(photo, ["tower", "sky"])
     assert "pictag|tower" not in text(export(photo, ["tower", "sky"], confirmed=["tower"]))
-    assert words(photo) == {"Paris", "007", "tower"}
+    assert read(photo).metadata.exported == (Keyword("tower", "user"),)
     assert "tower" not in text(export(photo, ["sky"], rejected=["tower"]))
 
 
 def test_the_owners_keyword_is_never_marked_as_a_tag_or_removed(photo):
     save_sidecar(photo, ["Dog"])
     write_sidecar(photo, [], ["dog", "sky"])
-    written = write_sidecar(photo, [], [], rejected=["Dog"])
+    written = write_sidecar(photo, [], [])
     assert words(photo) == {"Paris", "007", "Dog"}
     assert "sky" not in text(written)
 
@@ -150,7 +157,7 @@ def test_a_single_keyword_as_an_attribute_and_a_comment_are_kept(photo):
         (["a.dng"], ["a.dng.xmp"]),
         (["a.CR2", "a.jpg"], ["a.xmp", "a.jpg.xmp"]),
         (["a.CR2", "a.jpg", "a.xmp"], ["a.xmp", "a.jpg.xmp"]),
-        (["a.CR2", "a.jpg", "a.jpg.xmp"], ["a.CR2.xmp", "a.jpg.xmp"]),
+        (["a.CR2", "a.jpg", "a.jpg.xmp"], ["a.xmp", "a.jpg.xmp"]),
         (["a.CR2", "a.CR2.xmp"], ["a.CR2.xmp"]),
         (["a.jpg", "a.XMP"], ["a.XMP"]),
         (["a.jpg", "a.png", "a.xmp"], ["a.jpg.xmp", "a.png.xmp"]),
@@ -160,7 +167,7 @@ def test_which_sidecar_is_written(tmp_path, names, sidecars):
     for name in names:
         (tmp_path / name).write_bytes(xmp_packet())
     photos = [tmp_path / name for name in names[: len(sidecars)]]
-    writer = SidecarWriter()
+    writer = SidecarWriter(raw_sidecars=True)
     for write in (writer.write, write_sidecar):
         assert [os.path.basename(write(photo, [], ["sky"]).path) for photo in photos] == sidecars
 
@@ -216,23 +223,178 @@ def test_a_linked_sidecar_stays_a_link_with_its_permissions(photo, tmp_path):
     assert (target.stat().st_mode & 0o777, "sky" in target.read_text()) == (0o640, True)
 
 
-WORDS = st.sampled_from(["dog", "sky", "AC/DC", "東京", "a & b", "AC", "Places", "Paris"])
+@pytest.mark.parametrize("flat", [[], ["Paris"], ["Places", "France", "Paris"]])
+@pytest.mark.parametrize("in_file", [False, True])
+def test_no_level_above_a_keyword_is_added(tmp_path, flat, in_file):
+    hierarchy = xmp_list("lr:hierarchicalSubject", ["Places|France|Paris"])
+    photo = save_photo(tmp_path / "a.jpg")
+    if in_file:
+        levels = ["-Subject=Places", "-Subject=France", "-Subject=Paris"]
+        exiftool(*levels, "-HierarchicalSubject=Places|France|Paris", photo)
+    save_sidecar(photo, body=xmp_list("dc:subject", flat) + hierarchy)
+    tags = exiftool_tags(export(photo, ["sky"]).path)
+    assert tags["HierarchicalSubject"] == ["Places|France|Paris", "pictag|sky"]
+    assert tags["TagsList"] == ["Places/France/Paris", "pictag/sky"]
+    assert tags["Subject"] == [*(flat or ["Paris"]), "sky"]
+
+
+@pytest.mark.parametrize("word", ["a|b", "a/b", "a,b,c", "a; b"])
+def test_a_separator_in_a_word_makes_no_other_word(photo, word):
+    written = export(photo, [f"x{word}"], confirmed=[word])
+    assert words(photo) == {"Paris", "007"}
+    assert read(photo).metadata.exported == (Keyword(word, "user"),)
+    tags = exiftool_tags(written.path)
+    assert [entry.count("|") for entry in tags["HierarchicalSubject"]] == [2, 0, 0, 1]
+    assert [entry.count("/") for entry in tags["TagsList"]] == [2, 0, 0, 1]
+
+
+def test_a_sidecar_of_the_first_release_gives_no_confirmation_back(photo):
+    added = xmp_list("p:Added", ["Rex", "b"]).replace(">", ' xmlns:p="urn:pictag:xmp:1.0/">', 1)
+    save_sidecar(
+        photo, ["own", "Rex", "a|b"], body=xmp_list("digiKam:TagsList", ["own", "Rex", "a/b"]) + added
+    )
+    metadata = read(photo).metadata
+    assert words(photo) == {"Paris", "007", "own"}
+    stored = [Keyword("Rex", "sidecar"), Keyword("b", "sidecar", ("a",))]
+    assert adopted_keywords(metadata, stored, [Keyword("Rex", "user"), Keyword("a|b", "user")]) == []
+    tags = exiftool_tags(export(photo, [], confirmed=["a|b"]).path)
+    assert tags["Subject"] == ["own", "Paris", "007", "a｜b"]
+    assert tags["TagsList"] == ["own", "Places/France/Paris", "007", "a｜b"]
+
+
+def test_a_confirmation_that_an_editor_copied_into_the_file_is_no_keyword_of_it(photo):
+    exiftool("-tagsFromFile", export(photo, ["sky"], confirmed=["Rex"]).path, "-Subject", photo)
+    assert words(photo) == {"Paris", "007"}
+
+
+def test_the_keywords_of_a_lost_sidecar_live_on_in_the_exported_one(photo):
+    write_sidecar(photo, [Keyword("Oma", "sidecar", ("People",))], [])
+    assert Keyword("Oma", "sidecar", ("People",), "person") in read(photo).metadata.keywords
+    assert "Oma" not in text(export(photo, ["sky"], rejected=["Oma"]))
+
+
+def test_darktables_notes_stay_where_they_are(photo):
+    notes = ["darktable", "format", "jpg"]
+    body = xmp_list("dc:subject", notes) + xmp_list("lr:hierarchicalSubject", ["|".join(notes)])
+    save_sidecar(photo, body=body)
+    tags = exiftool_tags(export(photo, ["sky"]).path)
+    assert tags["Subject"] == [*notes, "Paris", "007", "sky"]
+    assert tags["HierarchicalSubject"][0] == "darktable|format|jpg"
+    assert tags["TagsList"] == ["Places/France/Paris", "007", "pictag/sky"]
+
+
+@pytest.mark.parametrize("bundle", ["Photos Library.photoslibrary/originals/A", "Old.aplibrary/Masters"])
+def test_nothing_is_written_inside_another_programs_library(tmp_path, bundle):
+    photo = save_photo(tmp_path / bundle / "a.jpg")
+    (tmp_path / "link").symlink_to(photo.parent)
+    for path in (photo, tmp_path / "link/a.jpg"):
+        assert "library" in write_sidecar(path, [], ["sky"]).skipped
+    assert os.listdir(photo.parent) == ["a.jpg"]
+
+
+def test_a_raw_file_gets_its_first_sidecar_only_on_request(tmp_path):
+    raw = tmp_path / "a.CR2"
+    raw.touch()
+    assert "Lightroom" in SidecarWriter().write(raw, [], ["sky"]).skipped
+    assert os.listdir(tmp_path) == ["a.CR2"]
+    (tmp_path / "a.xmp").write_bytes(xmp_packet(rating=3))
+    assert SidecarWriter().write(raw, [], ["sky"]).changed
+
+
+def mode(path):
+    return os.stat(path).st_mode & 0o777
+
+
+@pytest.mark.parametrize(
+    ("of_photo", "before", "after"),
+    [
+        (0o600, None, 0o600),
+        (0o440, None, 0o640),
+        (0o777, None, 0o664),
+        (0o600, 0o664, 0o600),
+        (0o640, 0o666, 0o660),
+        (0o644, 0o600, 0o600),
+        (0o644, 0o666, 0o666),
+    ],
+)
+def test_a_sidecar_is_no_more_readable_than_its_photo(photo, of_photo, before, after):
+    photo.chmod(of_photo)
+    if before:
+        save_sidecar(photo).chmod(before)
+    assert mode(export(photo, ["sky"]).path) == after
+
+
+def test_an_unchanged_export_follows_a_photo_that_was_made_private(photo):
+    export(photo, ["sky"])
+    photo.chmod(0o600)
+    assert mode(export(photo, ["sky"]).path) == 0o600
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can give a file away")
+def test_owner_and_group_are_the_photos_or_stay(photo):
+    os.chown(photo, 1234, 2345)
+    photo.chmod(0o640)
+    path = export(photo, ["sky"]).path
+    assert (os.stat(path).st_uid, os.stat(path).st_gid, mode(path)) == (1234, 2345, 0o640)
+    os.chown(path, 3456, 4567)
+    export(photo, ["cloud"])
+    assert (os.stat(path).st_uid, os.stat(path).st_gid, mode(path)) == (3456, 4567, 0o600)
+
+
+def set_attribute(path, name, value):
+    try:
+        os.setxattr(path, name, value)
+    except (AttributeError, OSError):
+        pytest.skip(f"this file system has no {name}")
+
+
+def acl_with_reader(user):
+    entries = [(1, 6, -1), (2, 4, user), (4, 4, -1), (16, 4, -1), (32, 0, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("user.xdg.tags", b"red"), ("system.posix_acl_access", acl_with_reader(1234))],
+    ids=range(2),
+)
+def test_extended_attributes_are_kept_and_the_time_is_new(photo, name, value):
+    sidecar = save_sidecar(photo, ["dog"])
+    photo.chmod(0o644)
+    set_attribute(sidecar, name, value)
+    os.utime(sidecar, (0, 0))
+    assert export(photo, ["sky"]).changed
+    assert os.getxattr(sidecar, name) == value
+    assert sidecar.stat().st_mtime > 0
+
+
+def test_a_folders_default_acl_admits_nobody_whom_the_photo_does_not(photo):
+    photo.chmod(0o640)
+    set_attribute(photo.parent, "system.posix_acl_default", acl_with_reader(1234))
+    path = export(photo, ["sky"]).path
+    assert ("system.posix_acl_access" in os.listxattr(path), mode(path)) == (False, 0o640)
+    os.setxattr(path, "system.posix_acl_access", acl_with_reader(1234))
+    assert mode(export(photo, ["cloud"]).path) == 0o600
+
+
+WORDS = st.sampled_from(["dog", "sky", "AC/DC", "DC", "東京", "a & b", "AC", "Places", "Paris"])
 PATHS = st.lists(st.lists(WORDS, min_size=1, max_size=3, unique=True).map("|".join), max_size=3)
+TYPED = st.lists(WORDS | st.text("ab|/,; ", max_size=5) | st.text(max_size=4), max_size=4)
 
 
 @given(
     PATHS,
     st.none() | PATHS,
-    st.lists(st.lists(WORDS | st.text(max_size=4), max_size=4), min_size=1, max_size=3),
+    st.lists(st.tuples(TYPED, TYPED), min_size=1, max_size=3),
 )
 def test_no_series_of_exports_changes_the_keywords(tmp_path_factory, in_file, beside, rounds):
     photo = save_photo(tmp_path_factory.mktemp("export") / "a.jpg", keywords=in_file)
     if beside is not None:
         save_sidecar(photo, beside)
     before = {(*keyword.ancestors, keyword.word) for keyword in read(photo).metadata.keywords}
-    for tags in rounds:
-        export(photo, tags)
-        assert not export(photo, tags).changed
+    for tags, confirmed in rounds:
+        export(photo, tags, confirmed)
+        assert not export(photo, tags, confirmed).changed
         after = {(*keyword.ancestors, keyword.word) for keyword in read(photo).metadata.keywords}
         assert after >= {levels for levels in before if len(levels) > 1}
         assert {levels[-1] for levels in after} == {levels[-1] for levels in before}
