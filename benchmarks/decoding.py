@@ -63,6 +63,7 @@ def with_pillow(path, size):
 
 
 def save_panorama(source, path, megapixels):
+    Image.MAX_IMAGE_PIXELS = None
     width = int((2e6 * megapixels) ** 0.5)
     image = Image.open(source).resize((width, int(1e6 * megapixels / width)), Image.Resampling.NEAREST)
     image.save(path, **PANORAMAS[path.name])

@@ -12,8 +12,8 @@ from typing import IO, cast
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.extension.passages import Item, digest_of
 from dcmrm.progress import Advance
+from pictag.corpora.articles import read_page
 from pictag.corpora.feeds import read_xml
-from pictag.corpora.html import read_page
 from pictag.corpora.lines import read_queries, read_text
 from pictag.corpora.tables import Skip, read_csv, read_json
 

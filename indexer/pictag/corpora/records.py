@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from dcmrm.extension.passages import Item, Paragraph, digest_of
-from pictag.corpora.html import without_markup
+from pictag.corpora.articles import without_markup
 
 Fields = list[tuple[str, str]]
 

@@ -1,10 +1,10 @@
 """Corpora with a record a row: JSON Lines and CSV."""
 
-import csv
+import importlib.util
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import IO
+from typing import IO, Any
 
 import orjson
 
@@ -22,6 +22,20 @@ MAX_JSON_MEGABYTES = 50
 _DELIMITERS = ",;\t|"
 # A last line that no text has. Inside a cell, it shows a quotation mark that is never closed.
 _END = "\uffff"
+
+
+def _private_csv() -> Any:
+    """A second instance of the module behind `csv`, since the limit on a cell's length is the instance's."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None
+    assert spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_LINE_CHARACTERS)
+    return module
+
+
+csv = _private_csv()
 
 
 def _read_json_lines(file: IO[bytes], source: str, field: str | None, skip: Skip) -> Iterator[Item]:
@@ -56,7 +70,6 @@ def read_json(file: IO[bytes], source: str, field: str | None, skip: Skip) -> It
 
 
 def read_csv(file: IO[bytes], source: str, field: str | None) -> Iterator[Item]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     lines = read_lines(file)
     top = list(islice(lines, MAX_TITLE_LINES + 1))
     if not any(line.strip() for line in top):

@@ -1,4 +1,4 @@
-"""A file's bytes: read once, within a limit, and without waiting on a pipe."""
+"""A file's bytes: read once, within a limit, and without waiting on a pipe. And why a file gives no photo."""
 
 import hashlib
 import io
@@ -7,7 +7,8 @@ import stat
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, cast
 
-from pictag.media.errors import UnreadablePhoto
+from dcmrm.errors import DcmrmError
+from pictag.media.files import IN_THE_CLOUD, is_placeholder
 
 # A 200-megapixel TIFF with 16 bits and alpha has 1,600 MB.
 MAX_FILE_BYTES = 4_000_000_000
@@ -15,7 +16,24 @@ MAX_FILE_BYTES = 4_000_000_000
 MAX_TEXT_BYTES = 32_000_000
 # Nearly all RAW files are smaller. A larger file is read in parts, once for its digest and once to decode it.
 _HELD_BYTES = 64_000_000
-_PART_BYTES = 1 << 22
+_PART_BYTES = 1 << 18
+
+
+class UnreadablePhoto(DcmrmError):
+    """The message is the reason alone: the caller knows the path."""
+
+
+class NotAPhoto(UnreadablePhoto):
+    """A file to pass over in silence, such as a document or the icon of a saved page."""
+
+
+class Unsupported(UnreadablePhoto):
+    """A picture that may well be valid, of a kind for which there is no decoder."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(
+            f"it is {kind}, which pictag does not read; export it as a JPEG, a PNG or a plain TIFF"
+        )
 
 
 def open_regular(path: str) -> BinaryIO:
@@ -29,6 +47,8 @@ def open_regular(path: str) -> BinaryIO:
 
 def read_text_file(path: str) -> bytes:
     """A sidecar or a saved page. Raises OSError."""
+    if is_placeholder(path):
+        raise OSError(IN_THE_CLOUD)
     with open_regular(path) as file:
         if os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES:
             raise OSError(f"over the limit of {MAX_TEXT_BYTES // 10**6} MB")
@@ -66,7 +86,7 @@ class Content:
             return stream.read(size)
 
     def parts(self, spans: Iterable[tuple[int, int]]) -> Iterator[bytes]:
-        """The bytes from each start to each end, a few megabytes at a time."""
+        """The bytes from each start to each end, in parts that fit the processor's cache."""
         with self.open() as stream:
             left = self.size
             for start, end in spans:

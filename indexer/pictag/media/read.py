@@ -2,25 +2,72 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 
-from pictag.media.content import Content, cause, open_regular
-from pictag.media.errors import NotAPhoto, UnreadablePhoto
-from pictag.media.files import PHOTO_EXTENSIONS, PhotoFile, extension
-from pictag.media.formats.choice import HEAD_BYTES, reader_for
-from pictag.media.formats.limits import MAX_PIXELS, check_size
+from pictag.media.content import Content, NotAPhoto, UnreadablePhoto, Unsupported, cause, open_regular
+from pictag.media.files import (
+    IN_THE_CLOUD,
+    PHOTO_EXTENSIONS,
+    RAW_EXTENSIONS,
+    UNREAD_EXTENSIONS,
+    PhotoFile,
+    extension,
+    is_placeholder,
+)
+from pictag.media.formats.heif import open_avif, open_heic
+from pictag.media.formats.ifd import read_exif
+from pictag.media.formats.jpeg import open_jpeg
+from pictag.media.formats.jpegxl import open_jpegxl
+from pictag.media.formats.pixels import check_size
+from pictag.media.formats.plain import open_bmp, open_gif, open_webp
+from pictag.media.formats.png import SIGNATURE, open_png
 from pictag.media.formats.stored import Stored
+from pictag.media.formats.tiff import is_sensor_data, open_tiff
 from pictag.media.metadata import Metadata
 from pictag.media.sources.merge import read_metadata
 from pictag.media.sources.pages import is_icon
 
 __all__ = ["Metadata", "NotAPhoto", "OpenPhoto", "UnreadablePhoto", "open_picture", "read_photo"]
 
+_T = TypeVar("_T")
+_HEAD_BYTES = 132
+# The first bytes of the pictures that have no reader.
+_UNREAD = {
+    rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51": UNREAD_EXTENSIONS["jp2"],
+    rb"II\xbc[\0\x01]": UNREAD_EXTENSIONS["jxr"],
+    rb"8BPS\0[\x01\x02]": UNREAD_EXTENSIONS["psd"],
+    rb"gimp xcf ": UNREAD_EXTENSIONS["xcf"],
+    rb"v/1\x01": UNREAD_EXTENSIONS["exr"],
+    rb"AT&TFORM": UNREAD_EXTENSIONS["djvu"],
+    rb".{128}DICM": UNREAD_EXTENSIONS["dcm"],
+    rb"FOVb": "a Sigma RAW file",
+    rb"#\?(RADIANCE|RGBE)": "a Radiance HDR file",
+    rb"P[1-6Ff]\s+(#[^\n]*\n\s*)*\d+\s+\d+\s|P[1-6]\r?\n#|P7\nWIDTH": "a Netpbm file",
+    rb"SDPX|XPDS|\x80\x2a\x5f\xd7": "a DPX or Cineon file",
+    rb"SIMPLE  = +T": "a FITS file",
+    rb"qoif\0": "a QOI file",
+    rb"BPG\xfb": "a BPG file",
+    rb"FLIF[1-4A-DQ-Ta-d][012]": "a FLIF file",
+    rb"DDS \x7c\0": "a DDS texture",
+    rb"\x01\xda[\0\x01][\x01\x02]\0": "an SGI image",
+    rb"\x59\xa6\x6a\x95": "a Sun raster file",
+    rb"FORM....(ILBM|PBM )": "an Amiga IFF file",
+    rb"\x8aMNG|\x8bJNG": "an MNG or JNG file",
+    rb"\x89PNG.{8}CgBI": "a PNG in Apple's form for apps",
+    rb"....ftyp(vvi[cs]|avc[is]|jpeg|jpgs|j2ki|evbi|evmi)": "a HEIF file in another codec than HEVC or AV1",
+}
+# How the decoders say that they lack something, as opposed to finding a fault.
+_LACKING = re.compile(
+    r"unsupported|not (been )?(supported|implemented|built)|no decoding plugin", re.IGNORECASE
+)
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -71,6 +118,8 @@ class OpenPhoto:
 
 def read_photo(file: PhotoFile) -> OpenPhoto:
     """Raises UnreadablePhoto, or NotAPhoto for a file to pass over. Decodes no pixels."""
+    if is_placeholder(file.path):
+        raise UnreadablePhoto(f"it is {IN_THE_CLOUD}")
     content, stored = _open(file.path)
     width, height = stored.size[::-1] if stored.orientation > 4 and not stored.is_turned else stored.size
     if is_icon(file, (width, height)):
@@ -93,14 +142,58 @@ def _open(path: str) -> tuple[Content, Stored]:
         raise refusal(cause(error)) from error
     with _reasons():
         with file:
-            head = file.read(HEAD_BYTES)
-            reader = reader_for(head)
+            head = file.read(_HEAD_BYTES)
+            reader, unread = _matching(_READERS, head), _matching(_UNREAD, head)
+            if head and reader is None:
+                unread = unread or UNREAD_EXTENSIONS.get(extension(path))
+            if unread and reader in (None, open_png):
+                raise Unsupported(unread)
             if reader is None:
                 raise refusal("not an image in a known format" if head else "the file is empty")
             content = Content(path, file)
         stored = reader(content)
         check_size(stored.size)
     return content, stored
+
+
+def _open_raw(content: Content) -> Stored:
+    # LibRaw brings a thread pool and four libraries that most collections never need.
+    from pictag.media.formats.raw import open_raw
+
+    return open_raw(content)
+
+
+def _open_tiff_or_raw(content: Content) -> Stored:
+    """Most RAW files are TIFFs whose first image is a small preview."""
+    with content.open() as stream:
+        tags = read_exif(stream).main
+    is_raw = is_sensor_data(tags) or Tag.DNGVersion in tags.data
+    if is_raw or extension(content.path) in RAW_EXTENSIONS or {Tag.Make, Tag.SubIFDs} <= tags.data.keys():
+        try:
+            return _open_raw(content)
+        except Unsupported:
+            # Unless the first image is one that any reader of TIFF can show.
+            if tags.data and (is_sensor_data(tags) or Tag.ImageWidth not in tags.data):
+                raise
+    return open_tiff(content)
+
+
+_READERS: dict[bytes, Callable[[Content], Stored]] = {
+    rb"\xff\xd8\xff": open_jpeg,
+    re.escape(SIGNATURE): open_png,
+    rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n": open_jpegxl,
+    rb"RIFF....WEBP": open_webp,
+    rb"GIF8[79]a": open_gif,
+    rb"BM.{12}[\x0c-\x7c]\0\0\0": open_bmp,
+    rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|....ftypcrx |II....HEAPCCDR|\0MRM|IIII.waR": _open_raw,
+    rb"II[*+]\0|MM\0[*+]": _open_tiff_or_raw,
+    rb"....ftyp(....){0,8}?avi[fs]": open_avif,
+    rb"....ftyp(hei[cxms]|hev[cxms]|mif[12]|msf1)": open_heic,
+}
+
+
+def _matching(table: dict[bytes, _T], head: bytes) -> _T | None:
+    return next((value for pattern, value in table.items() if re.match(pattern, head, re.DOTALL)), None)
 
 
 def _picture(stored: Stored, side: int, quick: bool) -> Image.Image:
@@ -119,11 +212,16 @@ def _reasons() -> Iterator[None]:
     except UnreadablePhoto:
         raise
     except Image.DecompressionBombError as error:
-        raise UnreadablePhoto(f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels") from error
+        raise UnreadablePhoto("the image is over Pillow's limit of pixels for its format") from error
     except MemoryError as error:
         raise UnreadablePhoto("there is not enough memory to decode it") from error
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
             raise UnreadablePhoto(cause(error)) from error
-        detail = " ".join(str(error).split()) if isinstance(error, OSError | SyntaxError | ValueError) else ""
-        raise UnreadablePhoto(f"the image is cut off or damaged{f' ({detail})' if detail else ''}") from error
+        detail = " ".join(str(error).split())
+        if _LACKING.search(detail) and not isinstance(error, TypeError):
+            raise Unsupported(f"an image with a rare feature ({detail})") from error
+        if "security limit" in detail.lower():
+            raise UnreadablePhoto(f"the image is over a limit of its decoder ({detail})") from error
+        detail = f" ({detail})" if detail and isinstance(error, OSError | SyntaxError | ValueError) else ""
+        raise UnreadablePhoto(f"the image is cut off or damaged{detail}") from error

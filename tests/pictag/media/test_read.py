@@ -12,7 +12,8 @@ from pictag.media import content
 from pictag.media.files import PhotoFile
 from pictag.media.formats import png
 from pictag.media.read import NotAPhoto, UnreadablePhoto, open_picture, read_photo
-from tests.support.pictures import drawing, encoded, quadrants, save_photo
+from pictag.media.walk import walk
+from tests.support.pictures import drawing, encoded, exif_block, quadrants, save_heic, save_photo
 from tests.support.reading import read
 
 KINDS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "AVIF", "BMP"]
@@ -80,6 +81,46 @@ def test_a_document_is_passed_over(tmp_path, text):
         read(tmp_path / "notes.txt")
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "said"),
+    [
+        ("JPEG2000", "a.jp2", "a JPEG 2000 file"),
+        ("JPEG2000", "a.jpg", "a JPEG 2000 file"),
+        ("PPM", "a", "a Netpbm file"),
+        ("TGA", "a.TGA", "a Targa file"),
+        ("PCX", "a.pcx", "a PCX file"),
+        ("QOI", "a.qoi", "a QOI file"),
+        ("SGI", "a.rgb", "an SGI image"),
+        ("DDS", "a.dds", "a DDS texture"),
+        (b"8BPS\0\1" + bytes(20), "a.psd", "a Photoshop document"),
+        (b"gimp xcf v011\0", "a.xcf", "a GIMP document"),
+        (b"v/1\1\2\0\0\0", "a.exr", "an OpenEXR file"),
+        (b"FOVb" + bytes(20), "a.x3f", "a Sigma RAW file"),
+        (b"<svg/>", "a.svg", "a vector drawing"),
+        (b"\0\0\0\x10ftypvvic\0\0\0\0", "a.heif", "another codec"),
+        (b"\xff\xd8\xff\xf7\0\x0b\x08\0\1\0\1\1\1\x11\0\xff\xda\0\2", "a.jls", "a JPEG-LS file"),
+        (b"IIRO\x08\0\0\0" + bytes(99_999), "a.orf", "a camera that LibRaw does not know"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_picture_without_a_decoder_is_named_for_what_it_is(tmp_path, kind, name, said):
+    (tmp_path / name).write_bytes(kind if isinstance(kind, bytes) else encoded(quadrants(), kind))
+    assert len(list(walk([tmp_path]))) == 1
+    assert said in reason(tmp_path / name)
+    assert "damaged" not in reason(tmp_path / name)
+
+
+def test_a_feature_that_a_decoder_lacks_is_not_called_damage(tmp_path):
+    bitmap = bytearray(encoded(quadrants(), "BMP"))
+    # The code of a bitmap that holds a PNG.
+    bitmap[30] = 5
+    (tmp_path / "a.bmp").write_bytes(bitmap)
+    heif = save_heic(tmp_path / "a.heic", quadrants())
+    heif.write_bytes(heif.read_bytes().replace(b"hvc1", b"jpeg"))
+    for path in (tmp_path / "a.bmp", heif):
+        assert "does not read" in reason(path)
+
+
 def test_no_read_permission(tmp_path, monkeypatch):
     save_photo(tmp_path / "a.jpg").chmod(0)
     tmp_path.chmod(0o755)
@@ -138,6 +179,45 @@ def test_any_damage_gives_a_picture_or_a_reason(tmp_path, ending, damage):
     except UnreadablePhoto as error:
         outcome = "reason" if str(error) else None
     assert outcome in ("RGB", "reason")
+
+
+SETTINGS_SCRIPT = """
+import csv, io, pathlib, sys, warnings
+import numpy
+from PIL import Image
+
+# Far below the photos, so that a reader which leans on Pillow's limit fails.
+Image.MAX_IMAGE_PIXELS = 2_000_000
+Image.init()
+warnings.simplefilter("error")
+
+def settings():
+    return Image.MAX_IMAGE_PIXELS, list(warnings.filters), csv.field_size_limit(), set(Image.OPEN)
+
+before = settings()
+from pictag.corpora.tables import read_csv
+from pictag.media import read, walk
+from pictag.media.formats import plain
+
+plain._LARGE_WEBP = 2_000_000
+for file in walk.walk([pathlib.Path(sys.argv[1])]):
+    print(read.read_photo(file).picture(100).width >= 100)
+(item,) = read_csv(io.BytesIO(b"text\\n" + b"word " * 50_000), "a.csv", None)
+print(sum(len(paragraph.text) for paragraph in item.paragraphs) > 200_000, settings() == before)
+"""
+
+
+def test_large_photos_and_long_cells_are_read_without_a_change_to_the_process(tmp_path):
+    large = quadrants((2100, 2000))
+    for ending in ("jpg", "png", "bmp", "gif"):
+        large.save(tmp_path / f"a.{ending}")
+    large.save(tmp_path / "a.webp", method=0)
+    large.save(tmp_path / "a.tif", compression="tiff_lzw", strip_size=10**9)
+    save_heic(tmp_path / "a.heic", quadrants((200, 100)))
+    cut_exif = exif_block(camera="A camera with a long name").tobytes()[:-9]
+    quadrants((200, 100)).save(tmp_path / "odd.jpg", exif=cut_exif)
+    done = subprocess.run([sys.executable, "-c", SETTINGS_SCRIPT, tmp_path], capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["True"] * 10, "")
 
 
 def test_a_rescan_imports_no_decoder():

@@ -1,10 +1,14 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 
 from pictag.media.exclusion import managed_library
+from pictag.media.files import Placeholder, is_gone
 from pictag.media.names import name_words
+from pictag.media.read import UnreadablePhoto, read_photo
 from pictag.media.walk import Failure, PhotoFile, is_excluded, walk
+from tests.support.pictures import save_photo
 
 
 def make(root, *names):
@@ -102,6 +106,73 @@ def test_links_loops_and_pipes(tmp_path):
     assert "loop" in reasons["up"]
     assert "loop" in reasons["self.jpg"]
     assert "pipe" in reasons["pipe.jpg"]
+
+
+@pytest.fixture(
+    params=["stub", "st_flags=0x40000000", "st_file_attributes=0x400020", "st_file_attributes=0x1000"]
+)
+def evict(request, monkeypatch):
+    """Leaves a placeholder as iCloud or OneDrive would. Linux has no such flags, so the status is faked."""
+    evicted, real_stat, real_open, real_scandir = set(), os.stat, os.open, os.scandir
+
+    def stat(path, **options):
+        assert os.path.dirname(str(path)) not in evicted
+        status = real_stat(path, **options)
+        if str(path) not in evicted:
+            return status
+        name, value = request.param.split("=")
+        fields = {field: getattr(status, field) for field in dir(status) if field.startswith("st_")}
+        return SimpleNamespace(**fields | {name: int(value, 16)})
+
+    def guarded(function):
+        def call(path, *arguments, **options):
+            assert str(path) not in evicted
+            return function(path, *arguments, **options)
+
+        return call
+
+    def evict(path):
+        if request.param == "stub":
+            path.rename(path.with_name(f".{path.name}.icloud"))
+        else:
+            evicted.add(str(path))
+
+    monkeypatch.setattr(os, "stat", stat)
+    monkeypatch.setattr(os, "open", guarded(real_open))
+    monkeypatch.setattr(os, "scandir", guarded(real_scandir))
+    return evict
+
+
+def test_placeholders_are_named_and_neither_opened_nor_gone(tmp_path, evict):
+    make(tmp_path, "a.jpg", "b.jpg", "b.xmp", "c.jpg", "c.jpg.json", "d.jpg", "trip/e.jpg", "f.mov", "g.txt")
+    for name in ("a.jpg", "b.xmp", "c.jpg.json", "trip", "f.mov", "g.txt"):
+        evict(tmp_path / name)
+    assert found(tmp_path) == ["d.jpg"]
+    assert sorted(found(tmp_path, kind=Placeholder)) == ["a.jpg", "b.jpg", "c.jpg", "trip"]
+    assert sorted(found(tmp_path, ["a.*", "trip"], kind=Failure)) == ["b.jpg", "c.jpg"]
+    assert "its sidecar b.xmp is only in the cloud" in only(tmp_path / "b.jpg").reason
+    assert isinstance(only(tmp_path / "a.jpg"), Placeholder)
+    assert [is_gone(str(tmp_path / name)) for name in ("a.jpg", "trip/e.jpg", "z.jpg")] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_what_becomes_a_placeholder_after_the_walk_is_not_opened(tmp_path, evict):
+    path = save_photo(tmp_path / "page_files/a.jpg")
+    make(tmp_path, "page.html")
+    file = only(tmp_path)
+    evict(tmp_path / "page.html")
+    assert "only in the cloud" in read_photo(file).warnings[0]
+    evict(path)
+    with pytest.raises(UnreadablePhoto, match="only in the cloud"):
+        read_photo(file)
+
+
+def test_the_drawings_of_a_saved_page_are_passed_over(tmp_path):
+    make(tmp_path, "web/Cat.html", "web/Cat_files/logo.svg", "plan.svg")
+    assert found(tmp_path) == ["plan.svg"]
 
 
 def test_a_missing_root_is_a_failure(tmp_path):

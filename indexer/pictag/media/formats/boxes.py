@@ -13,7 +13,7 @@ _TRANSFORMS = (b"irot", b"imir")
 # EXIF's orientation, by whether the picture is first mirrored left to right, and its quarter turns to the left.
 _ORIENTATIONS = ((1, 8, 3, 6), (2, 5, 4, 7))
 # A tile takes a box or two.
-_MAX_BOXES = 100_000
+MAX_BOXES = 100_000
 
 
 def boxes(stream: BinaryIO, position: int = 0) -> Iterator[tuple[bytes, int, int]]:
@@ -30,7 +30,7 @@ def boxes(stream: BinaryIO, position: int = 0) -> Iterator[tuple[bytes, int, int
 
 
 def media_spans(stream: BinaryIO) -> list[tuple[int, int]]:
-    return [(start, end) for kind, start, end in islice(boxes(stream), _MAX_BOXES) if kind == b"mdat"]
+    return [(start, end) for kind, start, end in islice(boxes(stream), MAX_BOXES) if kind == b"mdat"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class _Box:
     data: bytes = b""
 
     def children(self, skip: int = 0) -> Iterator["_Box"]:
-        for kind, start, end in islice(boxes(io.BytesIO(self.data), skip), _MAX_BOXES):
+        for kind, start, end in islice(boxes(io.BytesIO(self.data), skip), MAX_BOXES):
             yield _Box(kind, self.start + start, self.data[start:end])
 
     def child(self, kind: bytes, skip: int = 0) -> "_Box":
@@ -56,13 +56,19 @@ class Items:
         self._content, self._meta = content, _Box(b"meta")
         with content.open() as stream:
             self.media = media_spans(stream)
-            for kind, start, end in islice(boxes(stream), _MAX_BOXES):
+            for kind, start, end in islice(boxes(stream), MAX_BOXES):
                 if kind == b"meta":
                     self._meta = _Box(kind, start, stream.read(min(end - start, MAX_TEXT_BYTES)))
                     break
         self._pointer = self._meta.child(b"pitm", 4)
         self._properties = _properties(self._meta.child(b"iprp", 4))
         self._main = int.from_bytes(self._pointer.data[4:])
+
+    def types(self) -> set[bytes]:
+        """The four letters of each item's codec, or of its kind of metadata."""
+        table = self._meta.child(b"iinf", 4)
+        entries = (box.data for box in table.children(8 if table.data[:1] == b"\1" else 6))
+        return {data[10:14] if data[:1] == b"\3" else data[8:12] for data in entries}
 
     def orientation(self) -> int:
         """The main image's turns and mirrors as one of EXIF's values."""

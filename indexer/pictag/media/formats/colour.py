@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageCms
 
 # The codes of ITU-T H.273, by which HEIF and AVIF name a colour space without a profile.
-_PQ = 16
+_LINEAR, _PQ = 8, 16
 _TO_SRGB_PRIMARIES = {
     9: ((1.6605, -0.5876, -0.0728), (-0.1246, 1.1329, -0.0083), (-0.0182, -0.1006, 1.1187)),  # BT.2020
     12: ((1.2249, -0.2249, 0.0), (-0.0421, 1.0421, 0.0), (-0.0196, -0.0786, 1.0983)),  # Display P3
@@ -30,8 +30,8 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
 
 
 def from_coded_space(image: Image.Image, primaries: int, transfer: int) -> Image.Image:
-    """RGB with wide primaries or the PQ curve of HDR, which would look washed out, in sRGB."""
-    if transfer != _PQ and primaries not in _TO_SRGB_PRIMARIES:
+    """RGB with wide primaries, linear light or the PQ curve of HDR in sRGB."""
+    if transfer not in (_LINEAR, _PQ) and primaries not in _TO_SRGB_PRIMARIES:
         return image
     levels = np.linspace(0, 1, 256, dtype=np.float32)
     if transfer == _PQ:
@@ -41,6 +41,8 @@ def from_coded_space(image: Image.Image, primaries: int, transfer: int) -> Image
         )
         over = np.maximum(nits / _HDR_WHITE - _KNEE, 0)
         curve = np.minimum(nits / _HDR_WHITE, _KNEE) + over / (1 + over / (1 - _KNEE))
+    elif transfer == _LINEAR:
+        curve = levels.astype(float)
     else:
         # HLG is made to look right on a plain screen, so it goes this way too.
         curve = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)

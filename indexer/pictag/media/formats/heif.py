@@ -9,18 +9,24 @@ import pillow_heif
 from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
 
-from pictag.media.content import Content
+from pictag.media.content import Content, Unsupported
 from pictag.media.formats.boxes import Items
 from pictag.media.formats.colour import from_coded_space
 from pictag.media.formats.ifd import read_exif
-from pictag.media.formats.limits import reserve
-from pictag.media.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes
+from pictag.media.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes, reserve
 from pictag.media.formats.stored import Blocks, Stored
 
 # Bytes for each pixel while decoding, from the peaks for an iPhone's HEIC and for a 10-bit AVIF.
 _HEIC_COST, _AVIF_COST = 6, 14
 # The main image of a larger one would not fit into the memory limit, so its thumbnail has to do.
 _LARGE_HEIC = 100_000_000
+_OTHER_CODECS = {
+    b"jpeg": "JPEG",
+    b"j2k1": "JPEG 2000",
+    b"vvc1": "VVC",
+    b"avc1": "AVC",
+    b"unci": "plain pixels",
+}
 
 
 def open_heic(content: Content) -> Stored:
@@ -28,6 +34,11 @@ def open_heic(content: Content) -> Stored:
     if any(end > content.size for _, end in items.media):
         # libheif would leave the missing tiles blank.
         raise EOFError
+    types = items.types()
+    if b"hvc1" not in types and (others := [name for kind, name in _OTHER_CODECS.items() if kind in types]):
+        raise Unsupported(f"a HEIF file with {others[0]} inside")
+    if not types and content.read(12)[8:] in (b"msf1", b"hevc", b"hevx"):
+        raise Unsupported("a HEIF sequence without a still picture")
     image = _main_image(content.read())
     profile = cast(bytes | None, image.info.get("icc_profile"))
     decode = partial(_decode_heic, content, items, image.size, profile)

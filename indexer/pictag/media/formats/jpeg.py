@@ -9,17 +9,22 @@ from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO
 
+import imagecodecs
+import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from pictag.media.content import Content
+from pictag.media.content import Content, Unsupported
 from pictag.media.formats.ifd import read_exif
-from pictag.media.formats.limits import reserve
-from pictag.media.formats.pixels import reduce_image, reducing_bytes
+from pictag.media.formats.pixels import reduce_image, reduce_levels, reducing_bytes, reserve
 from pictag.media.formats.stored import Blocks, Stored
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _LOSSLESS, _SCAN, _QUANTIZERS = 0xC3, 0xDA, 0xDB
+# The markers of the frames that libjpeg decodes, and of those that it does not.
+_FRAMES = (0xC0, 0xC1, 0xC2, _LOSSLESS, 0xC9, 0xCA)
+_UNREAD_FRAMES = {0xCB: "a lossless JPEG with arithmetic coding", 0xF7: "a JPEG-LS file"}
+_UNREAD_FRAMES |= dict.fromkeys((0xC5, 0xC6, 0xC7, 0xCD, 0xCE, 0xCF, 0xDE), "a hierarchical JPEG")
 _JFIF, _APP1, _APP2, _PHOTOSHOP, _ADOBE = 0xE0, 0xE1, 0xE2, 0xED, 0xEE
 _EXIF = _APP1, b"Exif\0"
 _XMP = _APP1, b"http://ns.adobe.com/xap/1.0/\0"
@@ -44,6 +49,9 @@ class _Header:
             data[len(label) :] for found, data in self.segments if found == marker and data.startswith(label)
         ]
 
+    def profile(self) -> bytes:
+        return b"".join(part[2:] for part in sorted(self.payloads(_PROFILE)))
+
     def without_metadata(self) -> bytes:
         """So that the picture cannot depend on the metadata, nor fail because of it."""
         return _START + b"".join(
@@ -56,10 +64,23 @@ class _Header:
 def open_jpeg(content: Content) -> Stored:
     with content.open() as stream:
         header = _read_header(stream)
-        frame = JpegImageFile(io.BytesIO(header.without_metadata() + stream.read(32)))
+        scan = stream.read(32)
+    for marker, _ in header.segments:
+        if marker in _UNREAD_FRAMES:
+            raise Unsupported(_UNREAD_FRAMES[marker])
+    shape = b"".join(data for marker, data in header.segments if marker in _FRAMES)
+    depth, height, width, components = struct.unpack_from(">BHHB", shape)
+    if not height:
+        raise Unsupported("a JPEG that gives its height only after its pixels")
+    if components not in (1, 3, 4):
+        raise Unsupported(f"a JPEG with {components} channels")
+    if depth == 8:
+        frame = JpegImageFile(io.BytesIO(header.without_metadata() + scan))
+        decode = partial(_decode_file, content, header, frame)
+    else:
+        decode = partial(_decode_deep, content, header, (width, height), depth)
     blocks = _blocks(header)
-    decode = partial(_decode_file, content, header, frame)
-    return Stored(frame.size, blocks.orientation, blocks, decode, partial(_coded, content, header))
+    return Stored((width, height), blocks.orientation, blocks, decode, partial(_coded, content, header))
 
 
 def _coded(content: Content, header: _Header) -> Iterator[bytes]:
@@ -67,14 +88,24 @@ def _coded(content: Content, header: _Header) -> Iterator[bytes]:
     # Editors reorder the segments, and split or join those of tables.
     tables = sorted((part for part in header.segments if part[0] < _JFIF), key=lambda part: part[0])
     yield from (data for _, data in tables)
-    last = b""
+    last = b"\0"
     for part in content.parts([(header.length, content.size)]):
-        scans, end, _ = (last + part).partition(_END)
-        # The marker may lie across two parts.
-        scans, last = (scans, b"") if end or not scans.endswith(b"\xff") else (scans[:-1], b"\xff")
-        yield scans
-        if end:
+        # With the byte before, as the marker may lie across two parts. numpy is far quicker than `find` here.
+        data = np.frombuffer(last + part, np.uint8)
+        seconds = np.flatnonzero(data[1:] == _END[1])
+        if len(ends := seconds[data[seconds] == _END[0]]):
+            yield part[: ends[0] + 1]
             return
+        yield part
+        last = part[-1:]
+
+
+def bare_image(data: bytes) -> JpegImageFile:
+    """With its profile and no other metadata, of whose faults Pillow would warn."""
+    header = _read_header(io.BytesIO(data))
+    image = JpegImageFile(io.BytesIO(header.without_metadata() + data[header.length :]))
+    image.info["icc_profile"] = header.profile()
+    return image
 
 
 def preview_blocks(data: bytes) -> Blocks:
@@ -134,8 +165,21 @@ def _decode_file(content: Content, header: _Header, frame: JpegImageFile, side: 
             image = _decode(b"".join(_without_detail(data, frame)), scale)
         else:
             image = _decode(data, scale) if is_progressive else _decode_baseline(data, scale)
-        profile = b"".join(part[2:] for part in sorted(header.payloads(_PROFILE)))
-        return reduce_image(image, side, profile)
+        return reduce_image(image, side, header.profile())
+
+
+def _decode_deep(
+    content: Content, header: _Header, size: tuple[int, int], depth: int, side: int
+) -> Image.Image:
+    """With 12 bits, or losslessly with up to 16, which Pillow does not decode."""
+    # Three samples of two bytes, and as many coefficients if it is progressive.
+    with reserve(content.size + 12 * size[0] * size[1] + reducing_bytes(size, side)):
+        data = content.read()
+        if data.find(_END, header.length) < 0:
+            raise EOFError
+        levels = imagecodecs.jpeg8_decode(data).reshape(size[1], size[0], -1)
+        mode = {3: "RGB", 4: "CMYK"}.get(levels.shape[2], "L")
+        return reduce_levels(levels, 2**depth - 1, mode, side, header.profile())
 
 
 def _decode(data: bytes, scale: int) -> Image.Image:

@@ -11,8 +11,7 @@ from PIL import BmpImagePlugin, GifImagePlugin, Image, WebPImagePlugin
 
 from pictag.media.content import MAX_TEXT_BYTES, Content
 from pictag.media.formats.ifd import read_exif
-from pictag.media.formats.limits import reserve
-from pictag.media.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes
+from pictag.media.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes, reserve
 from pictag.media.formats.stored import Blocks, Stored, find_xmp
 
 _FILES: dict[str, Callable[[BinaryIO], Image.Image]] = {

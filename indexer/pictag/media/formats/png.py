@@ -13,8 +13,14 @@ from PIL.PngImagePlugin import PngImageFile
 
 from pictag.media.content import MAX_TEXT_BYTES, Content
 from pictag.media.formats.ifd import read_exif
-from pictag.media.formats.limits import reserve
-from pictag.media.formats.pixels import BAND_PIXELS, band_rows, reduce_bands, reduce_image, reducing_bytes
+from pictag.media.formats.pixels import (
+    BAND_PIXELS,
+    band_rows,
+    reduce_bands,
+    reduce_image,
+    reducing_bytes,
+    reserve,
+)
 from pictag.media.formats.stored import Blocks, Stored
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"

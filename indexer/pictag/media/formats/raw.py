@@ -1,6 +1,5 @@
 """Camera RAW files, by the camera's own preview where that is large enough."""
 
-import io
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,18 +7,14 @@ from functools import partial
 
 import rawpy
 from PIL import Image
-from PIL.ExifTags import Base as Tag
-from PIL.JpegImagePlugin import JpegImageFile
 
-from pictag.media.content import Content
-from pictag.media.errors import UnreadablePhoto
+from pictag.media.content import Content, Unsupported
 from pictag.media.formats.boxes import media_spans
 from pictag.media.formats.ifd import Directory, Exif, images, read_exif
-from pictag.media.formats.jpeg import preview_blocks
-from pictag.media.formats.limits import reserve
-from pictag.media.formats.pixels import reduce_image, reducing_bytes
+from pictag.media.formats.jpeg import bare_image, preview_blocks
+from pictag.media.formats.pixels import reduce_image, reducing_bytes, reserve
 from pictag.media.formats.stored import Blocks, Stored, find_xmp
-from pictag.media.formats.tiff import coded_image, tiff_blocks
+from pictag.media.formats.tiff import coded_image, is_sensor_data, tiff_blocks
 
 # LibRaw's flip as an EXIF orientation.
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
@@ -27,25 +22,19 @@ _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
 _HEAD_BYTES = 1 << 20
 # Bytes for each pixel: the sensor's data, LibRaw's four channels of 16 bits, and the result.
 _DEVELOPING_COST = 14
-# Sensor data behind a colour filter, or with the filter already undone.
-_SENSOR_PHOTOMETRICS = (32803, 34892)
 _PANASONIC_DATA = 280
 
 
-class NotRaw(UnreadablePhoto):
-    """LibRaw does not know the file."""
-
-
 def open_raw(content: Content) -> Stored:
+    if _is_cut_off(content):
+        raise EOFError
     try:
         with _open(content) as raw:
             sizes = raw.sizes
     except rawpy.LibRawFileUnsupportedError as error:
-        raise NotRaw("a RAW file of a camera that LibRaw does not know, or a damaged one") from error
+        raise Unsupported("a RAW file of a camera that LibRaw does not know") from error
     except rawpy.LibRawError as error:
         raise EOFError from error
-    if _is_cut_off(content):
-        raise EOFError
     crop = getattr(sizes, "crop_width", 0), getattr(sizes, "crop_height", 0)
     size = crop if all(crop) else (sizes.width, sizes.height)
     decode, coded = partial(_decode, content, size), partial(_coded, content, size)
@@ -58,7 +47,7 @@ def _coded(content: Content, size: tuple[int, int]) -> Iterator[bytes]:
     with content.open() as stream:
         first, *others = images(stream)
         media = media_spans(stream) if head[4:8] == b"ftyp" else []
-    sensor = max(first, *others, first, key=lambda tags: (_is_sensor(tags), _length(tags)))
+    sensor = max(first, *others, first, key=lambda tags: (is_sensor_data(tags), _length(tags)))
     if media:
         yield from content.parts(media)
     elif head.startswith(b"FUJIFILM"):
@@ -66,7 +55,7 @@ def _coded(content: Content, size: tuple[int, int]) -> Iterator[bytes]:
         yield from content.parts([(start, start + length)])
     elif head.startswith(b"IIU") and (start := first.integer(_PANASONIC_DATA)):
         yield from content.parts([(start, content.size)])
-    elif _is_sensor(sensor) or 2 * _length(sensor) > content.size:
+    elif is_sensor_data(sensor) or 2 * _length(sensor) > content.size:
         yield from coded_image(content, sensor)
     else:
         # Only LibRaw knows where the rarer formats keep it.
@@ -75,10 +64,6 @@ def _coded(content: Content, size: tuple[int, int]) -> Iterator[bytes]:
                 yield from (row.tobytes() for row in raw.raw_image)
         except rawpy.LibRawError:
             yield from content.parts([(0, content.size)])
-
-
-def _is_sensor(tags: Directory) -> bool:
-    return tags.integer(Tag.PhotometricInterpretation) in _SENSOR_PHOTOMETRICS and bool(tags.spans())
 
 
 def _length(tags: Directory) -> int:
@@ -123,7 +108,7 @@ def _head_blocks(head: bytes) -> Blocks:
 def _decode(content: Content, size: tuple[int, int], side: int) -> Image.Image:
     with reserve(2 * content.size + reducing_bytes(size, side)), _open(content) as raw:
         preview = None
-        with suppress(rawpy.LibRawError, OSError, SyntaxError):
+        with suppress(rawpy.LibRawError, OSError, SyntaxError, EOFError, ValueError):
             preview = _preview(raw, size, side)
     if preview and min(preview.size) >= min(side, *size):
         return preview
@@ -136,6 +121,8 @@ def _decode(content: Content, size: tuple[int, int], side: int) -> Image.Image:
         if preview:
             # LibRaw cannot unpack every camera's compression, and a small picture is better than none.
             return preview
+        if isinstance(error, rawpy.LibRawFileUnsupportedError | rawpy.NotSupportedError):
+            raise Unsupported("a RAW file with no preview and a compression that LibRaw lacks") from error
         raise EOFError from error
 
 
@@ -143,7 +130,7 @@ def _preview(raw: rawpy.RawPy, size: tuple[int, int], side: int) -> Image.Image 
     found = raw.extract_thumb()
     image: Image.Image
     if isinstance(found.data, bytes):
-        image = JpegImageFile(io.BytesIO(found.data))
+        image = bare_image(found.data)
         image.draft(None, (side, side))
     else:
         image = Image.fromarray(found.data.squeeze())

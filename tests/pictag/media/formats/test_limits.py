@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from pictag.media.formats.limits import MAX_DECODE_BYTES, MemoryBudget
+from pictag.media.formats.pixels import MAX_DECODE_BYTES, MemoryBudget
 from pictag.media.read import UnreadablePhoto
 
 
