@@ -14,7 +14,7 @@ import psutil
 
 from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine
-from pictag.node import settings
+from pictag.node import configuration
 from pictag.node.local import LocalNode
 
 QUICK_ONLY = "-XX:TieredStopAtLevel=1"
@@ -76,7 +76,7 @@ def scan(engine, random, photos):
 
 
 def measure(options, photos):
-    with tempfile.TemporaryDirectory() as home, mock.patch.object(settings, "JAVA_OPTIONS", options):
+    with tempfile.TemporaryDirectory() as home, mock.patch.object(configuration, "JAVA_OPTIONS", options):
         node = LocalNode(Path(home))
         try:
             engine = Engine(node.start())
@@ -94,6 +94,6 @@ def measure(options, photos):
 
 if __name__ == "__main__":
     size = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    both = tuple(option for option in settings.JAVA_OPTIONS if option != QUICK_ONLY)
+    both = tuple(option for option in configuration.JAVA_OPTIONS if option != QUICK_ONLY)
     print("quick compiler:", measure((*both, QUICK_ONLY), size), flush=True)
     print("both compilers:", measure(both, size))

@@ -3,10 +3,12 @@
 It stands for an index that you already have, so it is made without pictag. Half of the products have a label.
 """
 
+import base64
 import json
 import random
 import sys
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 from urllib.request import Request, urlopen
 
 from PIL import Image, ImageDraw
@@ -16,7 +18,11 @@ SEASONS = {"red": "autumn", "green": "spring", "blue": "winter"}
 
 
 def send(method: str, url: str, body: str) -> dict:
-    with urlopen(Request(url, body.encode(), {"Content-Type": "application/json"}, method=method)) as answer:
+    headers = {"Content-Type": "application/json"}
+    if login := urlsplit(url).netloc.rpartition("@")[0]:
+        url = url.replace(f"{login}@", "", 1)
+        headers["Authorization"] = "Basic " + base64.b64encode(unquote(login).encode()).decode()
+    with urlopen(Request(url, body.encode(), headers, method=method)) as answer:
         return json.load(answer)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from dcmrm.engine.dialect import Dialect
-from pictag.node.layout import Layout
+from pictag.node.configuration import Layout
 from pictag.node.local import LocalNode
 from pictag.store.schema import PARTS, IndexSettings, index_body
 from tests.support import engines

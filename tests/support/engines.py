@@ -26,8 +26,8 @@ import psutil
 from filelock import FileLock
 
 from dcmrm.engine.connection import Connection
-from pictag.node import settings
-from pictag.node.layout import Layout
+from pictag.node import configuration
+from pictag.node.configuration import Layout
 from pictag.node.local import LocalNode
 
 # Maven coordinates and SHA-256. Elastic's zip is the real server with security, but no other module.
@@ -221,8 +221,8 @@ def _opensearch(shared, number, count):
             "discovery.seed_providers": "file",
             "cluster.initial_cluster_manager_nodes": [f"node-{other}" for other in range(count)],
         }
-    settings.write_config(layout, COMMON_SETTINGS | discovery | {"node.name": f"node-{number}"})
-    java, *arguments = settings.command(layout, "tests")
+    configuration.write_config(layout, COMMON_SETTINGS | discovery | {"node.name": f"node-{number}"})
+    java, *arguments = configuration.command(layout, "tests")
     return [java, *QUICK_JAVA, *arguments], layout.server, {}, layout
 
 
@@ -236,7 +236,7 @@ def _elasticsearch(archive, shared, certificates):
         line for line in (config / "jvm.options").read_text().splitlines() if line.startswith("--add-opens")
     ]
     (config / "jvm.options").write_text("\n".join(("-Xms512m", "-Xmx512m", *QUICK_JAVA, *opens)))
-    (config / "log4j2.properties").write_text(settings.LOGGING)
+    (config / "log4j2.properties").write_text(configuration.LOGGING)
     values = COMMON_SETTINGS | {
         "discovery.type": "single-node",
         "path.data": str(layout.data),

@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+from dcmrm.engine.connection import Connection
+
 
 class Exchange(BaseHTTPRequestHandler):
     """One request. Each public method is one way to answer it."""
@@ -98,7 +100,8 @@ class Exchange(BaseHTTPRequestHandler):
     do_GET = do_PUT = do_POST = do_DELETE = _handle
 
     def _ask(self, body):
-        headers = {name: value for name, value in self.headers.items() if name.lower() in _PASSED_ON}
+        headers = {name.lower(): value for name, value in self.headers.items() if name.lower() in _PASSED_ON}
+        headers |= self.server.login
         with closing(http.client.HTTPConnection(self.server.engine, timeout=120)) as connection:
             connection.request(self.command, self.path, body or None, headers)
             answer = connection.getresponse()
@@ -132,13 +135,14 @@ TIME_OUTS = (Exchange.hang_before, Exchange.hang_after, Exchange.arrive_late)
 
 @contextmanager
 def proxy(engine_url, choose):
-    """A server with `url`, and `served`, which counts the answers of each kind.
+    """A server with `url`, and `served`, which counts the answers of each kind. It signs in by itself.
 
     `choose(exchange)` returns the method of `Exchange` that answers a request, or None to forward it.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), Exchange) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
-        server.engine, server.choose = urlsplit(engine_url).netloc, choose
+        server.engine, server.choose = urlsplit(engine_url).netloc.rpartition("@")[2], choose
+        server.login = Connection(engine_url).headers()
         server.served, server.lock = Counter(), threading.Lock()
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:

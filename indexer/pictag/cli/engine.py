@@ -18,13 +18,24 @@ app = typer.Typer(help="The local node, which serves when no URL is set.", no_ar
 @app.command()
 @command
 def start(shared: Shared) -> None:
-    """Install and start the local node if need be, and print its URL."""
+    """Install and start the local node if need be, and print its URL without the secret."""
     node = _node(shared)
-    url = node.start()
+    node.start()
     if shared.json:
         print_json(node.status())
     else:
-        say(url)
+        say(str(node.status().url))
+
+
+@app.command()
+@command
+def url(shared: Shared) -> None:
+    """Print the local node's URL with its secret, for curl and other programs. Starts the node if need be."""
+    signed = _node(shared).start()
+    if shared.json:
+        print_json({"url": signed})
+    else:
+        say(signed)
 
 
 @app.command()
@@ -42,8 +53,10 @@ def stop(shared: Shared) -> None:
 @app.command()
 @command
 def status(shared: Shared) -> None:
-    """Show whether the local node runs, and where its files are. Nothing is started."""
-    node = _node(shared).status()
+    """Show whether the local node runs, and where its files are. A stopped node stays stopped."""
+    local = _node(shared)
+    local.secure()
+    node = local.status()
     if shared.json:
         print_json(node)
         return

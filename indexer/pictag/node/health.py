@@ -4,10 +4,10 @@ import http.client
 import json
 import re
 from contextlib import closing
-from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
-from pictag.node.layout import Layout
+from pictag.node.configuration import Layout
 
 # Text that the log may hold, and what to do then. The first match counts.
 REMEDIES = (
@@ -21,28 +21,42 @@ REMEDIES = (
 DEFAULT_REMEDY = "Run the command again; if that fails, delete {runtime} to have it installed again."
 
 
-class Health(Enum):
-    SILENT = auto()
-    RECOVERING = auto()
-    DAMAGED = auto()
-    USABLE = auto()
-
-
-def check(port: int, name: str) -> Health:
-    """How the node called `name` is doing. Anything else that answers on `port` counts as silence."""
+def ask(port: int, path: str, headers: dict[str, str]) -> tuple[int | None, Any]:
+    """The status and JSON of the answer, or two Nones."""
     # Not urllib, which would send this through the user's HTTP proxy.
     try:
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=5)) as connection:
-            connection.request("GET", "/_cluster/health?local=true")
-            health = json.load(connection.getresponse())
+            connection.request("GET", path, headers=headers)
+            response = connection.getresponse()
+            return response.status, json.load(response)
     except (OSError, http.client.HTTPException, ValueError):
-        return Health.SILENT
-    if not isinstance(health, dict) or health.get("cluster_name") != name:
-        return Health.SILENT
+        return None, None
+
+
+def unopened_indices(port: int, headers: dict[str, str]) -> list[str] | None:
+    """The indices that the node has given up opening. None while it is silent or still at work on any."""
+    status, health = ask(port, "/_cluster/health?local=true", headers)
+    if status != 200:
+        return None
     if health["status"] != "red":
-        return Health.USABLE
-    busy = health["initializing_shards"] or health["number_of_in_flight_fetch"]
-    return Health.DAMAGED if health["unassigned_shards"] and not busy else Health.RECOVERING
+        return []
+    status, state = ask(port, "/_cluster/state/routing_table?local=true", headers)
+    return given_up(state["routing_table"]) if status == 200 else None
+
+
+def given_up(routing_table: dict[str, Any]) -> list[str] | None:
+    """Only the node's own verdict counts: on a busy computer a healthy shard may wait any time for its turn."""
+    waiting = [
+        copy
+        for index in routing_table["indices"].values()
+        for copies in index["shards"].values()
+        for copy in copies
+        if copy["primary"] and copy["state"] != "STARTED"
+    ]
+    verdicts = {copy.get("unassigned_info", {}).get("allocation_status") for copy in waiting}
+    if waiting and verdicts <= {"no_valid_shard_copy", "deciders_no"}:
+        return sorted({copy["index"] for copy in waiting})
+    return None
 
 
 def explain_exit(layout: Layout) -> str:

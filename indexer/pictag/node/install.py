@@ -12,10 +12,10 @@ from rattler.install import InstallerReporter
 
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import Advance, Progress
-from pictag.node.layout import VERSION, Layout
+from pictag.node.configuration import VERSION, Layout
 
 CHANNEL = "conda-forge"
-# The Java options in settings.py need this release of Java.
+# The Java options in configuration.py need this release of Java.
 SPECS = (f"opensearch=={VERSION}", "openjdk 25.*")
 # What a Java without a display links to. Its other 50 or so dependencies are fonts, X11 and printing.
 PACKAGES = frozenset({"opensearch", "openjdk", "libzlib", "libgcc", "libstdcxx", "libcxx"})

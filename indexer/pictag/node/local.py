@@ -1,32 +1,36 @@
 """The OpenSearch node that pictag installs and runs for a user who has no engine."""
 
+import logging
+import shutil
+import socket
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
+from dcmrm.engine.refusals import PassingError
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT, Progress
-from pictag.node import health, launch, process, settings
-from pictag.node.health import Health
-from pictag.node.layout import VERSION, Layout
+from pictag.home import close_home, make_home
+from pictag.node import gate, health, process
+from pictag.node.configuration import VERSION, Layout
+
+logger = logging.getLogger(__name__)
 
 # A start takes seconds. This allows for a slow disk replaying a large write-ahead log on a busy computer.
 START_SECONDS = 300
-# A shard is briefly unassigned between the steps of its recovery; one that stays so will not open.
-DAMAGED_SECONDS = 5
 POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class NodeStatus:
-    """`url` is None unless the node listens, and `pid` unless it runs."""
+    """`url` is None unless the node listens, and `pid` unless it runs. The URL lacks the secret."""
 
     installed: bool
     running: bool
@@ -35,6 +39,13 @@ class NodeStatus:
     version: str
     data: Path
     log: Path
+
+
+@dataclass(frozen=True)
+class _Running:
+    process: psutil.Process
+    port: int
+    secrets: gate.Secrets
 
 
 class LocalNode:
@@ -46,17 +57,41 @@ class LocalNode:
         self._progress = progress
 
     def start(self) -> str:
-        """Return the node's URL once its indices are usable, installing and launching it if need be."""
-        with self._reporting_errors():
-            port = self._port() if self._find() else None
-            if port is None or self._check(port) is not Health.USABLE:
-                with self._locked():
-                    port = self._await_usable(self._find() or self._launch())
-            return _url(port)
+        """Return the node's URL, with its secret, once its indices are usable. Install and launch it if need be."""
+        running = self._start()
+        return _url(running.port, running.secrets.lasting)
 
     def engine(self, url: str | Connection | None = None) -> Engine:
-        """The engine at `url`, or else this node."""
-        return Engine(url or self.start())
+        """The engine at `url`, unless there is none or it is what `start` returns: then this node.
+
+        The node is started now, and again whenever it has died. It stays stopped after `stop`.
+        """
+        given = url if isinstance(url, Connection) else Connection(url)
+        if url and not self._is_named_by(given):
+            return Engine(url)
+        running = self._start()
+
+        def locate() -> Connection:
+            nonlocal running
+            # Once the process is gone, its port may be anybody's.
+            if not process.node_arguments(running.process, self._layout):
+                running = self._start(unless_stopped=True)
+            return replace(given, url=_url(running.port, running.secrets.passing))
+
+        return Engine(locate)
+
+    def secure(self) -> None:
+        """Restart the node if it runs without wanting the stored secret. A stopped node stays stopped."""
+        with self._reporting_errors():
+            if (node := self._find()) and not self._secrets(node):
+                self._start()
+
+    def refuses_strangers(self) -> bool | None:
+        """Whether a request without the secret is refused. None if the node does not run or does not answer."""
+        with self._reporting_errors():
+            port = self._find() and self._port()
+        status = health.ask(port, "/", {})[0] if port else None
+        return None if status is None else status == 401
 
     def install(self) -> Path:
         """Return the folder of OpenSearch and its Java, fetching them if need be. Nothing is started."""
@@ -70,9 +105,10 @@ class LocalNode:
     def stop(self) -> bool:
         """End the node and return whether it was running. Its data stays."""
         with self._reporting_errors():
-            if self._find() is None:
+            if self._find() is None and not self._layout.pid.exists():
                 return False
             with self._locked():
+                self._layout.pid.unlink(missing_ok=True)
                 if node := self._find():
                     process.end(node)
                 return node is not None
@@ -92,17 +128,54 @@ class LocalNode:
                 log=self._layout.log,
             )
 
+    def _start(self, unless_stopped: bool = False) -> _Running:
+        with self._reporting_errors():
+            close_home(self._home)
+            if (node := self._find()) and (ready := self._ready(node)) and not ready[1]:
+                return ready[0]
+            with self._locked():
+                node = self._find()
+                if node and not self._secrets(node):
+                    self._progress.note(
+                        "The local engine restarts, so that it answers only to its owner's secret."
+                    )
+                    process.end(node)
+                    node = None
+                elif unless_stopped and not node:
+                    if not self._layout.pid.exists():
+                        raise PassingError(
+                            "The local engine was stopped. Start it with `pictag engine start`."
+                        )
+                    self._progress.note("The local engine has died, and is started again.")
+                return self._await_ready(node or self._launch())
+
+    def _is_named_by(self, given: Connection) -> bool:
+        if given.user or given.password or given.api_key or f"//{gate.USER}:" not in (given.url or ""):
+            return False
+        with suppress(OSError):
+            if (port := self._port()) and (secret := gate.read_secret(self._layout)):
+                return (given.url or "").rstrip("/") == _url(port, secret)
+        return False
+
     def _find(self) -> psutil.Process | None:
         if not self._layout.root.is_dir():
             return None
-        return process.find_node(process.node_name(self._layout.root), _last_number(self._layout.pid))
+        return process.find_node(self._layout, _last_number(self._layout.pid))
 
     def _port(self) -> int | None:
         """The port of the latest launch, whether or not that node still runs."""
-        return _last_number(settings.ports_file(self._layout))
+        return _last_number(self._layout.ports)
 
-    def _check(self, port: int) -> Health:
-        return health.check(port, process.node_name(self._layout.root))
+    def _secrets(self, node: psutil.Process) -> gate.Secrets | None:
+        return gate.secrets_of(self._layout, process.node_arguments(node, self._layout))
+
+    def _ready(self, node: psutil.Process) -> tuple[_Running, list[str]] | None:
+        """The node and the indices that it cannot open, once it has opened all that it can."""
+        if (port := self._port()) and (secrets := self._secrets(node)):
+            unopened = health.unopened_indices(port, gate.signature(secrets.passing))
+            if unopened is not None:
+                return _Running(node, port, secrets), unopened
+        return None
 
     def _make_root(self) -> None:
         if sys.platform == "win32":
@@ -116,7 +189,7 @@ class LocalNode:
                 f"The local engine's folder {layout.root} links to {layout.root.readlink()}, which is gone. "
                 "Put that folder back, or delete the link to begin with an empty engine."
             )
-        layout.root.mkdir(exist_ok=True)
+        layout.root.mkdir(0o700, exist_ok=True)
 
     def _install(self) -> None:
         if not self._layout.java.exists():
@@ -125,46 +198,46 @@ class LocalNode:
             install_runtime(self._layout, self._progress)
 
     def _launch(self) -> psutil.Process:
-        layout = self._layout
+        layout, last_port = self._layout, self._port()
         self._make_root()
-        seen_as = launch.reachable_root(layout.root, self._progress)
+        # What is left of the last launch tells `close_home` that its node still needs the way open.
+        shutil.rmtree(layout.run, ignore_errors=True)
+        close_home(self._home)
+        seen_as = process.reachable_root(layout.root, self._progress)
         self._install()
-        name = process.node_name(layout.root)
-        launch.launch(layout, seen_as, name, self._port())
-        node = process.find_node(name)
+        gate.install_gate(layout, self._progress)
+        # Whoever has taken the port may have been sent the secret by the owner's other programs.
+        secrets = gate.new_secrets(layout, keep_lasting=not last_port or _is_free(last_port))
+        layout.pid.unlink(missing_ok=True)
+        layout.pid.touch()
+        process.launch(layout, seen_as, last_port, secrets.java_options())
+        node = process.find_node(layout)
         if node is None:
             raise self._exit_error()
-        layout.pid.unlink(missing_ok=True)
+        logger.info("Launched the local engine as process %d.", node.pid)
         layout.pid.write_text(f"{node.pid}\n", encoding="ascii")
         return node
 
-    def _await_usable(self, node: psutil.Process) -> int:
-        name = process.node_name(self._layout.root)
-        began = undamaged = time.monotonic()
+    def _await_ready(self, node: psutil.Process) -> _Running:
+        deadline = time.monotonic() + START_SECONDS
         with self._progress.task("Starting the search engine"):
-            while (now := time.monotonic()) < began + START_SECONDS:
-                if not process.is_node(node, name):
+            while not (ready := self._ready(node)):
+                if not process.node_arguments(node, self._layout):
                     raise self._exit_error()
-                if port := self._port():
-                    state = self._check(port)
-                    if state is Health.USABLE:
-                        return port
-                    if state is not Health.DAMAGED:
-                        undamaged = now
-                    elif now > undamaged + DAMAGED_SECONDS:
-                        # Refusing here would also lock out the other indices, and the commands that repair.
-                        self._progress.note(
-                            f"The local engine cannot open one of its indices: see {self._layout.log}. "
-                            "Restore a backup, or drop that index and index the photos again."
-                        )
-                        return port
-                else:
-                    undamaged = now
+                if time.monotonic() > deadline:
+                    raise DcmrmError(
+                        f"The local engine (process {node.pid}) is still starting after {START_SECONDS} seconds. "
+                        f"Run the command again to wait longer, or see its log, {self._layout.log}."
+                    )
                 time.sleep(POLL_SECONDS)
-        raise DcmrmError(
-            f"The local engine (process {node.pid}) was not ready after {START_SECONDS} seconds. "
-            f"Run `pictag engine stop` and try again. The log is {self._layout.log}."
-        )
+        running, unopened = ready
+        if unopened:
+            # Refusing here would also lock out the other indices, and the commands that repair.
+            self._progress.note(
+                f"The local engine cannot open {', '.join(unopened)}: see {self._layout.log}. "
+                "Run `pictag admin doctor`."
+            )
+        return running
 
     def _exit_error(self) -> DcmrmError:
         return DcmrmError(f"The local engine stopped while starting: {health.explain_exit(self._layout)}")
@@ -173,12 +246,11 @@ class LocalNode:
     def _locked(self) -> Iterator[None]:
         from filelock import FileLock, Timeout  # Slow to import, and a running node needs no lock.
 
-        self._home.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._home / "node.lock")
+        lock = FileLock(make_home(self._home) / "node.lock", mode=0o600)
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            with self._progress.task("Waiting for another command that is starting the search engine"):
+            with self._progress.task("Waiting for the search engine"):
                 lock.acquire(poll_interval=POLL_SECONDS)
         try:
             yield
@@ -200,8 +272,14 @@ class LocalNode:
             ) from error
 
 
-def _url(port: int) -> str:
-    return f"http://127.0.0.1:{port}"
+def _url(port: int, secret: str | None = None) -> str:
+    return f"http://{gate.USER}:{secret}@127.0.0.1:{port}" if secret else f"http://127.0.0.1:{port}"
+
+
+def _is_free(port: int) -> bool:
+    with suppress(OSError, OverflowError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def _last_number(file: Path) -> int | None:

@@ -27,21 +27,39 @@ _FIRST_CONTACT_ATTEMPTS = 4
 _FIRST_CONTACT_SECONDS = 10.0
 
 
-class Engine:
-    """An engine, given as a URL, a `Connection` or an `Elasticsearch` client. Safe to share between threads."""
+class _Client:
+    """The official client for one `Connection`, or the caller's own."""
 
-    def __init__(self, where: str | Connection | Elasticsearch, patience: float = PATIENCE_SECONDS) -> None:
-        if isinstance(where, str):
-            where = Connection(where)
-        self._connection = where if isinstance(where, Connection) else None
-        self._client = where.client() if isinstance(where, Connection) else where
-        self._headers = self._connection.headers() if self._connection else {}
+    def __init__(self, where: Connection | Elasticsearch) -> None:
+        self.connection = where if isinstance(where, Connection) else None
+        self.official = where.client() if isinstance(where, Connection) else where
+        self.headers = self.connection.headers() if self.connection else {}
+        self.addresses = sorted(node.base_url for node in self.official.transport.node_pool.all())
+
+
+class Engine:
+    """An engine, given as a URL, a `Connection` or an `Elasticsearch` client. Safe to share between threads.
+
+    For an engine that may move or change its credentials, give a function that returns its present `Connection`.
+    It is called before each attempt, and may raise a `PassingError`.
+    """
+
+    def __init__(
+        self,
+        where: str | Connection | Elasticsearch | Callable[[], Connection],
+        patience: float = PATIENCE_SECONDS,
+    ) -> None:
+        self._locate = where if callable(where) else None
+        where = where() if callable(where) else where
+        self._client = _Client(Connection(where) if isinstance(where, str) else where)
         self._is_elasticsearch = False
-        nodes = self._client.transport.node_pool.all()
-        self.address = ", ".join(sorted(node.base_url for node in nodes))
-        self._nodes = len(nodes)
         self._patience = patience
         self._has_answered = False
+
+    @property
+    def address(self) -> str:
+        """Without credentials, and so fit for a message."""
+        return ", ".join(self._client.addresses)
 
     def request(
         self, method: str, path: str, body: Json | None = None, params: Mapping[str, Any] | None = None
@@ -53,7 +71,10 @@ class Engine:
         """Call `attempt` until it raises no `PassingError`, or patience ends."""
 
         def gives_up(state: tenacity.RetryCallState) -> bool:
-            seconds, repeats = state.seconds_since_start or 0, state.attempt_number - self._nodes
+            seconds, repeats = (
+                state.seconds_since_start or 0,
+                state.attempt_number - len(self._client.addresses),
+            )
             is_silent = repeats >= _FIRST_CONTACT_ATTEMPTS or (
                 repeats > 0 and seconds > _FIRST_CONTACT_SECONDS
             )
@@ -110,7 +131,7 @@ class Engine:
 
     def close(self) -> None:
         """Close the connections."""
-        self._client.close()
+        self._client.official.close()
 
     def _unreachable(self, error: TransportError) -> EngineError:
         from elastic_transport import ConnectionTimeout, TlsError
@@ -136,26 +157,34 @@ class Engine:
 
     def _without_secret(self, error: EngineError) -> EngineError:
         """A proxy's error page may quote the request's headers."""
-        if signature := self._headers.get("authorization"):
+        if signature := self._client.headers.get("authorization"):
             error.args = (str(error).replace(signature.partition(" ")[2], "***"),)
         return error
 
     def _exchange(self, method: str, target: str, headers: dict[str, str], body: Any) -> tuple[int, Any]:
         from elasticsearch import ApiError
 
-        if self._is_elasticsearch or self._connection is None:
+        client = self._client
+        if self._locate and (present := self._locate()) != client.connection:
+            client = self._client = _Client(present)
+        if self._is_elasticsearch or client.connection is None:
             try:
-                response = self._client.perform_request(method, target, headers=headers, body=body)
+                response = client.official.perform_request(method, target, headers=headers, body=body)
             except ApiError as error:
                 return error.meta.status, error.body
             return response.meta.status, response.body
         # The official client refuses OpenSearch. Its transport serves until a server says what it is.
         # The client's time-out and retries do not reach the transport by themselves.
-        timeout = self._connection.timeout
+        timeout = client.connection.timeout
         if method == "GET" and not self._has_answered:
             timeout = min(timeout, _FIRST_CONTACT_SECONDS)
-        meta, answer = self._client.transport.perform_request(
-            method, target, headers=headers | self._headers, body=body, max_retries=0, request_timeout=timeout
+        meta, answer = client.official.transport.perform_request(
+            method,
+            target,
+            headers=headers | client.headers,
+            body=body,
+            max_retries=0,
+            request_timeout=timeout,
         )
         self._is_elasticsearch = meta.headers.get("x-elastic-product") == "Elasticsearch"
         return meta.status, answer

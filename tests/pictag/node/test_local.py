@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shutil
 import signal
 import socket
@@ -9,22 +10,26 @@ import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import httpx2
 import psutil
 import pytest
 
 from dcmrm.errors import DcmrmError
-from pictag.node.layout import Layout
+from dcmrm.progress import SILENT
+from pictag.collection import Collection
+from pictag.node import configuration, gate, health, process
+from pictag.node.configuration import Layout
 from pictag.node.local import LocalNode
+from tests.conftest import Notes
 from tests.support.command import Command
 
 START = """
 import pathlib, sys
+from pictag.node import configuration, gate, health, process
 from pictag.node.local import LocalNode
 print(LocalNode(pathlib.Path(sys.argv[1])).start(), flush=True)
 sys.stdin.read()
@@ -43,16 +48,20 @@ def command(home, python=sys.executable, **options):
     )
 
 
-def kill_group(process):
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
+def kill_group(leader):
+    os.killpg(leader.pid, signal.SIGKILL)
+    leader.communicate()
 
 
 def ask(url, body=None):
-    data = body and json.dumps(body).encode()
-    request = urllib.request.Request(url, data, {"Content-Type": "application/json"})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-        return json.load(response)
+    return httpx2.request("POST" if body else "GET", url, json=body, trust_env=False, timeout=60).json()
+
+
+def kill(node):
+    victim = psutil.Process(node.status().pid)
+    victim.kill()
+    while not process._has_ended(victim):
+        time.sleep(0.05)
 
 
 def processes_of(pid):
@@ -77,10 +86,10 @@ def first_use(tmp_path_factory):
     after_interruption = node.status()
     both = [command(home), command(home, env=os.environ | {"PICTAG_PASSWORD": "hunter2"})]
     try:
-        urls = [process.stdout.readline().strip() for process in both]
+        urls = [own.stdout.readline().strip() for own in both]
     finally:
-        for process in both:
-            kill_group(process)
+        for own in both:
+            kill_group(own)
     yield node, after_interruption, urls
     node.stop()
     shutil.rmtree((home / "node").resolve())
@@ -96,19 +105,95 @@ def test_an_interrupted_install_counts_as_none_and_repairs_itself(first_use):
 def test_two_commands_start_one_node_that_outlives_them(first_use):
     node, _, urls = first_use
     status = node.status()
-    assert urls == [status.url, status.url]
+    assert urls == [node.start(), node.start()]
     assert processes_of(status.pid) == [status.pid]
-    assert ask(status.url)["version"]["distribution"] == "opensearch"
+    assert ask(urls[0])["version"]["distribution"] == "opensearch"
 
 
 def test_the_node_is_unprivileged_on_loopback_with_private_data(first_use):
     status = first_use[0].status()
-    process = psutil.Process(status.pid)
-    listening = {each.laddr.ip for each in process.net_connections() if each.status == psutil.CONN_LISTEN}
-    assert {address.removeprefix("::ffff:") for address in listening} == {"127.0.0.1"}
-    assert 0 not in process.uids()
-    assert list(process.environ()) == ["LC_ALL"]
-    assert status.data.stat().st_mode & 0o077 == 0
+    java = psutil.Process(status.pid)
+    ((address, port),) = [each.laddr for each in java.net_connections() if each.status == psutil.CONN_LISTEN]
+    assert f"http://{address.removeprefix('::ffff:')}:{port}" == status.url
+    assert 0 not in java.uids()
+    assert list(java.environ()) == ["LC_ALL"]
+    for private in (status.data, status.data.with_name("secret")):
+        assert private.stat().st_mode & 0o077 == 0
+    assert status.data.parents[1].stat().st_mode & 0o067 == 0
+
+
+@pytest.mark.parametrize("login", [None, ("pictag", ""), ("pictag", "0" * 64)])
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "GET /",
+        "POST /_all/_delete_by_query",
+        "PUT /new",
+        "OPTIONS /",
+        "GET /no/such/path/at/all",
+        "GET /?%zz",
+    ],
+)
+def test_the_node_refuses_every_request_without_its_secret(first_use, asked, login):
+    method, path = asked.split()
+    response = httpx2.request(method, first_use[0].status().url + path, auth=login, trust_env=False)
+    assert response.status_code == 401
+    assert "www-authenticate" not in response.headers
+
+
+def test_only_engine_url_shows_the_secret(first_use):
+    node, status = first_use[0], first_use[0].status()
+    home = status.data.parents[1]
+    url = pictag_engine(home, "url").strip()
+    secret = urlsplit(url).password
+    assert (url, ask(url)["name"], node.refuses_strangers()) == (node.start(), "local", True)
+    public = [
+        pictag_engine(home, "status"),
+        json.dumps([ask(f"{url}/_nodes"), psutil.Process(status.pid).cmdline()]),
+        status.log.read_text(),
+        (Layout(home / "node").run / "config" / "opensearch.yml").read_text(),
+    ]
+    assert not [
+        text for text in public if secret in text or gate.signature(secret)["authorization"][6:] in text
+    ]
+
+
+def test_a_node_from_before_the_secret_is_restarted_with_it_and_its_data(first_use, monkeypatch):
+    node = first_use[0]
+    layout, port = Layout(node.status().data.parent), urlsplit(node.status().url).port
+    node.stop()
+    shutil.rmtree(layout.run)
+    layout.secret.unlink()
+    settings = configuration.engine_settings
+    with monkeypatch.context() as earlier:
+        plain = {"http.type": "netty4", "transport.type": "netty4"}
+        earlier.setattr(configuration, "engine_settings", lambda *own: settings(*own) | plain)
+        earlier.setattr(process, "NODE_ID", 65534)
+        process.launch(layout, process.reachable_root(layout.root, SILENT), port, [])
+    while not (layout.ports.exists() and health.unopened_indices(port, {}) == []):
+        assert node.status().running
+        time.sleep(0.1)
+    ask(f"{node.status().url}/earlier/_doc/1", {"keyword": "Rex"})
+    assert node.refuses_strangers() is False
+
+    assert pictag_engine(layout.root.parent, "status").startswith("state\trunning\n")
+
+    assert node.refuses_strangers() is True
+    assert ask(f"{node.start()}/earlier/_doc/1")["_source"] == {"keyword": "Rex"}
+
+
+def test_a_shard_that_waits_its_turn_is_not_called_damaged():
+    def table(*verdicts):
+        shard = {"index": "photos", "primary": True, "state": "UNASSIGNED"}
+        shards = {
+            at: [shard | {"unassigned_info": {"allocation_status": own}}] for at, own in enumerate(verdicts)
+        }
+        return {"indices": {"photos": {"shards": shards}}}
+
+    for slow in ("no_attempt", "fetching_shard_data", "deciders_throttled"):
+        assert health.given_up(table(slow)) is health.given_up(table(slow, "no_valid_shard_copy")) is None
+    assert health.given_up({"indices": {}}) is None
+    assert health.given_up(table("no_valid_shard_copy")) == ["photos"]
 
 
 def pictag_engine(home, *arguments):
@@ -123,27 +208,51 @@ def test_the_commands_report_the_running_node(first_use):
     assert (shown["running"], shown["url"], shown["pid"]) == (True, status.url, status.pid)
 
 
-def test_a_crash_a_stale_pid_file_and_a_taken_port_lose_nothing(first_use):
+def test_a_run_outlives_a_crash_and_tells_a_stranger_on_the_port_nothing(first_use):
     node = first_use[0]
-    before = node.status()
-    ask(f"{before.url}/kept/_doc/1", {"keyword": "Rex"})
-    psutil.Process(before.pid).kill()
-    with suppress(psutil.TimeoutExpired):
-        psutil.Process(before.pid).wait(2)
+    before, old_url = node.status(), node.start()
+    home = before.data.parents[1]
+    engines = [Collection(home=home, url=url).engine for url in (None, old_url)]
+    engines[0].request("PUT", "/kept/_doc/1", {"keyword": "Rex"})
+    marked = psutil.Process(before.pid).cmdline()[1:2]
+    kill(node)
+    # As root, the bystander can be another user's with the node's arguments. Its full pipe keeps it waiting.
+    posing = {"args": ["cat"]}
+    if os.geteuid() == 0:
+        posing = {"args": ["echo", *marked, configuration.MAIN_CLASS, *["x" * 100_000] * 3], "user": 4321}
     with (
-        subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander,
-        socket.create_server(("127.0.0.1", urlsplit(before.url).port)),
+        subprocess.Popen(stdin=subprocess.PIPE, stdout=subprocess.PIPE, **posing) as bystander,
+        socket.create_server(("127.0.0.1", urlsplit(before.url).port)) as stranger,
     ):
         Layout(before.data.parent).pid.write_text(f"{bystander.pid}\n")
-        assert (node.status().running, node.status().url, node.stop()) == (False, None, False)
-        url = node.start()
+        assert (node.status().running, node.status().url) == (False, None)
+        for engine in engines:
+            assert engine.request("GET", "/kept/_doc/1")["_source"] == {"keyword": "Rex"}
         assert bystander.poll() is None
-    assert url != before.url
-    assert ask(f"{url}/kept/_doc/1")["_source"] == {"keyword": "Rex"}
+        assert select.select([stranger], [], [], 0)[0] == []
+    assert node.status().url != before.url
+    assert urlsplit(node.start()).password != urlsplit(old_url).password
 
-    Layout(before.data.parent).pid.write_bytes(b"\0\xff")
-    assert pictag_engine(before.data.parents[1], "stop") == "The local node has stopped.\n"
-    assert (node.status().running, node.stop()) == (False, False)
+
+def test_a_deliberate_stop_stays_a_stop_and_a_damaged_index_is_named(first_use):
+    node = first_use[0]
+    url, layout = node.start(), Layout(node.status().data.parent)
+    engine = node.engine().impatient()
+    engine.request("PUT", "/lost/_doc/1", {"keyword": "Rex"})
+    uuid = engine.request("GET", "/lost")["lost"]["settings"]["index"]["uuid"]
+    layout.pid.write_bytes(b"\0\xff")
+    assert pictag_engine(layout.root.parent, "stop") == "The local node has stopped.\n"
+    with pytest.raises(DcmrmError, match="was stopped"):
+        engine.request("GET", "/")
+    assert (node.status().running, node.stop(), node.refuses_strangers()) == (False, False, None)
+
+    shutil.rmtree(next(layout.data.rglob(uuid)) / "0")
+    progress = Notes()
+    assert LocalNode(layout.root.parent, progress).start() == url
+    (note,) = progress.notes
+    assert "cannot open lost:" in note
+    assert "drop" not in note
+    assert engine.request("DELETE", "/lost")["acknowledged"]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
@@ -157,11 +266,10 @@ def test_an_ordinary_user_without_a_home_folder_runs_the_node(home):
     with tempfile.TemporaryDirectory() as folder:
         own = Path(folder)
         shutil.copytree(LocalNode(home).install(), Layout(own / "node").runtime, symlinks=True)
-        for path in (own, own / "node"):
-            os.chown(path, 4321, 4321)
-        process = command(own, python, **account)
+        for path in (own, *own.rglob("*")):
+            os.chown(path, 4321, 4321, follow_symlinks=False)
         try:
-            url = process.communicate()[0].strip()
+            url = command(own, python, **account).communicate()[0].strip()
             assert ask(url)["version"]["distribution"] == "opensearch"
             assert set(psutil.Process(LocalNode(own).status().pid).uids()) == {4321}
         finally:
@@ -202,7 +310,8 @@ def test_a_failed_download_gives_the_cause_and_the_remedy(tmp_path, monkeypatch)
     assert not LocalNode(tmp_path).status().installed
 
 
-def test_a_node_that_dies_while_starting_says_why(tmp_path):
+def test_a_node_that_dies_while_starting_says_why(tmp_path, monkeypatch):
+    monkeypatch.setattr(gate, "install_gate", lambda *_: None)
     java = Layout(tmp_path / "node").java
     java.parent.mkdir(parents=True)
     Layout(tmp_path / "node").server.mkdir(parents=True)

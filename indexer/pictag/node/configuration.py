@@ -1,10 +1,10 @@
-"""The node's settings and command line, made for one person's computer."""
+"""The node's files, settings and command line, made for one person's computer."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
-from pictag.node.layout import Layout
-
+VERSION = "3.5.0"
 MAIN_CLASS = "org.opensearch.bootstrap.OpenSearch"
 
 JAVA_OPTIONS = (
@@ -51,6 +51,58 @@ logger.deprecation.level = error
 """
 
 
+@dataclass(frozen=True)
+class Layout:
+    """The paths under one node's folder. Only `data` cannot be made again."""
+
+    root: Path
+
+    @property
+    def runtime(self) -> Path:
+        """The conda prefix with OpenSearch and its Java."""
+        return self.root / f"opensearch-{VERSION}"
+
+    @property
+    def java(self) -> Path:
+        return self.runtime / "lib" / "jvm" / "bin" / "java"
+
+    @property
+    def server(self) -> Path:
+        return self.runtime / "libexec" / "opensearch"
+
+    @property
+    def unused_modules(self) -> Path:
+        """The server's modules that the node does not load. A plugin may need one of them."""
+        return self.server / "unused-modules"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def run(self) -> Path:
+        """The settings and temporary files of one launch, made anew for each."""
+        return self.root / "run"
+
+    @property
+    def log(self) -> Path:
+        return self.root / "engine.log"
+
+    @property
+    def ports(self) -> Path:
+        """Where the node writes `host:port` once it listens."""
+        return self.run / "http.ports"
+
+    @property
+    def pid(self) -> Path:
+        """There from a launch until a deliberate stop, so a node that is gone while it is there has died."""
+        return self.root / "pid"
+
+    @property
+    def secret(self) -> Path:
+        return self.root / "secret"
+
+
 def engine_settings(name: str, last_port: int | None) -> dict[str, str]:
     """What goes into opensearch.yml. `name` is the cluster's, and tells this node from any other."""
     return {
@@ -63,6 +115,9 @@ def engine_settings(name: str, last_port: int | None) -> dict[str, str]:
         # port from the last one on, which keeps the URL stable.
         "http.port": f"{last_port}-65535" if last_port and last_port < 65_000 else "0",
         "transport.port": "0",
+        # Gate.java: HTTP wants the secret, and the binary protocol opens no port.
+        "http.type": "pictag",
+        "transport.type": "pictag",
         "node.portsfile": "true",
         # The defaults are percentages, which would refuse writes with 100 GB free on a 2 TB disk.
         "cluster.routing.allocation.disk.watermark.low": "500mb",
@@ -81,22 +136,18 @@ def write_config(layout: Layout, settings: dict[str, str]) -> None:
     (layout.run / "config" / "log4j2.properties").write_text(LOGGING, encoding="utf-8")
 
 
-def ports_file(layout: Layout) -> Path:
-    """Where the node writes `host:port` once it listens."""
-    return layout.run / "http.ports"
-
-
 def marker(name: str) -> str:
     """The argument by which the node's process is known."""
     return f"-Dpictag.node={name}"
 
 
-def command(layout: Layout, name: str) -> list[str]:
+def command(layout: Layout, name: str, *java_options: str) -> list[str]:
     """The command line, to be run in `layout.server`."""
     return [
         str(layout.java),
         marker(name),
         *JAVA_OPTIONS,
+        *java_options,
         f"-Djava.io.tmpdir={layout.run / 'tmp'}",
         f"-XX:ErrorFile={layout.run / 'crash.log'}",
         f"-Dopensearch.path.home={layout.server}",
