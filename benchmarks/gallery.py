@@ -7,6 +7,7 @@ import argparse
 import http.client
 import json
 import os
+import secrets
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from pictag.tagging.retag import retag
 PAGE = 20
 ROUNDS = 300
 NAME = "Rex 1"
+TOKEN = secrets.token_urlsafe()
 
 
 def main() -> None:
@@ -36,7 +38,9 @@ def main() -> None:
     retag(collection)
     print(f"{photos:,} photos on {hardware()}")
     command = [sys.executable, "-m", "pictag", "serve", "--json", "--port", "0", "--index", collection.name]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, env=os.environ | {"PICTAG_TOKEN": TOKEN}
+    ) as server:
         try:
             connection = http.client.HTTPConnection(
                 urlsplit(json.loads(server.stdout.readline())["url"]).netloc
@@ -51,7 +55,7 @@ def main() -> None:
 
 
 def ask(connection, path, body=None):
-    headers = {"content-type": "application/json"}
+    headers = {"content-type": "application/json", "authorization": f"Bearer {TOKEN}"}
     connection.request("POST" if body else "GET", f"/api/{path}", body and json.dumps(body), headers)
     response = connection.getresponse()
     answer = json.loads(response.read())

@@ -46,7 +46,8 @@ def serving(collection, *arguments, **options):
     thread = threading.Thread(target=server.run)
     thread.start()
     try:
-        with Client(base_url=server.url, trust_env=False, timeout=120) as client:
+        signed = {"authorization": f"Bearer {server.token}"}
+        with Client(base_url=server.url, headers=signed, trust_env=False, timeout=120) as client:
             client.server = server
             yield client
     finally:

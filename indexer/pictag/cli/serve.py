@@ -18,12 +18,12 @@ def serve(
     shared: Shared,
     host: Annotated[
         str,
-        typer.Option(help="The address to listen on. Any but the loopback needs a token: see PICTAG_TOKEN."),
+        typer.Option(help="The address to listen on."),
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Also answer to this host name, as behind a proxy. Needs a token."),
+        typer.Option(metavar="NAME", help="Also answer to this host name, as behind a proxy."),
     ] = None,
     open_browser: Annotated[bool, typer.Option("--open", help="Open the gallery in the browser.")] = False,
 ) -> None:
@@ -34,9 +34,8 @@ def serve(
 
     own_token = os.environ.get("PICTAG_TOKEN") or None
     server = Server(shared.collection, host, port, token=own_token, allowed_hosts=allow_host or ())
-    entrance = f"{server.url}?{urlencode({'token': server.token})}" if server.token else server.url
     # A token that was made up is shown this once. The owner's own stays out of whatever keeps the output.
-    url = server.url if own_token else entrance
+    url = server.url if own_token else f"{server.url}?{urlencode({'token': server.token})}"
     if shared.json:
         print_json({"url": url})
     else:
@@ -44,6 +43,6 @@ def serve(
         say(f"{'Add ?token= and your token to it once. ' if own_token else ''}Press Ctrl-C to stop.")
     sys.stdout.flush()
     if open_browser:
-        threading.Thread(target=webbrowser.open, args=(entrance,), daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=(server.invitation(),), daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run()

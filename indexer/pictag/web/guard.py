@@ -2,14 +2,17 @@
 
 import hmac
 import ipaddress
+import os
 import re
 import secrets
 import socket
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+import psutil
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -34,25 +37,25 @@ _HEADERS = [
 ]
 
 
-@dataclass(frozen=True)
 class Access:
-    """Without a token, the gallery answers to the loopback's names alone."""
+    """The token of a gallery on this IP address, made up unless it is given, and what may stand in for it.
 
-    token: str | None = None
-    hosts: frozenset[str] = frozenset()
-    """The further names, in lower case, by which a holder of the token may reach it."""
+    A browser sends a host's cookies to all its ports, and so to any other user's server there. It therefore never
+    holds the token, but two halves that work only together: a cookie, and a key in the page's own storage.
+    """
 
-    @classmethod
-    def at(cls, address: str, token: str | None = None, allowed_hosts: Sequence[str] = ()) -> "Access":
-        """For a gallery on this IP address. Where others can reach it and no token is given, one is made up."""
+    def __init__(self, address: str, token: str | None = None, allowed_hosts: Sequence[str] = ()) -> None:
         if token is not None and not _TOKEN.fullmatch(token):
             raise UsageError("The token must be 16 to 200 letters, digits or any of ._~+/=-. Choose another.")
-        is_exposed = bool(allowed_hosts) or not ipaddress.ip_address(address).is_loopback
-        machine = socket.gethostname()
-        return cls(
-            token or (secrets.token_urlsafe(24) if is_exposed else None),
-            frozenset(name.lower() for name in (machine, f"{machine}.local", *allowed_hosts)),
+        self.token = token or secrets.token_urlsafe(24)
+        self.cookie, self.key = (
+            hmac.new(self.token.encode(), half, "sha256").hexdigest() for half in (b"c", b"k")
         )
+        self.tickets: set[str] = set()
+        """Each lets in one browser, if that runs as the gallery's own user."""
+        self._is_shared = bool(token or allowed_hosts) or not ipaddress.ip_address(address).is_loopback
+        machine = socket.gethostname()
+        self._hosts = {name.lower() for name in (machine, f"{machine}.local", *allowed_hosts)}
 
     def allows(self, host: str) -> bool:
         """A page of another site can point its own name at this machine, but it cannot pose as an address."""
@@ -63,11 +66,8 @@ class Access:
         if name == "localhost":
             return True
         with suppress(ValueError):
-            return ipaddress.ip_address(name).is_loopback or self.token is not None
-        return self.token is not None and name in self.hosts
-
-    def accepts(self, token: str) -> bool:
-        return self.token is None or hmac.compare_digest(token.encode(), self.token.encode())
+            return ipaddress.ip_address(name).is_loopback or self._is_shared
+        return self._is_shared and name in self._hosts
 
 
 class Guard:
@@ -114,16 +114,19 @@ class Guard:
         return None
 
     def _check_token(self, request: Request) -> Response | None:
-        if self._access.token is None:
-            return None
-        # Browsers share cookies between the ports of a host.
-        cookie = f"pictag-token-{request.scope['server'][1]}"
+        access, query, path = self._access, request.query_params, request.scope["path"]
         # A plus sign that was pasted into an address arrives as a space.
-        pasted = request.query_params.get("token", "").replace(" ", "+")
-        if request.method == "GET" and self._access.accepts(pasted):
-            return _remember(request, cookie, self._access.token)
+        if request.method == "GET" and (
+            _equal(query.get("token", "").replace(" ", "+"), access.token) or self._takes_ticket(request)
+        ):
+            return _remember(request, access)
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if self._access.accepts(bearer if scheme.lower() == "bearer" else request.cookies.get(cookie, "")):
+        cookie = request.cookies.get(_cookie_name(request), "")
+        if _equal(bearer if scheme.lower() == "bearer" else cookie, access.token):
+            return None
+        shows_nothing = not path.startswith("/api/") or path == "/api/openapi.json"
+        key = request.headers.get("pictag-key") or query.get("key", "")
+        if _equal(cookie, access.cookie) and (shows_nothing or _equal(key, access.key)):
             return None
         refusal = problem(
             "unauthorized",
@@ -132,6 +135,45 @@ class Guard:
         )
         refusal.headers["www-authenticate"] = "Bearer"
         return refusal
+
+    def _takes_ticket(self, request: Request) -> bool:
+        """A ticket is on the browser's command line, where every user can read it."""
+        ticket = request.query_params.get("ticket")
+        # That header makes the server report another client than the one that is connected.
+        if ticket not in self._access.tickets or "x-forwarded-for" in request.headers:
+            return False
+        if not _is_own_connection(request.scope["client"], request.scope["server"]):
+            return False
+        self._access.tickets.remove(ticket)
+        return True
+
+
+def _is_own_connection(client: tuple[str, int], server: tuple[str, int]) -> bool:
+    """Whether a program of this user on this computer has made it. Root counts too: it relays for WSL."""
+    if client[0] != server[0] and not ipaddress.ip_address(client[0]).is_loopback:
+        return False
+    if sys.platform == "linux":
+        tables = "".join(table.read_text() for table in Path("/proc/net").glob("tcp*"))
+        # A row has both addresses, the state (01 is established), three more columns and the user.
+        row = rf":{client[1]:04X} \w+:{server[1]:04X} (\w+)(?: +\S+){{3}} +(\d+)"
+        states, users = zip(("", "0"), *re.findall(row, tables), strict=True)
+        return "01" in states and set(users) <= {"0", str(os.geteuid())}
+    user = psutil.Process().username()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.username() == user and any(
+                own.laddr == tuple(client) for own in process.net_connections()
+            ):
+                return True
+    return False
+
+
+def _equal(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(), secret.encode())
+
+
+def _cookie_name(request: Request) -> str:
+    return f"pictag-token-{request.scope['server'][1]}"
 
 
 def _check_length(request: Request) -> Response | None:
@@ -142,11 +184,19 @@ def _check_length(request: Request) -> Response | None:
     return None
 
 
-def _remember(request: Request, cookie: str, token: str) -> Response:
-    """Move the token from the address, which people bookmark and pass on, into a cookie."""
-    query = request.url.remove_query_params("token").query
+def _remember(request: Request, access: Access) -> Response:
+    """Take the token out of the address, which people bookmark and pass on. The page's script takes the key out."""
+    address = request.url.remove_query_params(["token", "ticket"])
+    is_browser = "text/html" in request.headers.get("accept", "")
+    query = (address.include_query_params(key=access.key) if is_browser else address).query
     # A target that starts with two slashes would name another host.
     path = quote("/" + request.scope["path"].lstrip("/"))
     response = RedirectResponse(f"{path}?{query}" if query else path, 303)
-    response.set_cookie(cookie, token, _COOKIE_SECONDS, secure=request.url.scheme == "https", httponly=True)
+    response.set_cookie(
+        _cookie_name(request),
+        access.cookie if is_browser else access.token,
+        _COOKIE_SECONDS,
+        secure=request.url.scheme == "https",
+        httponly=True,
+    )
     return response

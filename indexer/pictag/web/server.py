@@ -1,27 +1,46 @@
 """Serving the gallery."""
 
+import asyncio
 import errno
 import ipaddress
+import logging
+import mimetypes
 import os
+import secrets
 import socket
-from collections.abc import Sequence
+import threading
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import uvicorn
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp
 
 from dcmrm.errors import DcmrmError, UsageError
 from pictag.collection import Collection
-from pictag.web.app import create_app
-from pictag.web.guard import Access
+from pictag.web.api import corrections, photos, search, words
+from pictag.web.errors import HANDLED, Problem, answer_error
+from pictag.web.gallery import Gallery
+from pictag.web.guard import MAX_BODY_BYTES, Access, Guard
 
+logger = logging.getLogger(__name__)
+
+_STATIC = Path(__file__).with_name("static")
+_PAGES = ("/", "/words", "/review")
 _SHUTDOWN_SECONDS = 5
 
 
 class Server:
     """Making one takes the port. Port 0 is any free one.
 
-    A token is needed on an address other than the loopback, and with `allowed_hosts`, which are for a proxy or
-    a name on the network. Where it is needed and not given, one is made up.
+    Every request needs `token`, which is made up unless it is given. `allowed_hosts` are for a proxy or a name on
+    the network.
     """
 
     def __init__(
@@ -37,16 +56,19 @@ class Server:
         bound = ipaddress.ip_address(address[0])
         # A name that leads to the network is one that people there will use.
         names = allowed_hosts if bound.is_loopback else [*allowed_hosts, host]
-        access = Access.at(address[0], token, names)
+        self._access = Access(address[0], token, names)
         self._socket = _listen(family, address)
         shown = (
             socket.gethostname() if bound.is_unspecified else f"[{bound}]" if bound.version == 6 else bound
         )
         self.url = f"http://{shown}:{self._socket.getsockname()[1]}/"
-        self.token = access.token
+        self.token = self._access.token
+        self._gallery = Gallery(collection)
+        self._running = threading.RLock()
         # An access log would hold the token and the owner's searches.
         config = uvicorn.Config(
-            create_app(collection, access),
+            _application(self._gallery, self._access),
+            log_config=None,
             log_level="error",
             access_log=False,
             server_header=False,
@@ -57,14 +79,75 @@ class Server:
         )
         self._server = uvicorn.Server(config)
 
+    def invitation(self) -> str:
+        """An address to open a browser with. It works once, and only for this user on this computer."""
+        self._access.tickets.add(ticket := secrets.token_urlsafe(24))
+        return f"{self.url}?ticket={ticket}"
+
     def run(self) -> None:
-        """Answer until Ctrl-C, SIGTERM or `stop`."""
-        with self._socket:
-            self._server.run([self._socket])
+        """Answer until Ctrl-C, SIGTERM or `stop`. Every thread that it has started ends before it returns."""
+        with self._running, self._socket, ThreadPoolExecutor(1, "warm-up") as background:
+            if self._server.should_exit:
+                return
+            warming = background.submit(self._gallery.warm_up)
+            warming.add_done_callback(_log_failure)
+            try:
+                with asyncio.Runner() as runner:
+                    loop = runner.get_loop()
+                    runner.run(self._server.serve([self._socket]))
+            finally:
+                # AnyIO tells the threads that ran a loop's requests to end, and does not wait for them.
+                for thread in threading.enumerate():
+                    if getattr(thread, "loop", None) is loop:
+                        thread.join()
 
     def stop(self) -> None:
-        """Make `run` return, from any thread."""
+        """Make `run` return. From another thread than the one that runs it, wait for that."""
         self._server.should_exit = True
+        with self._running:
+            pass
+
+
+def _log_failure(warming: Future[None]) -> None:
+    if error := warming.exception():
+        logger.error("The gallery could not warm up.", exc_info=error)
+
+
+def _application(gallery: Gallery, access: Access) -> ASGIApp:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        gallery.teacher.close()
+
+    app = FastAPI(
+        title="pictag",
+        version=version("pictag"),
+        lifespan=lifespan,
+        openapi_url="/api/openapi.json",
+        # FastAPI's own documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        # Traces would hold the owner's searches, so no variable of the environment may turn them on.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+        max_body_size=MAX_BODY_BYTES,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"default": {"model": Problem, "description": "Any failure."}},
+        exception_handlers=dict.fromkeys(HANDLED, answer_error),
+    )
+    app.state.gallery = gallery
+    for routes in (search, photos, corrections, words):
+        app.include_router(routes.router, prefix="/api")
+    for path in _PAGES:
+        app.add_api_route(path, _page, methods=["GET", "HEAD"], include_in_schema=False)
+    # Windows takes this from its registry, where it is often wrong, and browsers then refuse the modules.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return Guard(app, access)
+
+
+async def _page() -> FileResponse:
+    return FileResponse(_STATIC / "index.html")
 
 
 def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, Any]:

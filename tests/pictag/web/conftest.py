@@ -1,5 +1,6 @@
 import shutil
 import uuid
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -77,7 +78,10 @@ def new_page(browser):
         page.on("dialog", faults.append)
         page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
         page.on("console", lambda own: "Content Security Policy" in own.text and faults.append(own.text))
-        page.goto(url + path)
+        address = urlsplit(url + path)
+        page.goto(
+            address._replace(query=f"{address.query}&token={gallery.server.token}".lstrip("&")).geturl()
+        )
         return page
 
     yield open_page

@@ -2,11 +2,14 @@
 
 import os
 import sys
+import threading
+import time
 
 import pytest
 
 from pictag.collection import Collection
 from pictag.store.store import drop
+from pictag.web.gallery import Gallery
 from tests.support.gallery import serving
 from tests.support.proxy import Exchange, proxy
 
@@ -44,6 +47,25 @@ def test_says_that_the_engine_is_down_and_carries_on_after(library):
         assert relay.url in response.json()["detail"]
         faults.clear()
         assert list(gallery.ids()) == ["a.jpg"]
+
+
+def test_no_thread_outlives_the_server(library, monkeypatch):
+    library.add("a.jpg")
+    library.index()
+    asked, warm_up = threading.Event(), Gallery.warm_up
+
+    def slowly(gallery):
+        asked.wait()
+        time.sleep(1)
+        warm_up(gallery)
+
+    monkeypatch.setattr(Gallery, "warm_up", slowly)
+    before = set(threading.enumerate())
+    with serving(library.collection) as gallery:
+        assert list(gallery.ids()) == ["a.jpg"]
+        asked.set()
+        gallery.server.stop()
+        assert [thread for thread in set(threading.enumerate()) - before if "(run)" not in thread.name] == []
 
 
 def test_a_file_that_is_gone_or_replaced_is_not_served(library):

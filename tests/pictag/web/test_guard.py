@@ -1,12 +1,17 @@
 import json
 import logging
+import os
+import shutil
 import signal
 import socket
+import subprocess
+from types import SimpleNamespace
 
 import httpx2
 import pytest
 
 from dcmrm.errors import UsageError
+from pictag.web import guard
 from pictag.web.guard import MAX_BODY_BYTES, Access
 from pictag.web.server import Server
 from tests.support.gallery import serving
@@ -82,18 +87,59 @@ def test_a_form_cannot_correct(gallery):
     assert response.status_code == 400
 
 
-@pytest.mark.parametrize("path", ["/static/%2e%2e/app.py", "/static/..%2fguard.py", "/docs", "/redoc"])
+@pytest.mark.parametrize("path", ["/static/%2e%2e/server.py", "/static/..%2fguard.py", "/docs", "/redoc"])
 def test_serves_nothing_else(gallery, path):
     assert gallery.get(path).status_code == 404
 
 
 @pytest.mark.parametrize(
-    "path", ["/", "/static/js/main.js", "/api/openapi.json", "/?token=wrong", "/?token=é"]
+    "path",
+    ["/", "/static/js/main.js", "/api/openapi.json", "/?token=wrong", "/?token=é", "/?ticket=", "/?key="],
 )
-def test_needs_the_token(locked, path):
-    assert locked.get(path).status_code == 401
-    assert locked.get(path, headers={"authorization": f"Bearer {TOKEN[:-1]}"}).status_code == 401
-    assert locked.get(path, headers={"authorization": f"Bearer {TOKEN}"}).status_code == 200
+@pytest.mark.parametrize("kind", ["gallery", "locked"])
+def test_needs_the_token_on_the_loopback_too(request, kind, path):
+    client = request.getfixturevalue(kind)
+    assert httpx2.get(client.server.url + path[1:], trust_env=False).status_code == 401
+    assert (
+        client.get(path, headers={"authorization": f"Bearer {client.server.token[:-1]}"}).status_code == 401
+    )
+    assert client.get(path).status_code == 200
+
+
+def test_neither_half_of_a_browsers_sign_in_opens_the_api_alone(gallery):
+    url, token = gallery.server.url, gallery.server.token
+    with httpx2.Client(base_url=url, trust_env=False) as browser:
+        welcome = browser.get("/", params={"token": token}, headers={"accept": "text/html"})
+        key = welcome.headers["location"].removeprefix("/")
+        assert token not in str(welcome.headers.items())
+        assert browser.get("/").status_code == 200
+        assert browser.get(f"/api/status{key}").json()["error"] == "no_index"
+        assert browser.get("/api/status").status_code == 401
+        (cookie,) = browser.cookies.values()
+        assert browser.get("/api/status", params={"key": cookie}).status_code == 401
+    assert httpx2.get(f"{url}api/status{key}", trust_env=False).status_code == 401
+
+
+def test_an_invitation_works_once(gallery):
+    address = gallery.server.invitation()
+    assert gallery.server.token not in address
+    assert httpx2.get(address, headers={"x-forwarded-for": "127.0.0.1"}, trust_env=False).status_code == 401
+    assert [httpx2.get(address, trust_env=False).status_code for _ in range(2)] == [303, 401]
+
+
+def test_other_systems_know_their_own_users_connection_too(gallery, monkeypatch):
+    monkeypatch.setattr(guard, "sys", SimpleNamespace(platform="darwin"))
+    assert httpx2.get(gallery.server.invitation(), trust_env=False).status_code == 303
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("curl"), reason="needs root and curl")
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_another_user_can_neither_use_an_invitation_nor_spoil_it(gallery, monkeypatch, platform):
+    monkeypatch.setattr(guard, "sys", SimpleNamespace(platform=platform))
+    address = gallery.server.invitation()
+    answer = subprocess.check_output(["curl", "-s", "--noproxy", "*", address], user=4321)
+    assert json.loads(answer)["error"] == "unauthorized"
+    assert httpx2.get(address, trust_env=False).status_code == 303
 
 
 def test_the_token_moves_into_a_cookie_and_into_no_log(locked, caplog):
@@ -115,24 +161,8 @@ def test_a_token_opens_addresses_and_named_hosts_only(locked, host, status):
     assert locked.get("/", headers={"host": host, "authorization": f"Bearer {TOKEN}"}).status_code == status
 
 
-def test_named_hosts_do_not_count_without_a_token():
-    assert not Access(None, frozenset({"photos.example"})).allows("photos.example")
-
-
-@pytest.mark.parametrize(
-    ("address", "hosts", "needs_token"),
-    [
-        ("127.0.0.1", [], False),
-        ("::1", [], False),
-        ("0.0.0.0", [], True),
-        ("192.0.2.1", [], True),
-        ("::", [], True),
-        ("127.0.0.1", ["photos.example"], True),
-    ],
-)
-def test_a_token_is_made_up_wherever_others_can_reach(address, hosts, needs_token):
-    tokens = {Access.at(address, allowed_hosts=hosts).token for _ in range(2)}
-    assert len(tokens) == 2 if needs_token else tokens == {None}
+def test_each_gallery_makes_up_its_own_token():
+    assert Access("127.0.0.1").token != Access("127.0.0.1").token
 
 
 def test_a_weak_token_is_refused(collection):
@@ -152,6 +182,22 @@ def test_serve_prints_its_url_but_not_the_owners_token(pictag):
         process.send_signal(signal.SIGINT)
     assert (*process.communicate(timeout=60), process.returncode) == ("", "", 0)
     assert "token" not in url
+
+
+def test_serve_opens_the_browser_in_one_step_with_no_token_on_its_command_line(pictag, tmp_path):
+    browser = tmp_path / "browser"
+    browser.write_text('#!/bin/sh\necho "$@"\n')
+    browser.chmod(0o755)
+    pictag.environment["BROWSER"] = str(browser)
+    process = pictag.start("serve", "--port", "0", "--json", "--open")
+    try:
+        printed, opened = json.loads(process.stdout.readline())["url"], process.stdout.readline().strip()
+        assert printed.partition("?token=")[2] not in opened
+        for address in (opened, printed):
+            assert httpx2.get(address, trust_env=False, follow_redirects=True, timeout=60).status_code == 200
+    finally:
+        process.send_signal(signal.SIGINT)
+    assert (*process.communicate(timeout=60), process.returncode) == ("", "", 0)
 
 
 def test_a_busy_port_is_a_clear_error(pictag):

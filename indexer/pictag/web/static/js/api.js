@@ -1,6 +1,18 @@
 // The JSON API (docs/gallery.md).
 
-import { withQuery } from "./route.js";
+import { changed, parameters, withQuery } from "./route.js";
+
+// The cookie reaches every port of this host, so the API also wants this key, which only this port's pages can read.
+const { key: newKey } = parameters();
+if (newKey) {
+  localStorage.setItem("key", newKey);
+  history.replaceState(history.state, "", changed({ key: null }));
+}
+
+const key = () => localStorage.getItem("key") ?? "";
+
+/** For an `img` or a link, which cannot send a header. */
+export const signedUrl = (path, values) => withQuery(`/api/${path}`, { ...values, key: key() });
 
 export class ApiError extends Error {
   constructor(code, message) {
@@ -9,9 +21,9 @@ export class ApiError extends Error {
   }
 }
 
-export const get = (path, parameters, signal) => request(withQuery(path, parameters), { signal });
+export const get = (path, values, signal) => request(withQuery(path, values), { signal });
 export const remove = (path) => request(path, { method: "DELETE" });
-export const pictureUrl = (id, kind = "thumbnail") => `/api/photos/${encodeURIComponent(id)}/${kind}`;
+export const pictureUrl = (id, kind = "thumbnail") => signedUrl(`photos/${encodeURIComponent(id)}/${kind}`);
 
 export function post(path, body) {
   return request(path, {
@@ -32,7 +44,8 @@ export async function pictureProblem(id) {
 async function request(path, options) {
   let response;
   try {
-    response = await fetch(`/api/${path}`, { priority: "high", ...options });
+    const headers = { ...options.headers, "pictag-key": key() };
+    response = await fetch(`/api/${path}`, { priority: "high", ...options, headers });
   } catch {
     options.signal?.throwIfAborted();
     throw new ApiError("server_down", "The gallery does not answer. Start it again with `pictag serve`.");

@@ -3,7 +3,7 @@
 import * as api from "../api.js";
 import { fill, h, section } from "../dom.js";
 import { count, number } from "../format.js";
-import { go, reviewUrl, withQuery, wordUrl } from "../route.js";
+import { go, reviewUrl, wordUrl } from "../route.js";
 
 const SHOWN = 300;
 
@@ -80,7 +80,7 @@ function list(title, words, url) {
   );
 }
 
-const coverUrl = (word) => withQuery("/api/word/cover", { word });
+const coverUrl = (word) => api.signedUrl("word/cover", { word });
 const blank = ({ target }) => target.replaceWith(h("span.blank"));
 const size = ({ tagged, keyworded }) => Math.max(tagged, keyworded);
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
