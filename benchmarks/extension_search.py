@@ -27,7 +27,7 @@ from pictag.extension.analysis import Request
 from pictag.extension.history import undo
 from pictag.extension.run import extend
 from pictag.media.read import open_picture
-from pictag.photo import StoredFile, StoredPhoto
+from pictag.photo import EMBEDDING, Extraction, StoredFile, StoredPhoto
 from pictag.store.schema import IndexSettings
 from pictag.store.store import Store, drop
 from pictag.tagging.retag import retag
@@ -61,7 +61,16 @@ def indexed(
         if vector is None:
             vector = encoder.encode_picture(open_picture(str(folder / name), encoder.side))
         file = StoredFile(f"/{name}", "", keywords=tuple(Keyword(word, "file") for word in own))
-        photos.append(StoredPhoto(name, name, 1, 1, encoder.recipe, pack_vector(vector), (file,)))
+        photos.append(
+            StoredPhoto(
+                name,
+                name,
+                1,
+                1,
+                {EMBEDDING: Extraction(encoder.recipe, packed_vector=pack_vector(vector))},
+                (file,),
+            )
+        )
     settings = IndexSettings(encoder.name, encoder.recipe, encoder.dimensions, encoder.metric, top)
     try:
         store = Store.create(collection.engine, collection.name, settings)

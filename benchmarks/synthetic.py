@@ -9,7 +9,7 @@ from dcmrm.arrays import Floats, pack_vector
 from dcmrm.engine.documents import batches
 from dcmrm.words import Keyword, Word
 from pictag.collection import Collection
-from pictag.photo import StoredFile, StoredPhoto
+from pictag.photo import EMBEDDING, Extraction, StoredFile, StoredPhoto
 from pictag.store.schema import IndexSettings
 from pictag.store.store import Store, drop
 from pictag.tagging.annotator import vocabulary_of
@@ -57,4 +57,6 @@ def _photos(
         )
         digest = hashlib.sha256(f"{seed} {number}".encode()).hexdigest()
         packed = pack_vector(vector / np.linalg.norm(vector))
-        yield StoredPhoto(digest, digest[:32], 6000, 4000, recipe, packed, (file,))
+        yield StoredPhoto(
+            digest, digest[:32], 6000, 4000, {EMBEDDING: Extraction(recipe, packed_vector=packed)}, (file,)
+        )

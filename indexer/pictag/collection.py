@@ -15,6 +15,7 @@ from pictag.home import close_home, make_home
 from pictag.node.local import LocalNode
 from pictag.photo import AnyPath
 from pictag.store.indices import check_name
+from pictag.store.migration import upgrade
 from pictag.store.rebuild import recover
 from pictag.store.store import Store
 
@@ -58,7 +59,20 @@ class Collection:
 
     @cached_property
     def store(self) -> Store:
-        return Store.open(self.engine, self.name)
+        """In today's format, to which an earlier release's index is upgraded first."""
+        # The upgrade ends with a retag, which asks for the store too.
+        store = self.store = Store.open(self.engine, self.name)
+        try:
+            upgrade(store, self.progress, self._retag)
+        except BaseException:
+            self.forget_store()
+            raise
+        return store
+
+    def _retag(self) -> None:
+        from pictag.tagging.retag import retag_if_needed
+
+        retag_if_needed(self)
 
     def writable_store(self) -> Store:
         """The store as it is now, ready for writes."""

@@ -1,16 +1,41 @@
 """What is stored of a photo."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
-import numpy as np
-
-from dcmrm.arrays import Floats
+from dcmrm.arrays import Floats, unpack_vector
 from dcmrm.words import Keyword, word_key
 
 AnyPath = str | os.PathLike[str]
-FileState = Literal["present", "missing", "replaced"]
+FileState = Literal["present", "missing", "replaced", "excluded"]
+
+EMBEDDING = "embedding"
+"""The extractor whose vector the model reads. Its version is the encoder's recipe."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of a photo, such as a region, a face or a frame."""
+
+    kind: str
+    box: tuple[float, ...] | None = None
+    """Left, top, width and height, as fractions of the upright picture."""
+    time: float | None = None
+    """Seconds from the start of a clip."""
+    packed_vector: bytes = b""
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """What one version of an extractor found."""
+
+    version: str
+    fields: Mapping[str, list[str]] = field(default_factory=dict)
+    """Texts by the name of their field. A search finds them, alone or as `field:text`."""
+    packed_vector: bytes = b""
+    parts: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -21,7 +46,7 @@ class StoredFile:
     stamp: str
     """While this stays the same, the file is not read again."""
     state: FileState = "present"
-    """`replaced`: the path now holds another photo."""
+    """`replaced`: the path now holds another photo. `excluded`: the last run was told to leave it out."""
     taken: str | None = None
     location: tuple[float, float] | None = None
     camera: str | None = None
@@ -33,6 +58,13 @@ class StoredFile:
     """The words of its file and folder names."""
     context: tuple[str, ...] = ()
     """What saved pages say around it."""
+    extractions: Mapping[str, Extraction] = field(default_factory=dict)
+    """Of the extractors that need only metadata, by their names."""
+
+    @property
+    def is_current(self) -> bool:
+        """Whether it is present or may come back."""
+        return self.state in ("present", "missing")
 
 
 @dataclass(frozen=True)
@@ -63,12 +95,11 @@ class StoredPhoto:
 
     id: str
     picture: str
-    """A digest of its pixels, which an edit of the metadata leaves alone."""
+    """A digest of its pixels with their orientation, which other edits of the metadata leave alone."""
     width: int
     height: int
-    recipe: str
-    packed_vector: bytes
-    """See `pack_vector`."""
+    extractions: Mapping[str, Extraction]
+    """Of the extractors that need a picture, by their names."""
     files: tuple[StoredFile, ...] = ()
     added_keywords: tuple[Keyword, ...] = ()
     """From labels files and `confirm`."""
@@ -78,8 +109,12 @@ class StoredPhoto:
     annotation: Annotation = Annotation()
 
     @property
+    def recipe(self) -> str:
+        return self.extractions[EMBEDDING].version
+
+    @property
     def vector(self) -> Floats:
-        return np.frombuffer(self.packed_vector, "<f2").astype(np.float32)
+        return unpack_vector(self.extractions[EMBEDDING].packed_vector)
 
     @property
     def is_corrected(self) -> bool:
@@ -87,8 +122,7 @@ class StoredPhoto:
 
     @property
     def current_files(self) -> list[StoredFile]:
-        """The files that are present or may come back."""
-        return [file for file in self.files if file.state != "replaced"]
+        return [file for file in self.files if file.is_current]
 
     @property
     def present_files(self) -> list[StoredFile]:

@@ -7,3 +7,7 @@ class DcmrmError(Exception):
 
 class UsageError(DcmrmError):
     """An argument that can never work, whatever the state of the files and the engine."""
+
+
+class NotFound(DcmrmError):
+    """There is no such index, photo, word, file or correction."""

@@ -1,6 +1,8 @@
 """A folder of drawn photos and its index, by the quick encoder and a short lexicon."""
 
+from dcmrm.arrays import pack_vector
 from pictag.exchange.photo_records import records, show
+from pictag.photo import EMBEDDING, Extraction
 from pictag.sync.indexing import index
 from tests.support.pictures import save_photo
 
@@ -41,3 +43,8 @@ class Library:
 
     def stored(self):
         return [found.photo for found in self.collection.store.photos.scan()]
+
+
+def embedded(recipe, vector):
+    """The extractions of a made-up photo."""
+    return {EMBEDDING: Extraction(recipe, packed_vector=pack_vector(vector))}

@@ -12,7 +12,7 @@ from dcmrm.engine.connection import Connection
 from dcmrm.engine.refusals import EngineError
 from dcmrm.errors import DcmrmError
 from dcmrm.model.tagger import Model
-from pictag.admin.status import model_state, to_encode
+from pictag.admin.status import model_state
 from pictag.collection import Collection
 from pictag.encoders.store import ModelStore
 from pictag.store import indices
@@ -222,7 +222,7 @@ def check_encoder(collection: Collection, store: Store) -> Iterator[Finding]:
     else:
         encoder.load()
         yield Finding("encoder", "ok", f"{encoder.name} loads.")
-    if waiting := store.photos.documents.count(to_encode(store)):
+    if waiting := store.photos.documents.count(store.photos.to_encode):
         detail = f"Photos that still have an earlier encoder's vector: {waiting:,}."
         yield Finding(
             "encoder", "warning", detail, "Connect their drive and run `pictag index` on their folder."

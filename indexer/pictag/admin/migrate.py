@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
-from dcmrm.arrays import pack_vector
-from pictag.admin.status import to_encode
 from pictag.collection import Collection
 from pictag.encoders.protocol import Encoder
+from pictag.extractors.extractor import Extractors
 from pictag.machine import cores
 from pictag.media.files import PhotoFile
 from pictag.media.read import UnreadablePhoto, read_photo
@@ -19,7 +19,7 @@ from pictag.store.photos import Photos
 from pictag.store.rebuild import rebuild
 from pictag.store.schema import PARTS, IndexSettings
 from pictag.store.store import Store
-from pictag.sync.reading import picture_digest
+from pictag.sync.reading import picture_of
 from pictag.tagging.annotator import vocabulary_of
 from pictag.tagging.retag import retag_if_needed
 
@@ -70,7 +70,7 @@ def migrate(
         if replicas is not None:
             _set_replicas(store, new)
         retag_if_needed(collection)
-    waiting = store.photos.documents.count(to_encode(store))
+    waiting = store.photos.documents.count(store.photos.to_encode)
     if waiting:
         progress.note(
             f"Warning: the files of {waiting:,} photos are missing, changed or unreadable. They keep their tags, "
@@ -89,7 +89,7 @@ def _encode_again(
     vocabulary_of([word for word in store.lexicon.words() if not word.removed], encoder)
     encoder.release_text_model()
     encoder.load()
-    old, encoded = collection.open_encoder(store.settings.encoder), 0
+    extractors, encoded = Extractors(encoder), 0
     pool = ThreadPoolExecutor(workers or cores())
 
     def convert(photos: list[StoredPhoto], copies: Photos) -> Sequence[StoredPhoto]:
@@ -98,39 +98,27 @@ def _encode_again(
         known = [*photos, *(found.photo for found in copies.get(photo.id for photo in photos).values())]
         done = {photo.id: photo for photo in known if photo.recipe == encoder.recipe}
         pending = [photo for photo in photos if photo.id not in done]
-        fresh = list(filter(None, pool.map(lambda photo: _encoded(photo, encoder, old), pending)))
+        fresh = list(filter(None, pool.map(lambda photo: _encoded(photo, extractors), pending)))
         encoded += len(fresh)
         done |= {photo.id: photo for photo in fresh}
-        return [_with_vector_of(done.get(photo.id, photo), photo) for photo in photos]
+        return [replace(photo, extractions=done.get(photo.id, photo).extractions) for photo in photos]
 
     try:
         with threadpool_limits(1):
             rebuild(store, settings, collection.progress, convert)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
     return encoded
 
 
-def _encoded(photo: StoredPhoto, encoder: Encoder, old: Encoder) -> StoredPhoto | None:
+def _encoded(photo: StoredPhoto, extractors: Extractors) -> StoredPhoto | None:
     """From any file that still holds the photo, be it with other metadata."""
     for file in photo.current_files:
-        try:
+        with suppress(UnreadablePhoto):
             opened = read_photo(PhotoFile(file.path, file.stamp))
-            if (
-                opened.digest != photo.id
-                and picture_digest(opened.picture(old.side, quick=old.quick)) != photo.picture
-            ):
-                continue
-            picture = opened.picture(encoder.side, quick=encoder.quick)
-        except UnreadablePhoto:
-            continue
-        vector = pack_vector(encoder.encode_picture(picture))
-        return replace(photo, recipe=encoder.recipe, packed_vector=vector, picture=picture_digest(picture))
+            if opened.digest == photo.id or picture_of(opened) == photo.picture:
+                return replace(photo, extractions=extractors.of_photo(opened, photo.extractions))
     return None
-
-
-def _with_vector_of(donor: StoredPhoto, photo: StoredPhoto) -> StoredPhoto:
-    return replace(photo, recipe=donor.recipe, packed_vector=donor.packed_vector, picture=donor.picture)
 
 
 def _set_replicas(store: Store, settings: IndexSettings) -> None:

@@ -28,7 +28,7 @@ class Loss:
 
 
 def preview_prune(collection: Collection, under: Sequence[AnyPath] = ()) -> list[Loss]:
-    """What would go with the files that `index` found missing or replaced: all, or those under some folders."""
+    """What would go with the files that are gone, replaced or excluded: all, or those under some folders."""
     photos = collection.store.photos
     roots = tuple(os.path.join(os.path.abspath(os.path.expanduser(root)), "") for root in under) or ("",)
     photos.documents.refresh()
@@ -37,7 +37,7 @@ def preview_prune(collection: Collection, under: Sequence[AnyPath] = ()) -> list
         for found in photos.scan():
             advance(1)
             paths = [file.path for file in found.photo.files if (file.path + os.sep).startswith(roots)]
-            if (loss := _loss(found.photo, paths)).paths:
+            if (loss := _loss(found.photo, paths, bool(under))).paths:
                 losses.append(loss)
     return sorted(losses, key=lambda loss: loss.paths)
 
@@ -70,8 +70,8 @@ def _prune_page(store: Store, losses: list[Loss]) -> list[Loss]:
     return [loss for loss in agreed if loss.id not in left or not left[loss.id].photo.file_at(loss.paths[0])]
 
 
-def _loss(photo: StoredPhoto, paths: Sequence[str]) -> Loss:
-    gone = [file for file in photo.files if file.path in paths and _is_spent(file)]
+def _loss(photo: StoredPhoto, paths: Sequence[str], is_named: bool = True) -> Loss:
+    gone = [file for file in photo.files if file.path in paths and _is_spent(file, photo, is_named)]
     kept = [file for file in photo.files if file not in gone]
     lost = [keyword for file in gone for keyword in file.keywords]
     if kept:
@@ -89,8 +89,13 @@ def _loss(photo: StoredPhoto, paths: Sequence[str]) -> Loss:
     )
 
 
-def _is_spent(file: StoredFile) -> bool:
-    return file.state == "replaced" or (file.state == "missing" and is_gone(file.path))
+def _is_spent(file: StoredFile, photo: StoredPhoto, is_named: bool) -> bool:
+    """A file that no run has missed may be on a drive that is away. It goes if asked for, or if a copy is here."""
+    if not file.is_current:
+        return True
+    return is_gone(file.path) and (
+        file.state == "missing" or is_named or any(os.path.exists(own.path) for own in photo.present_files)
+    )
 
 
 def _words(keywords: Iterable[Keyword]) -> tuple[str, ...]:

@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,7 +20,7 @@ from pictag.admin.backup import BackupReport
 from pictag.collection import Collection
 from pictag.photo import AnyPath
 from pictag.store import indices
-from pictag.store.photo_source import from_source
+from pictag.store.migration import UNFINISHED, photo_of
 from pictag.store.rebuild import text_sources
 from pictag.store.schema import FORMAT, PARTS, IndexSettings
 from pictag.store.store import Store
@@ -34,7 +35,7 @@ def restore(
     with source.open("rb") as file:
         with collection.progress.task("Checking the backup"):
             records = _records(file)
-            _, settings = next(records)
+            _, (settings, _) = next(records)
             counts = Counter(part for part, _ in records)
         settings = replace(
             settings,
@@ -72,14 +73,20 @@ def _check_source(path: Path) -> Path:
 
 
 def _records(file: BinaryIO) -> Iterator[tuple[str, Any]]:
-    """The settings, and then each document as what it stands for."""
-    readers = {"photos": from_source, "lexicon": word_of, "texts": _document, "state": _document}
+    """The settings with the format, and then each document as what it stands for."""
     records = read_archive(file)
     try:
         _, header = next(records)
         if header["format"] > FORMAT:
             raise too_new(file.name)
-        yield "settings", IndexSettings(**header["settings"])
+        yield "header", (IndexSettings(**header["settings"]), header["format"])
+        photo = partial(photo_of, format=header["format"])
+        readers: dict[str, Callable[[Json], object]] = {
+            "photos": photo,
+            "lexicon": word_of,
+            "texts": _document,
+            "state": _document,
+        }
         yield from ((part, readers[part](source)) for part, source in records)
     except (KeyError, TypeError, ValueError):
         raise damaged(file.name, "it holds a record that pictag did not write") from None
@@ -106,6 +113,8 @@ def _fill(store: Store, file: BinaryIO, counts: Counter[str], progress: Progress
                 if part == "photos":
                     store.photos.documents.put(store.photos.sources(batch))
                     advance(len(batch))
+                elif part == "header" and batch[0][1] < FORMAT:
+                    store.remember(store.settings, **UNFINISHED)
                 elif part == "texts":
                     store.texts.put(text_sources(store, batch))
                 elif part == "lexicon":

@@ -59,7 +59,7 @@ def status(collection: Collection) -> Status:
         missing=photos.count({"bool": {"must_not": PRESENT}}),
         with_keywords=photos.count(_has("keywords")),
         with_rejections=photos.count(_has("rejections")),
-        to_encode=photos.count(to_encode(store)),
+        to_encode=photos.count(store.photos.to_encode),
         words=store.lexicon.documents.count({"term": {"removed": False}}),
         passages=store.texts.count(PASSAGES),
         model=model,
@@ -83,11 +83,6 @@ def model_state(store: Store) -> ModelState:
         head.version == MODEL_VERSION and head.basis and (head.basis == basis or is_near(head.basis, basis))
     )
     return "current" if is_current else "stale"
-
-
-def to_encode(store: Store) -> Json:
-    """The query for the photos that a migration could not read."""
-    return {"bool": {"filter": _has("path"), "must_not": {"term": {"recipe": store.settings.recipe}}}}
 
 
 def _has(field: str) -> Json:

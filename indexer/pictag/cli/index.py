@@ -11,7 +11,7 @@ from dcmrm.errors import DcmrmError, UsageError
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, report_failures, say, tell
 from pictag.encoders.catalog import ENCODER_NAMES
-from pictag.sync.report import IndexReport
+from pictag.sync.outcome import IndexReport
 
 Top = Annotated[
     int | None,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from dcmrm.engine.counts import count_terms
+from dcmrm.engine.documents import EVERYTHING
 from dcmrm.extension.languages import LanguageGuesser
 from dcmrm.extension.lemmas import Lemmatiser
 from dcmrm.extension.passages import Item, Paragraph
@@ -16,6 +16,7 @@ from pictag.collection import Collection
 from pictag.corpora.files import Reading
 from pictag.corpora.models import load_pipeline
 from pictag.extension.sources import Sources
+from pictag.store.photos import TEACHING
 from pictag.store.store import Store
 
 _LANGUAGE_SAMPLE = 200
@@ -41,7 +42,7 @@ def own_reference(collection: Collection, settings: ExtensionSettings, lexicon: 
     """Words that came from a corpus never judge one, or each run would drift further from the collection."""
     items = _captions(collection.store)
     opening = list(islice(items, _LANGUAGE_SAMPLE))
-    keywords = [*_spellings(lexicon, "user"), *count_terms(collection.store.photos.documents, "keywords")]
+    keywords = [*_spellings(lexicon, "user"), *collection.store.photos.value_counts("keywords", EVERYTHING)]
     lemmatiser = _lemmatiser(collection, opening, settings)
     reference = Reference(
         chain(opening, items), lemmatiser, settings, keywords, _spellings(lexicon, "lexicon")
@@ -52,7 +53,7 @@ def own_reference(collection: Collection, settings: ExtensionSettings, lexicon: 
 
 def _captions(store: Store) -> Iterator[Item]:
     """The titles and captions of the photos, each known by its file's name."""
-    for found in store.photos.scan({"term": {"teaches": True}}):
+    for found in store.photos.scan(TEACHING):
         for file in found.photo.current_files:
             if texts := tuple(Paragraph(text, 0) for text in (file.title, file.caption) if text):
                 name = os.path.basename(file.path)

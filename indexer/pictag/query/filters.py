@@ -1,10 +1,10 @@
-"""Dates, ratings and places as people type them, as the engine's filters. None means: not such a value."""
+"""Dates, ratings and places as people type them. None means: not such a value."""
 
 import calendar
 import re
+from collections.abc import Mapping
 from datetime import date
-
-from dcmrm.engine.client import Json
+from typing import NamedTuple
 
 FILTER_FIELDS = ("date", "year", "taken", "after", "before", "rating")
 DEFAULT_RADIUS_KM = 10.0
@@ -20,28 +20,35 @@ _KILOMETRES = {"km": 1.0, "m": 0.001, "mi": 1.609344}
 _PHOTOGRAPHY = range(1826, 2100)
 
 
-def field_filter(field: str, value: str) -> Json | None:
+class Range(NamedTuple):
+    """The bounds `gte`, `gt`, `lte` and `lt` on a photo's `taken` or `rating`."""
+
+    of: str
+    bounds: Mapping[str, int | str]
+
+
+def field_filter(field: str, value: str) -> Range | None:
     """The filter for one of `FILTER_FIELDS`."""
     value = value.strip()
     if field == "rating":
         ends = _ends(value)
         if not any(ends) or not all(_RATING.fullmatch(end) for end in ends if end):
             return None
-        return {"range": {"rating": {"gte": int(ends[0] or 0), "lte": int(ends[1] or 5)}}}
+        return Range("rating", {"gte": int(ends[0] or 0), "lte": int(ends[1] or 5)})
     if field in ("after", "before"):
         if not (period := _period(value)):
             return None
-        return {"range": {"taken": {"gt": period[1]} if field == "after" else {"lt": period[0]}}}
+        return Range("taken", {"gt": period[1]} if field == "after" else {"lt": period[0]})
     first, last = _ends(value)
     start, end = _period(first), _period(last)
     if not (start or end) or (first and not start) or (last and not end):
         return None
     if start and end:
         start, end = min(start, end), max(start, end, key=lambda period: period[1])
-    return {"range": {"taken": ({"gte": start[0]} if start else {}) | ({"lte": end[1]} if end else {})}}
+    return Range("taken", ({"gte": start[0]} if start else {}) | ({"lte": end[1]} if end else {}))
 
 
-def bare_date_filter(text: str) -> Json | None:
+def bare_date_filter(text: str) -> Range | None:
     """The filter for a year, a date or a range that was typed without `date:`."""
     if text[:4].isdecimal() and int(text[:4]) in _PHOTOGRAPHY:
         return field_filter("date", text)
@@ -61,12 +68,6 @@ def point_of(place: str) -> tuple[float, float] | None:
     if match and abs(float(match[1])) <= 90 and abs(float(match[2])) <= 180:
         return float(match[1]), float(match[2])
     return None
-
-
-def near_filter(point: tuple[float, float], kilometres: float) -> Json:
-    """The photos taken within that distance."""
-    location = {"lat": point[0], "lon": point[1]}
-    return {"geo_distance": {"distance": f"{max(kilometres, 0.001):.3f}km", "location": location}}
 
 
 def _ends(value: str) -> tuple[str, str]:

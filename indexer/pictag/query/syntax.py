@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
 
 from dcmrm.errors import UsageError
 from pictag.query.filters import FILTER_FIELDS, field_filter
@@ -10,14 +11,6 @@ from pictag.query.filters import FILTER_FIELDS, field_filter
 MAX_QUERY_LENGTH = 10_000
 FIELDS = ("tag", "keyword", "folder", "camera", "near", "like", *FILTER_FIELDS)
 
-_TERM = re.compile(
-    rf"""
-    (?P<minus>-(?=[^\s-]))?
-    (?:(?P<field>(?ai:{"|".join(FIELDS)})):\s*)?
-    (?: "(?P<quoted>(?:[^"]|"")*)" | [“„](?P<curly>[^“”„]*)[”“] | (?P<bare>\S+) )
-    """,
-    re.VERBOSE,
-)
 # Separates words as a space does, but not the digits of `1,000`.
 _SEPARATOR = re.compile(r"(?<=[,;|])(?!\d)")
 _NEEDS_QUOTES = re.compile(r"""[\s"“”„]|^$""")
@@ -46,9 +39,12 @@ def check_query(query: str) -> str:
     return "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in query)
 
 
-def parse(query: str) -> list[Term]:
-    """The terms in the order typed. `OR` and `AND` are operators only in capitals and between two terms."""
-    found = [term for match in _TERM.finditer(check_query(query)) for term in _terms(match)]
+def parse(query: str, facts: tuple[str, ...] = ()) -> list[Term]:
+    """The terms in the order typed. `OR` and `AND` are operators only in capitals and between two terms.
+
+    `facts` are the fields that extractors have filled, beside `FIELDS`.
+    """
+    found = [term for match in _term(facts).finditer(check_query(query)) for term in _terms(match)]
     terms: list[Term] = []
     operator = None
     for at, term in enumerate(found):
@@ -69,7 +65,7 @@ def field_term(field: str | None, value: str, *, quoted: bool = False) -> str:
 def last_term(query: str) -> tuple[str, str | None, str]:
     """For completion: all before the value that is being typed, its field, and the value so far."""
     query = check_query(query)
-    matches = list(_TERM.finditer(query))
+    matches = list(_term(()).finditer(query))
     unclosed = next((match for match in matches if (match["bare"] or "").startswith('"')), None)
     if not matches or (not unclosed and query[matches[-1].end() :]):
         return query, None, ""
@@ -81,6 +77,18 @@ def last_term(query: str) -> tuple[str, str | None, str]:
     if value.endswith(":") and value[:-1].lower() in FIELDS:
         return before, value[:-1].lower(), ""
     return before, None, value.strip('"')
+
+
+@cache
+def _term(facts: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(
+        rf"""
+        (?P<minus>-(?=[^\s-]))?
+        (?:(?P<field>(?ai:{"|".join(map(re.escape, FIELDS + facts))})):\s*)?
+        (?: "(?P<quoted>(?:[^"]|"")*)" | [“„](?P<curly>[^“”„]*)[”“] | (?P<bare>\S+) )
+        """,
+        re.VERBOSE,
+    )
 
 
 def _terms(match: re.Match[str]) -> list[Term]:

@@ -2,31 +2,72 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from dcmrm.arrays import Floats
 from dcmrm.engine.client import Json
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DcmrmError, NotFound
 from dcmrm.model.evidence import word_vectors
+from dcmrm.profile import Profile
 from dcmrm.words import Word
 from pictag.encoders.protocol import Encoder
 from pictag.photo import AnyPath
-from pictag.query.cut_off import passing
+from pictag.query.cut_off import SHORT, passing
 from pictag.query.plan import Plan
-from pictag.retrieval.directions import Directions, prompt
 from pictag.retrieval.nearest import Nearest
 from pictag.retrieval.view import View
 from pictag.store.clauses import Ranked
 from pictag.store.lookup import locate_all
-from pictag.store.photo_source import from_source
 
 _REMEMBERED_TEXTS = 256
 
 
-class NoSuchPhoto(DcmrmError):
-    """The index has no photo of that id."""
+def prompt(text: str, words: int, profile: Profile) -> str:
+    """What the encoder reads for a text of so many words."""
+    return profile.prompts.of(text) if words <= SHORT else text
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """From a text's vector to the direction along which photos are ranked.
+
+    Most of a raw cosine is what all texts share. Taking that out makes the scores of different texts comparable,
+    which a cut-off needs. It uses the profile's fixed subjects, so that a search does not depend on the lexicon.
+    """
+
+    centre: Floats
+    axes: Floats
+    """(k, d), along which the subjects vary."""
+    damping: Floats
+    profile: Profile
+
+    @classmethod
+    def fit(cls, subjects: Floats, profile: Profile) -> "Directions":
+        centre = subjects.mean(axis=0)
+        _, values, axes = np.linalg.svd(subjects - centre, full_matrices=False)
+        return cls(
+            centre,
+            axes,
+            1 - 1 / np.sqrt(1 + values**2 / len(subjects) / profile.zero_shot.shared_variance),
+            profile,
+        )
+
+    def of(self, vector: Floats, words: int) -> Floats:
+        """For the vector of a `prompt`. A photo's score is its product with the result."""
+        if words > SHORT:
+            return vector - self.profile.search.sentence_centring * self.centre
+        own = vector - self.centre
+        own = own - (self.damping * (self.axes @ own)) @ self.axes
+        return np.asarray(own / np.linalg.norm(own), np.float32)
+
+    def is_nonsense(self, vector: Floats, words: int, nonsense: Floats) -> bool:
+        """Whether a text's vector is much like those (n, d) of the profile's made-up words."""
+        own, other = vector - self.centre, nonsense.mean(axis=0) - self.centre
+        likeness = own @ other / np.linalg.norm(own) / np.linalg.norm(other)
+        return bool(likeness > self.profile.search.nonsense_likeness[words != 1])
 
 
 class Appearance:
@@ -70,10 +111,10 @@ class Appearance:
 
     def stored_vector(self, identifier: str) -> Floats:
         """That of an indexed photo."""
-        found = self.view.documents.get([identifier]) if identifier.isalnum() and identifier.isascii() else {}
+        found = self.view.photos.get([identifier]) if identifier.isalnum() and identifier.isascii() else {}
         if not found:
-            raise NoSuchPhoto(f"The index has no photo with the id {identifier[:64]!r}. Search for it again.")
-        photo = from_source(found[identifier].source)
+            raise NotFound(f"The index has no photo with the id {identifier[:64]!r}. Search for it again.")
+        photo = found[identifier].photo
         if photo.recipe != self.view.settings.recipe:
             raise DcmrmError("That photo has yet to be encoded again. Run `pictag index` on its folder.")
         return photo.vector

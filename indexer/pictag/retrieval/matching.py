@@ -8,15 +8,22 @@ import numpy as np
 
 from dcmrm.engine.client import Json
 from pictag.query.cut_off import likely_gate
-from pictag.query.filters import near_filter, point_of, split_radius
+from pictag.query.filters import point_of, split_radius
 from pictag.query.plan import Part, Plan
 from pictag.retrieval.appearance import Appearance
 from pictag.retrieval.results import absolute_folder
 from pictag.retrieval.view import View
-from pictag.store.clauses import NOTHING, Clauses, Needed, folder_filter, is_path, ranked_clause, said_query
-from pictag.store.photos import PRESENT
+from pictag.store.clauses import (
+    NOTHING,
+    Clauses,
+    Needed,
+    folder_filter,
+    is_path,
+    near_filter,
+    ranked_clause,
+    said_query,
+)
 
-_PLACE_PHOTOS = 101
 # The clauses that the foreign words of a query's alternatives share.
 _ALTERNATIVES_CLAUSES = 100
 
@@ -56,17 +63,15 @@ class Matcher:
 
     def _is_present(self, word: str) -> bool:
         """Whether the word is a tag or a keyword somewhere, or else probable enough on its best photo."""
-        if word in self.view.present():
-            return True
-        query = {"bool": {"filter": [PRESENT], "must": [self.view.dialect.weight_query("weights", word)]}}
-        body = {"query": query, "size": 1, "stored_fields": "_none_", "track_total_hits": False}
-        hits = self.view.documents.search(body)["hits"]["hits"]
-        return bool(hits) and hits[0]["_score"] >= likely_gate(self.view.size, self.view.profile.search)
+        view = self.view
+        return word in view.present() or view.queries.best_probability(word) >= likely_gate(
+            view.size, view.profile.search
+        )
 
     def _is_absent(self, part: Part, clauses: Clauses) -> bool:
         if any(word.word in clauses.present for word in part.words):
             return False
-        return not self.view.documents.count(clauses.query(Plan(loose=(part,))))
+        return not self.view.photos.count(clauses.query(Plan(loose=(part,))))
 
     def _resolved(self, part: Part, parts: int) -> Json | None:
         if part.is_foreign:
@@ -84,14 +89,7 @@ class Matcher:
 
     def _point(self, place: Part) -> tuple[float, float] | None:
         """A place lies where the most central of the photos lies that have its name as a keyword or in their text."""
-        body = {
-            "query": {"bool": {"must": [said_query(place)], "filter": [{"exists": {"field": "location"}}]}},
-            "size": _PLACE_PHOTOS,
-            "sort": ["_score", "id"],
-            "_source": ["location"],
-        }
-        hits = self.view.documents.search(body)["hits"]["hits"]
-        points = np.array([(own["lat"], own["lon"]) for hit in hits for own in hit["_source"]["location"]])
+        points = np.array(self.view.queries.locations(said_query(place)))
         if not len(points):
             return None
         latitude, longitude = points[np.abs(points[:, None] - points).sum(axis=(1, 2)).argmin()]

@@ -7,10 +7,8 @@ from dcmrm.engine.client import Json
 from pictag.retrieval.vector_cache import VectorCache, Vectors, cache_folder
 from pictag.retrieval.view import View
 from pictag.store.clauses import Ranked
-from pictag.store.photos import PRESENT
+from pictag.store.queries import WINDOW
 
-# The most hits that the engines give to one request.
-_WINDOW = 10_000
 _BLOCK_ROWS = 2_000
 
 
@@ -20,15 +18,12 @@ class Nearest:
     def __init__(self, view: View) -> None:
         self._view = view
         folder = cache_folder(view.collection.home, view.uuid, view.settings.recipe)
-        self.cache = VectorCache(folder, view.documents, view.settings, view.collection.progress)
+        self.cache = VectorCache(folder, view.photos.documents, view.settings, view.collection.progress)
 
     def to(self, vector: Floats, count: int | None, within: Json | None = None) -> Ranked:
         """The best `count` present photos, or all, among those that match `within`."""
-        if self._view.dialect.nearest and count is not None and count <= _WINDOW:
-            body = self._view.dialect.nearest_request(vector, count, within or PRESENT)
-            hits = self._view.documents.search(body)["hits"]["hits"]
-            scores = np.array([2 * hit["_score"] - 1 for hit in hits], np.float32)
-            return Ranked([hit["fields"]["id"][0] for hit in hits], scores)
+        if self._view.dialect.nearest and count is not None and count <= WINDOW:
+            return self._view.queries.nearest(vector, count, within)
         cached = self.cache.current()
         scores = self._scores(cached.vectors, vector)
         rows = np.flatnonzero(cached.marks >= 0)
@@ -49,17 +44,13 @@ class Nearest:
 
     def _matching(self, cached: Vectors, rows: Ints, count: int, within: Json) -> Ints:
         """At least the first `count` of the rows that match. A narrow filter is listed, and a wide one asked."""
-        documents = self._view.documents
-        bare = {"stored_fields": "_none_", "docvalue_fields": ["id"]}
-        matches = documents.count(within)
+        queries, matches = self._view.queries, self._view.photos.count(within)
         if matches**2 <= count * len(rows):
-            found = [hit["fields"]["id"][0] for hit in documents.hits({"query": within} | bare, _WINDOW)]
+            found = queries.ids(within)
         else:
-            found, step = [], min(_WINDOW, 2 * count * len(rows) // matches + 1)
+            found, step = [], min(WINDOW, 2 * count * len(rows) // matches + 1)
             for start in range(0, len(rows), step):
-                ids = {"terms": {"id": cached.ids[rows[start : start + step]].astype(str).tolist()}}
-                body = {"query": {"bool": {"filter": [within, ids]}}, "size": step} | bare
-                found += [hit["fields"]["id"][0] for hit in documents.search(body)["hits"]["hits"]]
+                found += queries.ids(within, cached.ids[rows[start : start + step]].astype(str).tolist())
                 if len(found) >= count:
                     break
         return np.array(sorted(cached.rows[own] for own in found if own in cached.rows), np.int64)

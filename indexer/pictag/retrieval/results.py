@@ -1,18 +1,17 @@
-"""What a search returns, from the engine's answer."""
+"""What a search returns."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from dcmrm.engine.analysis import Analyzer
-from dcmrm.engine.client import Json
 from pictag.exchange.photo_records import Tag
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.query.plan import Part, Plan
 from pictag.query.syntax import field_term
 from pictag.store.clauses import is_path
-from pictag.store.paging import Sort
-from pictag.store.photo_source import file_name_texts, real_path, shown_photo
+from pictag.store.photo_source import file_name_texts
+from pictag.store.queries import Sort
 
 
 @dataclass(frozen=True)
@@ -71,19 +70,17 @@ class Results:
     """If nothing matches: the closest words that the collection has."""
 
 
-def hit_of(answer: Json, plan: Plan, analyzer: Analyzer) -> Hit:
-    """One of the engine's hits."""
-    photo = shown_photo(answer["_id"], answer["_source"])
+def hit_of(photo: StoredPhoto, score: float, plan: Plan, analyzer: Analyzer) -> Hit:
+    """One photo of a page."""
     files = photo.present_files
     if len(files) > 1:
         files = _best_first(photo, files, plan, analyzer)
     tags = tuple(Tag(*tag) for tag in photo.annotation.tags)
-    score = round(answer["_score"] or 0.0, 5)
     first, *copies = (
         Hit(
             photo.id,
             file.path,
-            score,
+            round(score, 5),
             tags,
             tuple(dict.fromkeys(keyword.word for keyword in photo.keywords(file))),
             photo.width,
@@ -96,15 +93,11 @@ def hit_of(answer: Json, plan: Plan, analyzer: Analyzer) -> Hit:
     return replace(first, copies=tuple(copies)) if copies else first
 
 
-def facets_of(answer: Json) -> dict[str, list[Facet]]:
-    """The facets of an answer to `page_request`."""
+def facets_of(counts: Mapping[str, Mapping[str, int]]) -> dict[str, list[Facet]]:
+    """The facets of a page."""
     return {
-        name: [
-            Facet(value, bucket["doc_count"], field_term(name.removesuffix("s"), value))
-            for bucket in own["buckets"]
-            for value in [real_path(str(bucket["key"]))]
-        ]
-        for name, own in answer.get("aggregations", {}).items()
+        name: [Facet(value, count, field_term(name.removesuffix("s"), value)) for value, count in own.items()]
+        for name, own in counts.items()
     }
 
 

@@ -10,14 +10,14 @@ from dcmrm.errors import DcmrmError, UsageError
 from pictag.collection import Collection
 from pictag.photo import AnyPath
 from pictag.query.plan import Plan
-from pictag.query.syntax import parse
+from pictag.query.syntax import check_query
 from pictag.retrieval import suggestions
 from pictag.retrieval.appearance import Appearance
 from pictag.retrieval.matching import Matcher
 from pictag.retrieval.results import Completion, Hit, Results, facets_of, hit_of
 from pictag.retrieval.view import View, Views
 from pictag.store.clauses import Needed, is_ranked, ranked_clause, ranked_within
-from pictag.store.paging import Place, Sort, check_sort, cursor_of, page_request, place_of
+from pictag.store.queries import Place, Sort, check_sort, cursor_of, place_of
 
 DEFAULT_LIMIT = 50
 DEPTH = 1_000
@@ -86,12 +86,12 @@ class Searcher:
         self.search("a dog on a beach", limit=1, facets=True)
 
     def _plan(self, query: str) -> tuple[View, Plan]:
-        terms, now = parse(query), time.monotonic()
+        query, now = check_query(query), time.monotonic()
         view = self._views.current()
-        plan = view.plan(terms)
+        plan = view.plan(query)
         # An unknown word may have joined the lexicon a moment ago.
         if not all(part.words for part in plan.asked) and (fresh := self._views.current(now)) is not view:
-            return fresh, fresh.plan(terms)
+            return fresh, fresh.plan(query)
         return view, plan
 
     def _appearance_of(self, view: View) -> Appearance:
@@ -105,8 +105,8 @@ class Searcher:
         # An answer of no matches must not fail for want of a model that only its suggestions need.
         with suppress(DcmrmError):
             if spelling := suggestions.respelled(view, query, plan):
-                matching = Matcher(view, appearance, DEPTH).query(view.plan(parse(spelling)))
-                results = replace(results, spelling=spelling if view.documents.count(matching) else None)
+                matching = Matcher(view, appearance, DEPTH).query(view.plan(spelling))
+                results = replace(results, spelling=spelling if view.photos.count(matching) else None)
             return replace(results, nearest=suggestions.nearest_words(view, plan, appearance.meaning(plan)))
         return replace(results, nearest=suggestions.nearest_words(view, plan, None))
 
@@ -132,15 +132,12 @@ def _page(
     view: View, plan: Plan, query: Json, sort: Sort, limit: int | None, after: Place | None, facets: bool
 ) -> Results:
     hits: list[Hit] = []
-    first: Json = {}
+    first = None
     while True:
         size = _PAGE_SIZE if limit is None else min(_PAGE_SIZE, limit - len(hits))
-        # One more tells whether there is a next page.
-        body = page_request(query, sort, size + 1, after, facets=facets and not first)
-        answer = view.documents.search(body)
-        first, found = first or answer, answer["hits"]["hits"]
-        hits += [hit_of(hit, plan, view.analyzer) for hit in found[:size]]
-        after = found[size - 1]["sort"] if len(found) > size else None
+        page = view.queries.page(query, sort, size, after, facets=facets and not first)
+        first, after = first or page, page.last
+        hits += [hit_of(photo, score, plan, view.analyzer) for photo, score in page.photos]
         if after is None or len(hits) == limit:
-            total, cursor = first["hits"]["total"]["value"], cursor_of(after) if after else None
-            return Results(hits, total, sort, cursor, facets_of(first), word=plan.word)
+            cursor = cursor_of(after) if after else None
+            return Results(hits, first.total, sort, cursor, facets_of(first.facets), word=plan.word)

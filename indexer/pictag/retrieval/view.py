@@ -5,45 +5,42 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from dcmrm.engine.counts import count_terms
 from pictag.collection import Collection
 from pictag.query.plan import Analysed, Meanings, Plan, make_plan
-from pictag.query.syntax import Term
+from pictag.query.syntax import parse
 from pictag.store.models import Models
-from pictag.store.photos import PRESENT
+from pictag.store.queries import Queries
 from pictag.store.store import Store
-from pictag.store.words import word_of
 
 # Photos, keywords and rejections are never remembered, so what ages here is only how a query is read.
 _CHECK_SECONDS = 1.0
 _RECOUNT_SECONDS = 30.0
-_LEXICON_PAGE = 5_000
 
 
 class View:
     """An index under one lexicon and one model."""
 
-    def __init__(self, collection: Collection, store: Store, version: object) -> None:
-        self.version = version
+    def __init__(self, collection: Collection, store: Store) -> None:
         self.collection = collection
         self.uuid, self.settings, self.dialect = store.index.uuid, store.settings, store.dialect
-        self.analyzer, self.documents, self.state = store.analyzer, store.photos.documents, store.state
+        self.analyzer, self.photos, self.state = store.analyzer, store.photos, store.state
+        self.queries, self._facts = Queries(self.photos.documents, self.dialect), store.index.facts
         encoder = collection.open_encoder(store.settings.encoder)
         self.reads_text, self.profile = encoder.reads_text, encoder.profile
-        sources = (found.source for found in store.lexicon.documents.scan(page_size=_LEXICON_PAGE))
-        self.meanings = Meanings((word_of(own), own["keys"]) for own in sources if not own["removed"])
+        entries = store.lexicon.with_keys()
+        self.meanings = Meanings((word, keys) for word, keys in entries if not word.removed)
         self._counts: dict[str, tuple[float, dict[str, int]]] = {}
         self._present: tuple[float, dict[str, int]] | None = None
 
-    def plan(self, terms: Sequence[Term]) -> Plan:
-        """The terms, read with this lexicon."""
-        return make_plan(terms, self._analyse, self.meanings, self.reads_text)
+    def plan(self, query: str) -> Plan:
+        """The query, read with this lexicon."""
+        return make_plan(parse(query, self._facts), self._analyse, self.meanings, self.reads_text)
 
     def counts(self, field: str, age: float = _CHECK_SECONDS) -> dict[str, int]:
         """How many photos have each value of a field, as counted at most `age` seconds ago."""
         counted = self._counts.get(field)
         if counted is None or time.monotonic() - counted[0] > age:
-            counts = count_terms(self.documents, field, PRESENT)
+            counts = self.photos.value_counts(field)
             counted = self._counts[field] = time.monotonic(), counts
         return counted[1]
 
@@ -88,6 +85,7 @@ class Views:
         self._collection = collection
         self._lock = threading.Lock()
         self._view: View | None = None
+        self._version: object = None
         self._checked = 0.0
 
     def current(self, since: float | None = None) -> View:
@@ -101,11 +99,12 @@ class Views:
                 # A word can join the lexicon long before the next model.
                 version = (
                     store.index.uuid,
+                    store.index.facts,
                     store.settings,
                     head and head.digest,
-                    store.lexicon.documents.count(),
+                    store.lexicon.count(),
                 )
-                if self._view is None or self._view.version != version:
-                    self._view = View(self._collection, store, version)
+                if self._view is None or self._version != version:
+                    self._view, self._version = View(self._collection, store), version
                 self._checked = now
             return self._view

@@ -8,10 +8,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dcmrm.arrays import Floats
+from dcmrm.engine.analysis import has_signs
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect
-from pictag.query.filters import FILTER_FIELDS, bare_date_filter, field_filter
+from pictag.query.filters import FILTER_FIELDS, Range, bare_date_filter, field_filter
 from pictag.query.plan import Part, Plan
+from pictag.query.syntax import FIELDS
 from pictag.store.photo_source import stored_path
 from pictag.store.photos import PRESENT
 
@@ -97,7 +99,7 @@ class Clauses:
         if tags := [self._weight(word.word, weights.tag) for word in part.words]:
             clauses.append(tags[0] if len(tags) == 1 else {"dis_max": {"queries": tags}})
         if not part.term.is_quoted and (dates := bare_date_filter(part.term.text)):
-            clauses.append(_fixed(dates, weights.text))
+            clauses.append(_fixed(_range(dates), weights.text))
         return _any(clauses)
 
     def _weight(self, word: str, boost: float) -> Json:
@@ -118,14 +120,17 @@ class Clauses:
     def _field(self, part: Part, weights: Weights) -> Json:
         field, text = part.term.field, part.term.text
         if field in FILTER_FIELDS:
-            return field_filter(field, text) or NOTHING
+            return _range(bounds) if (bounds := field_filter(field, text)) else NOTHING
+        if field not in FIELDS:
+            return _phrase(part, f"facts.{field}")
         if field == "tag":
             words = [word.word for word in part.words]
             scores = [self.dialect.weight_query("weights", word, weights.tag) for word in words]
             tags = {"terms": {"tag_words": [text] if text in words else words}}
             return {"bool": {"filter": [tags], "should": scores}}
         if field == "keyword":
-            return _keyword(part) if part.words else _any([_keyword(part), _phrase(part, "text.keywords")])
+            is_exact = part.words or has_signs(part.key)
+            return _keyword(part) if is_exact else _any([_keyword(part), _phrase(part, "text.keywords")])
         if field == "camera":
             return _any([{"term": {"camera": _encodable(text)}}, _phrase(part, "text.camera")])
         if field == "folder" and not is_path(text):
@@ -157,6 +162,12 @@ def folder_filter(folders: Iterable[str], separator: str) -> Json:
     return _any([{"terms": {"folder": stored}}, *below])
 
 
+def near_filter(point: tuple[float, float], kilometres: float) -> Json:
+    """The photos taken within that distance."""
+    location = {"lat": point[0], "lon": point[1]}
+    return {"geo_distance": {"distance": f"{max(kilometres, 0.001):.3f}km", "location": location}}
+
+
 def ranked_clause(ranked: Ranked, exact: int = 100, steps: int = 12) -> Json:
     """Gives the photos their scores, so that the engine can sort, page and count them like any other hits.
 
@@ -186,7 +197,13 @@ def _rejections(parts: Sequence[Part], keys: Sequence[str]) -> list[Json]:
 
 def _said(part: Part, weights: Weights) -> list[Json]:
     clauses = [_fixed(_keyword(part), weights.keyword)]
-    if part.phrase:
+    if part.words and has_signs(part.key):
+        # In the analysed fields `C++` and `C#` are both `c`.
+        clauses += [
+            _fixed(_keyword(part), weights.keyword),
+            _fixed({"terms": {"mentioned": part.kinds}}, weights.text),
+        ]
+    elif part.phrase:
         # A camera's name is searched only for want of a word: an Apple iPhone is no apple.
         if part.words:
             text = _any([_phrase(part, *_OWN_TEXT), {"terms": {"mentioned": part.kinds}}])
@@ -195,7 +212,7 @@ def _said(part: Part, weights: Weights) -> list[Json]:
         clauses += [
             _fixed(_phrase(part, "text.keywords"), weights.keyword),
             _fixed(text, weights.text),
-            _fixed(_phrase(part, "text.context"), weights.context),
+            _fixed(_phrase(part, "text.context", "text.facts"), weights.context),
         ]
     return clauses
 
@@ -205,6 +222,10 @@ def _keyword(part: Part) -> Json:
     typed = {"term": {"keywords": _encodable(part.term.text)}}
     words = [word.word for word in part.words]
     return _any([typed, {"terms": {"keyword_words": words}}]) if words else typed
+
+
+def _range(own: Range) -> Json:
+    return {"range": {own.of: own.bounds}}
 
 
 def _phrase(part: Part, *fields: str) -> Json:

@@ -24,6 +24,8 @@ class Index:
     is_blocked: bool
     uuid: str
     """Differs between any two indices, whatever their names and engines."""
+    facts: tuple[str, ...]
+    """The fields that extractors have filled."""
 
     @property
     def generation(self) -> int:
@@ -58,6 +60,7 @@ def write_alias(index: str) -> str:
 def describe(engine: Engine, pattern: str) -> list[Index]:
     """The indices that a name, an alias or a pattern stands for."""
     wanted = "*.aliases,*.mappings._meta.pictag,*.settings.index.blocks.write,*.settings.index.uuid"
+    wanted += ",*.mappings.properties.facts.properties.*.type"
     try:
         answer = engine.request("GET", f"/{pattern}", None, {"filter_path": wanted})
     except EngineError as error:
@@ -71,6 +74,7 @@ def describe(engine: Engine, pattern: str) -> list[Index]:
             body.get("mappings", {}).get("_meta", {}).get("pictag", {}),
             body["settings"]["index"].get("blocks", {}).get("write") == "true",
             body["settings"]["index"]["uuid"],
+            tuple(body.get("mappings", {}).get("properties", {}).get("facts", {}).get("properties", ())),
         )
         for name, body in answer.items()
     ]

@@ -29,7 +29,7 @@ def locate_all(store: Store, paths: Iterable[str]) -> dict[str, Located]:
             if own in photos and (file := photos[own].file_at(own)):
                 located[path] = photos[own], file
         unknown = [path for path in unknown if path not in located]
-    digests = {path: digest for path in unknown if (digest := _digest(path))}
+    digests = {path: digest for path in unknown if (digest := file_digest(path))}
     by_content = store.photos.get(digests.values())
     for path, digest in digests.items():
         for file in by_content[digest].photo.current_files if digest in by_content else ():
@@ -50,7 +50,7 @@ def locate(store: Store, path: AnyPath) -> Located:
 def locate_content(store: Store, path: AnyPath, progress: Progress) -> Located:
     """`locate` for a correction, which is about what the file shows now, even if it was renamed since."""
     absolute = os.path.abspath(os.path.expanduser(path))
-    digest = _digest(absolute)
+    digest = file_digest(absolute)
     found = store.photos.get([digest]).get(digest) if digest else None
     if found and (files := found.photo.current_files):
         return found.photo, files[0]
@@ -71,7 +71,8 @@ def why_unknown(path: str, index: str) -> str:
     return f"does not exist and is not in the index {index}; check the path"
 
 
-def _digest(path: str) -> str | None:
+def file_digest(path: str) -> str | None:
+    """The id that a file's photo has, if it can be read."""
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import orjson
@@ -13,7 +13,7 @@ from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import byte_vector, weights_source
 from dcmrm.words import Keyword
-from pictag.photo import Annotation, StoredFile, StoredPhoto
+from pictag.photo import EMBEDDING, Annotation, Extraction, Part, StoredFile, StoredPhoto
 
 _T = TypeVar("_T")
 
@@ -46,6 +46,7 @@ def photo_texts(photo: StoredPhoto) -> dict[str, list[str]]:
         "file": _distinct(text for file in files for text in file_name_texts(file.path)),
         "folder": _distinct(re.sub(r"[_.]", " ", os.path.dirname(file.path)) for file in files),
         "camera": _distinct(file.camera for file in files),
+        "facts": _distinct(text for texts in _facts(photo).values() for text in texts),
     }
 
 
@@ -56,9 +57,12 @@ def file_name_texts(path: str) -> list[str]:
     return [name, stem, re.sub(r"[_.]", " ", stem)]
 
 
-def to_source(photo: StoredPhoto, recipe: str, has_nearest: bool, analyzer: Analyzer) -> Json:
-    """The document. Only what `from_source` reads is stored data; the rest is derived, for searches."""
-    texts = photo_texts(photo)
+def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Json:
+    """The document. Only what `from_source` reads is stored data; the rest is derived, for searches.
+
+    `nearest` is the recipe of the vectors in the engine's k-NN field, if it has one.
+    """
+    texts, extractions = photo_texts(photo), _extraction_sources(photo.extractions)
     source = {
         "id": photo.id,
         "tiebreak": int.from_bytes(hashlib.sha256(photo.id.encode()).digest()[:8]) >> 1,
@@ -67,33 +71,37 @@ def to_source(photo: StoredPhoto, recipe: str, has_nearest: bool, analyzer: Anal
         "width": photo.width,
         "height": photo.height,
         "recipe": photo.recipe,
-        "vector": base64.b64encode(photo.packed_vector).decode(),
+        "vector": extractions[EMBEDDING].pop("vector"),
+        "extractions": extractions,
         "files": [_file_source(file) for file in photo.files],
         "corrections": {
             "keywords": _keyword_sources(photo.added_keywords),
             "rejections": _keyword_sources(photo.rejections),
         },
         **_annotation_source(photo.annotation),
-        **_file_fields(photo, is_encoded=photo.recipe == recipe),
+        **_file_fields(photo),
         **_evidence_fields(photo, texts),
         "text": {field: analyzer.prepare(values) for field, values in texts.items() if values},
+        "facts": {field: analyzer.prepare(values) for field, values in _facts(photo).items()},
+        "labels_files": _distinct(
+            stored_path(own.source or "") for own in photo.added_keywords + photo.rejections
+        ),
         "rejection_keys": analyzer.keys([rejection.word for rejection in photo.rejections]),
     }
-    if has_nearest and photo.recipe == recipe:
+    if photo.recipe == nearest:
         source["nearest"] = byte_vector(photo.vector)
     return source
 
 
 def from_source(source: Json) -> StoredPhoto:
     """Reads neither `weights` nor `nearest`, which Elasticsearch 9 leaves out of a document's source."""
-    corrections = source["corrections"]
+    corrections, extractions = source["corrections"], source["extractions"]
     return StoredPhoto(
         source["id"],
         source["picture"],
         source["width"],
         source["height"],
-        source["recipe"],
-        base64.b64decode(source["vector"]),
+        _extractions(extractions | {EMBEDDING: extractions[EMBEDDING] | {"vector": source["vector"]}}),
         tuple(map(_file, source["files"])),
         _keywords(corrections["keywords"]),
         _keywords(corrections["rejections"]),
@@ -110,8 +118,7 @@ def shown_photo(identifier: str, source: Json) -> StoredPhoto:
         "",
         source["width"],
         source["height"],
-        "",
-        b"",
+        {},
         tuple(map(_file, source["files"])),
         _keywords(corrections["keywords"]),
         _keywords(corrections["rejections"]),
@@ -120,7 +127,11 @@ def shown_photo(identifier: str, source: Json) -> StoredPhoto:
 
 
 def _file_source(file: StoredFile) -> Json:
-    return vars(file) | {"path": stored_path(file.path), "keywords": _keyword_sources(file.keywords)}
+    return vars(file) | {
+        "path": stored_path(file.path),
+        "keywords": _keyword_sources(file.keywords),
+        "extractions": _extraction_sources(file.extractions),
+    }
 
 
 def _file(source: Json) -> StoredFile:
@@ -129,19 +140,66 @@ def _file(source: Json) -> StoredFile:
         "location": source["location"] and tuple(source["location"]),
         "keywords": _keywords(source["keywords"]),
         "context": tuple(source["context"]),
+        "extractions": _extractions(source["extractions"]),
     }
     return StoredFile(**(source | converted))
 
 
 def _keyword_sources(keywords: Iterable[Keyword]) -> list[Json]:
-    return [{key: value for key, value in vars(keyword).items() if value is not None} for keyword in keywords]
+    return [vars(own) | {"source": own.source and stored_path(own.source)} for own in keywords]
 
 
 def _keywords(sources: Iterable[Json]) -> tuple[Keyword, ...]:
     return tuple(
-        Keyword(own["word"], own["origin"], tuple(own["ancestors"]), own.get("kind"), own.get("source"))
+        Keyword(
+            own["word"],
+            own["origin"],
+            tuple(own["ancestors"]),
+            own["kind"],
+            own["source"] and real_path(own["source"]),
+        )
         for own in sources
     )
+
+
+def _extraction_sources(extractions: Mapping[str, Extraction]) -> Json:
+    return {
+        name: {
+            "version": own.version,
+            "fields": own.fields,
+            "vector": _base64(own.packed_vector),
+            "parts": [[part.kind, part.box, part.time, _base64(part.packed_vector)] for part in own.parts],
+        }
+        for name, own in extractions.items()
+    }
+
+
+def _extractions(sources: Json) -> dict[str, Extraction]:
+    return {
+        name: Extraction(
+            own["version"],
+            own["fields"],
+            base64.b64decode(own["vector"]),
+            tuple(
+                Part(kind, box and tuple(box), time, base64.b64decode(vector))
+                for kind, box, time, vector in own["parts"]
+            ),
+        )
+        for name, own in sources.items()
+    }
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _facts(photo: StoredPhoto) -> dict[str, list[str]]:
+    facts: dict[str, list[str]] = {}
+    for extractions in (photo.extractions, *(file.extractions for file in photo.current_files)):
+        for extraction in extractions.values():
+            for field, texts in extraction.fields.items():
+                facts[field] = _distinct([*facts.get(field, ()), *texts])
+    return facts
 
 
 def _annotation_source(annotation: Annotation) -> Json:
@@ -165,12 +223,13 @@ def _annotation(source: Json) -> Annotation:
     return Annotation(scored[:tags], scored[tags:], likely=likely, **lists)
 
 
-def _file_fields(photo: StoredPhoto, is_encoded: bool) -> Json:
+def _file_fields(photo: StoredPhoto) -> Json:
     files = photo.present_files or photo.current_files
     # Dates are searched in the camera's local time, so the offset is cut off.
     taken = _distinct(file.taken and file.taken[:19] for file in files)
     return {
         "path": [stored_path(file.path) for file in photo.current_files],
+        "excluded": [stored_path(file.path) for file in photo.files if file.state == "excluded"],
         "folder": _distinct(stored_path(os.path.dirname(file.path)) for file in files),
         "missing": not photo.present_files,
         "taken": taken,
@@ -180,10 +239,15 @@ def _file_fields(photo: StoredPhoto, is_encoded: bool) -> Json:
         "rating": _distinct(file.rating for file in files),
         # All that a rescan needs, which the engine hands out far faster than whole documents.
         "stamps": [
-            "\t".join((file.state, file.stamp if is_encoded else "", stored_path(file.path)))
-            for file in photo.current_files
+            orjson.dumps([stored_path(file.path), file.stamp, file.state, _versions(photo, file)]).decode()
+            for file in photo.files
+            if file.state != "replaced"
         ],
     }
+
+
+def _versions(photo: StoredPhoto, file: StoredFile) -> dict[str, str]:
+    return {name: own.version for name, own in {**photo.extractions, **file.extractions}.items()}
 
 
 def _evidence_fields(photo: StoredPhoto, texts: dict[str, list[str]]) -> Json:

@@ -4,20 +4,27 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
+
+import orjson
 
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.bulk import Action, Written
 from dcmrm.engine.client import Json
+from dcmrm.engine.counts import count_terms
 from dcmrm.engine.dialect import Dialect
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, Document, Documents, batches
 from dcmrm.engine.refusals import EngineError
-from pictag.photo import StoredPhoto
+from pictag.photo import FileState, StoredPhoto
 from pictag.store.photo_source import from_source, photo_texts, real_path, stored_path, to_source
 
 PRESENT: Json = {"term": {"missing": False}}
 """Filters out the photos whose files are all missing, which no search may return."""
+
+TEACHING: Json = {"term": {"teaches": True}}
+"""The photos with a keyword, a rejection, a title or a caption."""
 
 Edit = Callable[[list[StoredPhoto]], Sequence[StoredPhoto]]
 
@@ -37,7 +44,9 @@ class Stamp(NamedTuple):
 
     id: str
     stamp: str
-    is_present: bool
+    state: FileState
+    versions: Mapping[str, str]
+    """Of the extractors that have run, by their names."""
 
 
 class Photos:
@@ -65,13 +74,37 @@ class Photos:
         """The query for the photos that the model learns from and tags. Missing ones are among them."""
         return {"bool": {"filter": [{"exists": {"field": "path"}}, {"term": {"recipe": self._recipe}}]}}
 
+    @property
+    def to_encode(self) -> Json:
+        """The query for the photos that still have an earlier encoder's vector."""
+        return {
+            "bool": {"filter": {"exists": {"field": "path"}}, "must_not": {"term": {"recipe": self._recipe}}}
+        }
+
     def get(self, ids: Iterable[str]) -> dict[str, Found]:
         """Those of the photos that exist."""
         return {identifier: _found(document) for identifier, document in self.documents.get(ids).items()}
 
+    def count(self, query: Json = EVERYTHING) -> int:
+        return self.documents.count(query)
+
     def scan(self, query: Json = EVERYTHING) -> Iterator[Found]:
         """Every matching photo, in the order of the ids, which is as good as random."""
         return map(_found, self.documents.scan(query))
+
+    def labelled_by(self, path: str) -> Iterator[Found]:
+        """The photos that have a word from this labels file."""
+        return self.scan({"term": {"labels_files": stored_path(path)}})
+
+    def corrected_twins(self, pictures: Sequence[str]) -> list[str]:
+        """The ids of some photos that show one of these pictures and have a correction."""
+        query = {"bool": {"filter": [{"terms": {"picture": pictures}}, {"term": {"corrected": True}}]}}
+        body = {"query": query, "_source": False, "size": PAGE_SIZE, "sort": ["id"]}
+        return [hit["_id"] for hit in self.documents.search(body)["hits"]["hits"]]
+
+    def value_counts(self, field: str, query: Json = PRESENT) -> dict[str, int]:
+        """How many photos have each value of a keyword field."""
+        return count_terms(self.documents, field, query)
 
     def at(self, paths: Iterable[str]) -> dict[str, StoredPhoto]:
         """The photo at each of the paths that the index has, present or missing."""
@@ -85,22 +118,30 @@ class Photos:
         return photos
 
     def stamps(self, roots: Sequence[str]) -> Iterator[tuple[str, Stamp]]:
-        """Every stored path that is one of the roots or lies under one."""
-        exact, folders = set(roots), tuple(os.path.join(root, "") for root in roots)
+        """The paths of all photos that have one under a root, and perhaps of others."""
+        # A run that was killed leaves its last writes unseen.
+        self.documents.refresh()
         # Shell patterns give thousands of roots, more than a query may have clauses.
         prefixes = {
             stored_path(os.path.commonpath(own)) for own in batches(sorted(roots), len(roots) // 100 + 1)
         }
         body = {
-            "query": {"bool": {"should": [{"prefix": {"path": prefix}} for prefix in sorted(prefixes)]}},
+            "query": {
+                "bool": {
+                    "should": [
+                        {"prefix": {field: prefix}}
+                        for prefix in sorted(prefixes)
+                        for field in ("path", "excluded")
+                    ]
+                }
+            },
             "stored_fields": "_none_",
             "docvalue_fields": ["stamps"],
         }
         for hit in self.documents.hits(body, _STAMPS_PAGE_SIZE):
             for value in hit["fields"]["stamps"]:
-                state, stamp, path = real_path(value).split("\t", 2)
-                if path in exact or path.startswith(folders):
-                    yield path, Stamp(hit["sort"][0], stamp, state == "present")
+                path, *rest = orjson.loads(value)
+                yield real_path(path), Stamp(hit["sort"][0], *rest)
 
     def sources(self, photos: Sequence[StoredPhoto]) -> list[Json]:
         """The photos as this index's documents."""
@@ -109,33 +150,48 @@ class Photos:
             self._analyzer.tokens(
                 [text for photo in photos for own in photo_texts(photo).values() for text in own]
             )
-        has_nearest = self._dialect.nearest is not None
-        return [to_source(photo, self._recipe, has_nearest, self._analyzer) for photo in photos]
+        nearest = self._recipe if self._dialect.nearest else None
+        return [to_source(photo, nearest, self._analyzer) for photo in photos]
 
-    def save(self, photos: Sequence[StoredPhoto], read: Mapping[str, Found]) -> Written:
-        """Write those of the photos that differ from what was `read`. One that was not read has to be new."""
+    def save(
+        self, photos: Sequence[StoredPhoto], read: Mapping[str, Found], *, visible: bool = False
+    ) -> Written:
+        """Write those of the photos that differ from what was `read`. One that was not read has to be new.
+
+        Searches see them at once if `visible`, and else at the end of `many_writes`.
+        """
         changed = [photo for photo in photos if photo.id not in read or photo != read[photo.id].photo]
-        return self._write(
-            [
-                Action("index", photo.id, source, read[photo.id].version)
-                if photo.id in read
-                else Action("create", photo.id, source)
-                for photo, source in zip(changed, self.sources(changed), strict=True)
-            ]
-        )
+        actions = [
+            Action("index", photo.id, source, read[photo.id].version)
+            if photo.id in read
+            else Action("create", photo.id, source)
+            for photo, source in zip(changed, self.sources(changed), strict=True)
+        ]
+        return self._write(actions, visible)
 
     def delete(self, read: Iterable[Found]) -> Written:
         """Delete photos, unless they have changed since they were read."""
-        return self._write([Action("delete", found.photo.id, None, found.version) for found in read])
+        return self._write([Action("delete", found.photo.id, None, found.version) for found in read], False)
+
+    @contextmanager
+    def many_writes(self) -> Iterator[None]:
+        """Searches see all that was written in this block when it ends, also after Ctrl-C."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            with suppress(EngineError):
+                Documents(self.documents.engine.impatient(), self.documents.name).refresh()
+            raise
+        self.documents.refresh()
 
     def change(self, read: Iterable[Found], edit: Edit) -> dict[str, StoredPhoto]:
         """Apply `edit` to a batch, and again to each photo that another command changed meanwhile.
 
-        Returns the photos as they were saved. One that has been deleted is left out.
+        Returns the photos as they were saved, which searches then see. One that has been deleted is left out.
         """
         pending = {found.photo.id: found for found in read}
         edited = edit([found.photo for found in pending.values()]) if pending else []
-        return self._settle(edited, self.save(edited, pending), edit)
+        return self._settle(edited, self.save(edited, pending, visible=True), edit)
 
     def change_all(self, query: Json, edit: Edit) -> Iterator[tuple[list[Found], dict[str, StoredPhoto]]]:
         """`change` for every matching photo. Yields each batch as it was read and as it was saved.
@@ -144,7 +200,7 @@ class Photos:
         """
         pages = batches(self.scan(query), PAGE_SIZE)
         writing: deque[tuple[list[Found], Sequence[StoredPhoto], Future[Written]]] = deque()
-        with ThreadPoolExecutor(2) as pool:
+        with self.many_writes(), ThreadPoolExecutor(2) as pool:
             reading: Future[list[Found]] = pool.submit(next, pages, [])
             while (batch := reading.result()) or writing:
                 if batch:
@@ -166,12 +222,12 @@ class Photos:
             photos = self._renew()
             pending = photos.get(written.conflicts)
             edited = edit([found.photo for found in pending.values()]) if pending else []
-            written = photos.save(edited, pending)
+            written = photos.save(edited, pending, visible=True)
 
-    def _write(self, actions: Sequence[Action]) -> Written:
+    def _write(self, actions: Sequence[Action], visible: bool) -> Written:
         """After a rebuild every write is a conflict: its version, vector and analyzer are the old index's."""
         try:
-            return self._writes.write(actions)
+            return self._writes.write(actions, refresh=visible)
         except EngineError as error:
             if error.kind != "index_not_found_exception":
                 raise

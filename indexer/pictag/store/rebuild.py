@@ -17,7 +17,7 @@ from pictag.photo import StoredPhoto
 from pictag.store import indices
 from pictag.store.photo_source import from_source
 from pictag.store.photos import Photos
-from pictag.store.schema import ANALYSED_PARTS, IndexSettings
+from pictag.store.schema import ANALYSED_PARTS, FORMAT, IndexSettings
 from pictag.store.store import Store
 
 Convert = Callable[[list[StoredPhoto], Photos], Sequence[StoredPhoto]]
@@ -29,26 +29,34 @@ _BATCH_SIZE = 128
 
 
 def rebuild(
-    store: Store, settings: IndexSettings, progress: Progress = SILENT, convert: Convert | None = None
+    store: Store,
+    settings: IndexSettings,
+    progress: Progress = SILENT,
+    convert: Convert | None = None,
+    read: Callable[[Json], StoredPhoto] = from_source,
+    mark: Json | None = None,
 ) -> None:
     """Give the store other settings. Searches go on throughout; writers wait only for the last catch-up.
 
     A failure leaves the store as it was, and a second call with the same settings goes on from the documents
-    that the first one copied.
+    that the first one copied. `read` gives the photo in an old document, and `mark` adds to the new index's.
     """
     with store.lease.held(progress):
         store.reload()
         recover(store)
         target = _next_generation(store, settings)
+        if mark:
+            target.remember(settings, **mark)
+        catch_up = partial(_catch_up, store, target, convert, read)
         for documents in (store.photos.documents, target.photos.documents):
             documents.refresh()
         left = max(0, store.photos.documents.count() - target.photos.documents.count())
         with progress.task("Rebuilding the index", left, "photos") as advance:
-            _catch_up(store, target, convert, advance)
-        _catch_up(store, target, convert)
+            catch_up(advance)
+        catch_up()
         try:
             indices.block_writes(store.engine, store.index.name, True)
-            _catch_up(store, target, convert)
+            catch_up()
             store.lease.check()
             _switch(store, target)
         except BaseException:
@@ -86,7 +94,7 @@ def _next_generation(store: Store, settings: IndexSettings) -> Store:
     goes_on = any(
         Store(engine, store.name, index).settings == replace(settings, forms=dict(settings.forms))
         for index in leftovers
-        if index.name == name
+        if index.name == name and index.mark["format"] == FORMAT
     )
     for index in leftovers:
         if not (goes_on and index.generation == generation):
@@ -97,9 +105,15 @@ def _next_generation(store: Store, settings: IndexSettings) -> Store:
     return Store(engine, store.name, indices.describe(engine, name)[0], by_alias=False)
 
 
-def _catch_up(store: Store, target: Store, convert: Convert | None, advance: Advance | None = None) -> None:
+def _catch_up(
+    store: Store,
+    target: Store,
+    convert: Convert | None,
+    read: Callable[[Json], StoredPhoto],
+    advance: Advance | None = None,
+) -> None:
     def photo_sources(sources: list[Json]) -> list[Json]:
-        photos = [from_source(source) for source in sources]
+        photos = [read(source) for source in sources]
         converted = convert(photos, target.photos) if convert else photos
         if advance:
             advance(len(photos))

@@ -7,7 +7,7 @@ from dcmrm.engine.analysis import ANALYZER, PLAIN_ANALYZER
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect, read_analysis, read_mapping
 
-FORMAT = 1
+FORMAT = 2
 PARTS = ("photos", "texts", "lexicon", "state")
 # The parts whose text is analysed, which have to be rebuilt when the analyzer changes.
 ANALYSED_PARTS = ("photos", "texts")

@@ -8,16 +8,16 @@ from dcmrm.engine.analysis import ANALYZER, PLAIN_ANALYZER, Analyzer, token_filt
 from dcmrm.engine.client import Engine
 from dcmrm.engine.dialect import Dialect, read_analysis
 from dcmrm.engine.documents import Documents
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DcmrmError, NotFound
 from pictag.store import indices
 from pictag.store.indices import Index
 from pictag.store.lease import Lease
 from pictag.store.photos import Photos
-from pictag.store.schema import FORMAT, PARTS, IndexSettings, index_meta
+from pictag.store.schema import FORMAT, PARTS, IndexSettings
 from pictag.store.words import Lexicon
 
 
-class NoIndex(DcmrmError):
+class NoIndex(NotFound):
     """The engine has no collection of that name."""
 
 
@@ -34,7 +34,10 @@ class Store:
 
     @classmethod
     def open(cls, engine: Engine, name: str) -> "Store":
-        """Raises `NoIndex` if there is none, and refuses a foreign index or a newer format."""
+        """Raises `NoIndex` if there is none, and refuses a foreign index or a newer format.
+
+        An older format has to pass `migration.upgrade` before its photos can be read.
+        """
         return cls(engine, name, _photos_index(engine, name))
 
     @classmethod
@@ -115,16 +118,22 @@ class Store:
         self.index = index
         return has_changed
 
+    def is_unused(self) -> bool:
+        """Whether it holds nothing but a lexicon file's words."""
+        self.photos.documents.refresh()
+        if self.photos.count() or self.texts.count():
+            return False
+        return all(word.origin == "lexicon" and not word.removed for word in self.lexicon.words())
+
     def set_top(self, top: int | None) -> None:
         """Call it with the lease held."""
         self.remember(replace(self.settings, top=top))
 
-    def remember(self, settings: IndexSettings) -> None:
-        """Store settings that need no rebuild. Call it with the lease held."""
-        meta = index_meta(self.name, "photos", settings)
-        meta["pictag"]["dialect"] = asdict(self.dialect)
-        self.engine.request("PUT", f"/{self.name}/_mapping", {"_meta": meta})
-        self.reload()
+    def remember(self, settings: IndexSettings, **more: object) -> None:
+        """Store settings that need no rebuild, and more of the index's mark. Call it with the lease held."""
+        mark = self.index.mark | asdict(settings) | more
+        self.engine.request("PUT", f"/{self.index.name}/_mapping", {"_meta": {"pictag": mark}})
+        self._adopt(replace(self.index, mark=mark))
 
     def _renewed_photos(self) -> Photos:
         self.reload()

@@ -22,6 +22,13 @@ class Lexicon:
         """All words, the removed ones too, sorted by spelling."""
         return sorted(map(word_of, self._sources()), key=lambda word: word.word)
 
+    def with_keys(self) -> list[tuple[Word, list[str]]]:
+        """All words, each with what the analyzer makes of its spellings."""
+        return [(word_of(source), source["keys"]) for source in self._sources()]
+
+    def count(self) -> int:
+        return self.documents.count()
+
     def put(self, words: Sequence[Word]) -> None:
         """Add words, or replace those of the same spelling."""
         self.documents.put(self._sources_of(words))

@@ -10,13 +10,15 @@ from pictag.collection import Collection
 from pictag.encoders.catalog import DEFAULT_ENCODER
 from pictag.encoders.protocol import Encoder
 from pictag.exchange.labels import read_labels
+from pictag.extractors.extractor import Extractors
 from pictag.media.files import Failure, is_gone
 from pictag.photo import AnyPath, FileState
 from pictag.store.models import Models
 from pictag.store.schema import IndexSettings
 from pictag.store.store import NoIndex, Store, drop
 from pictag.sync.labelling import apply_labels
-from pictag.sync.report import Change, IndexReport
+from pictag.sync.outcome import Change, IndexReport
+from pictag.sync.relocation import follow_relocations
 from pictag.sync.survey import Scope, Survey, set_states, survey
 from pictag.tagging.basis import is_in_step
 from pictag.tagging.retag import check_top, set_top
@@ -66,7 +68,6 @@ def index(
     set_top(collection, top)
     head = Models(store.state).head()
     _sync(collection, store, collection.encoder, scope, report, workers, dry_run=False)
-    store.photos.documents.refresh()
     if labels and rows:
         labelled = apply_labels(store, rows, os.path.abspath(labels), scope, report.failed)
         report.failed += labelled.failed
@@ -76,7 +77,6 @@ def index(
         from pictag.tagging.retag import retag_if_needed  # A rescan does without the model.
 
         retag_if_needed(collection, head)
-    store.photos.documents.refresh()
     return report
 
 
@@ -108,7 +108,7 @@ def _open(
     ):
         if given in (None, own):
             continue
-        if _is_unused(store):
+        if store.is_unused():
             # Such as after a download that failed, when the next try is with another encoder.
             if not dry_run:
                 drop(store.engine, store.name)
@@ -118,13 +118,6 @@ def _open(
             f"--{option}, choose another --index, or run `pictag admin migrate --{option} {given}`."
         )
     return store
-
-
-def _is_unused(store: Store) -> bool:
-    store.photos.documents.refresh()
-    if store.photos.documents.count() or store.texts.count():
-        return False
-    return all(word.origin == "lexicon" and not word.removed for word in store.lexicon.words())
 
 
 def _create(
@@ -159,7 +152,9 @@ def _sync(
     *,
     dry_run: bool,
 ) -> None:
-    found = survey(store, scope, collection.progress)
+    found = survey(store, scope, Extractors(encoder).versions, collection.progress)
+    if store:
+        follow_relocations(store, scope, found)
     report.unchanged = found.unchanged
     report.failed += found.failures
     if found.to_read:
@@ -167,23 +162,35 @@ def _sync(
 
         transfer = Transfer(found, report, collection.progress, workers)
         if dry_run:
-            transfer.rehearse(store, encoder)
+            transfer.dry_run(store, encoder)
         else:
             transfer.run(collection)
-    missing = [path for path in found.unmet if is_gone(path)]
+    missing = [
+        path for path, stamps in found.unmet.items() if stamps[0].state != "excluded" and is_gone(path)
+    ]
     report.missing = len(missing)
     _warn_if_empty(collection, scope, report)
     if dry_run:
         report.changes += [Change("missing", path) for path in sorted(missing)]
+        report.changes += [Change("excluded", path) for path in sorted(found.excluded)]
     elif store:
         _show_and_hide(store, found, missing)
+        if found.excluded:
+            collection.progress.note(
+                f"Files that are now excluded: {len(found.excluded):,}. They are hidden from search and keep their "
+                "corrections until a run includes them again, or until `pictag admin prune`."
+            )
 
 
 def _show_and_hide(store: Store, found: Survey, missing: Sequence[str]) -> None:
     states: dict[str, FileState] = dict.fromkeys(found.returned, "present")
     states |= dict.fromkeys(missing, "missing")
-    newly_missing = (stamp.id for path in missing for stamp in found.unmet[path] if stamp.is_present)
-    set_states(store, sorted({*found.returned.values(), *newly_missing}), states)
+    states |= dict.fromkeys(found.excluded, "excluded")
+    stored = found.unmet | found.excluded
+    hidden = (
+        stamp.id for path, state in states.items() for stamp in stored.get(path, ()) if stamp.state != state
+    )
+    set_states(store, [*found.returned.values(), *hidden], states)
 
 
 def _warn_if_empty(collection: Collection, scope: Scope, report: IndexReport) -> None:

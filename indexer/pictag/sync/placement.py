@@ -8,13 +8,9 @@ import numpy as np
 
 from dcmrm.words import Keyword, word_key
 from pictag.photo import StoredFile, StoredPhoto
+from pictag.sync.outcome import Kind
 from pictag.sync.reading import Reading
-from pictag.sync.report import Kind
 
-# A file that is saved again with a vector this close is an edit of the same photo, and keeps its corrections.
-# The first number holds if both have the same capture time, and the second if one has none. Chosen on 24 everyday
-# photos: crops and most brightenings are near or above the second, and 99% of unrelated pairs below it.
-EDIT_COSINES = {"cosine": (0.75, 0.87), "l1": (0.94, 0.97)}
 # The stamp of a file whose move is not finished, which makes the next run read it again.
 UNSETTLED = ""
 
@@ -41,10 +37,15 @@ class Placement:
     the place of one that has left its path.
     """
 
-    def __init__(self, photos: dict[str, StoredPhoto], has_left: Callable[[str], bool], metric: str) -> None:
+    def __init__(
+        self,
+        photos: dict[str, StoredPhoto],
+        has_left: Callable[[str], bool],
+        edit_cosines: tuple[float, float],
+    ) -> None:
         self.photos = photos
         self._path_is_left = has_left
-        self._edit_cosines = EDIT_COSINES[metric]
+        self._edit_cosines = edit_cosines
 
     def place(self, reading: Reading) -> Placed:
         """Give the file to the photo that it holds, and take its path from any other."""
@@ -72,7 +73,8 @@ class Placement:
                 "moved", tuple(old.path for old in moves if old.state != "replaced"), False, vacated
             )
         if own and not holders:
-            is_same = replace(own, stamp=file.stamp, state=file.state) == file and photo == stored
+            is_same = replace(own, stamp=file.stamp, state=file.state) == file
+            is_same &= stored is not None and photo == replace(stored, picture=photo.picture)
             return Placed("unchanged" if is_same else "updated")
         return Placed("updated" if holders else "added", (), stored is not None and not own, vacated)
 
@@ -88,11 +90,24 @@ class Placement:
         if moved and left:
             return replace(photo, predecessor=moved.id), [(moved, left)]
         edited = (holder.id for holder, file in holders if not twins and self._is_edit(reading, holder, file))
-        return replace(photo, predecessor=photo.predecessor or next(edited, None)), []
+        photo = replace(photo, predecessor=photo.predecessor or next(edited, None))
+        return self._relocated(reading, photo) if reading.former and not twins else (photo, [])
+
+    def _relocated(self, reading: Reading, photo: StoredPhoto) -> tuple[StoredPhoto, list[Held]]:
+        """A photo that was saved again while its folder moved. After a copy, the original stays where it is."""
+        identifier, path = reading.former or ("", "")
+        old = self.photos.get(identifier)
+        file = old.file_at(path) if old else None
+        if not (old and file and (photo.predecessor == old.id or self._is_edit(reading, old, file))):
+            return photo, []
+        return _inherit(replace(photo, predecessor=old.id), old), [(old, file)] * self._path_is_left(path)
 
     def _known(self, reading: Reading, photo: StoredPhoto) -> tuple[StoredPhoto, list[Held]]:
-        if photo.recipe != (read := reading.photo).recipe:
-            photo = replace(photo, recipe=read.recipe, packed_vector=read.packed_vector, picture=read.picture)
+        photo = replace(
+            photo,
+            picture=reading.photo.picture,
+            extractions={**photo.extractions, **reading.photo.extractions},
+        )
         own, twin = photo.file_at(reading.file.path), self.photos.get(photo.predecessor or "")
         if own and own.stamp == UNSETTLED and twin and (left := self._left_file([twin], reading.file)[1]):
             return photo, [(twin, left)]
@@ -111,11 +126,13 @@ class Placement:
         return left[0] if left else (None, None)
 
     def _is_edit(self, reading: Reading, old: StoredPhoto, file: StoredFile) -> bool:
-        times = {taken[:19] for taken in (file.taken, reading.file.taken) if taken}
-        if len(times) > 1 or old.recipe != reading.photo.recipe or not reading.photo.packed_vector:
+        if old.recipe != reading.photo.recipe or not len(y := reading.photo.vector):
             return False
-        x, y = old.vector, reading.photo.vector
-        least = self._edit_cosines[0 if file.taken and reading.file.taken else 1]
+        times = {taken[:19] for taken in (file.taken, reading.file.taken) if taken}
+        if len(times) > 1:
+            # Only the date was corrected, if all else is the same to the last bit.
+            return bool(np.array_equal(old.vector, y)) and old.width == reading.photo.width
+        x, least = old.vector, self._edit_cosines[0 if file.taken and reading.file.taken else 1]
         return bool(x @ y >= least * np.linalg.norm(x) * np.linalg.norm(y))
 
     def _release(self, holder: StoredPhoto, file: StoredFile, successor: StoredPhoto) -> bool:

@@ -1,37 +1,24 @@
-"""From files to vectors, on every core, with no picture encoded twice."""
+"""Reading files and running the extractors, on every core, with no picture encoded twice."""
 
-import hashlib
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
-from PIL.Image import Image, Transpose
-
-from dcmrm.arrays import pack_vector
-from pictag.encoders.protocol import Encoder
+from pictag.extractors.extractor import Extractors
 from pictag.machine import cores
-from pictag.media.files import Failure, PhotoFile
+from pictag.media.files import Failure
 from pictag.media.names import name_words
 from pictag.media.read import NotAPhoto, OpenPhoto, UnreadablePhoto, read_photo
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.store.photos import Photos
+from pictag.sync.survey import Task, stamp_of
 
 # Only paths and finished vectors wait here, never pictures. It keeps the cores busy while a batch is written.
 _QUEUED_FILES = 128
 # More than are queued and unwritten at any time, so that a copy finds its original here or in the index.
 _REMEMBERED_PHOTOS = 1_024
-
-
-@dataclass(frozen=True)
-class Task:
-    """A file to read."""
-
-    file: PhotoFile
-    holders: tuple[str, ...]
-    """The ids of the photos that the index has at this path."""
 
 
 @dataclass(frozen=True)
@@ -45,21 +32,19 @@ class Reading:
     """The origins of keywords that could be read."""
     holders: tuple[str, ...]
     warnings: tuple[str, ...] = ()
+    former: tuple[str, str] | None = None
 
 
 class Reader:
-    """In a dry run it only identifies the files."""
+    """Takes from the stored photos whatever they have of a file already."""
 
-    def __init__(self, stored: Photos | None, encoder: Encoder, *, dry_run: bool = False) -> None:
+    def __init__(self, stored: Photos | None, extractors: Extractors) -> None:
         self._stored = stored
-        self._encoder = encoder
-        self._recipe = encoder.recipe
-        self._dry_run = dry_run
+        self._extractors = extractors
         self._recent: OrderedDict[str, Future[StoredPhoto]] = OrderedDict()
         self._lock = threading.Lock()
-        self._loading = threading.Lock()
         # While the index holds nothing else, a digest that this run has not met needs no request.
-        self._met: set[int] | None = set() if stored is None or not stored.documents.count() else None
+        self._met: set[int] | None = set() if stored is None or not stored.count() else None
 
     def read_all(
         self, tasks: Iterable[Task], workers: int | None
@@ -75,13 +60,13 @@ class Reader:
             while queue:
                 yield queue.popleft().result()
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            pool.shutdown(cancel_futures=True)
 
     def _read(self, task: Task) -> Reading | Failure | None:
         path = task.file.path
         try:
             opened = read_photo(task.file)
-            photo = self._photo_once(opened, task.holders)
+            photo = self._photo_once(opened, task.holders + (task.former or ())[:1])
         except NotAPhoto:
             return None
         except UnreadablePhoto as error:
@@ -89,7 +74,7 @@ class Reader:
         metadata = opened.metadata
         file = StoredFile(
             path,
-            task.file.stamp,
+            stamp_of(task.file),
             taken=metadata.taken,
             location=metadata.location,
             camera=metadata.camera,
@@ -99,8 +84,9 @@ class Reader:
             keywords=metadata.keywords,
             names=name_words(path),
             context=metadata.context,
+            extractions=self._extractors.of_file(metadata),
         )
-        return Reading(photo, file, metadata.sources, task.holders, opened.warnings)
+        return Reading(photo, file, metadata.sources, task.holders, opened.warnings, task.former)
 
     def _photo_once(self, opened: OpenPhoto, holders: tuple[str, ...]) -> StoredPhoto:
         """Of two copies that are read at once, the second waits for the first."""
@@ -122,30 +108,17 @@ class Reader:
         return result.result()
 
     def _photo(self, opened: OpenPhoto, candidates: tuple[str, ...]) -> StoredPhoto:
-        found = self._stored.get(candidates).values() if self._stored else ()
-        known = [own.photo for own in found if own.photo.recipe == self._recipe]
-        new = partial(
-            StoredPhoto, opened.digest, width=opened.width, height=opened.height, recipe=self._recipe
-        )
-        if same := next((photo for photo in known if photo.id == opened.digest), None):
-            return new(same.picture, packed_vector=same.packed_vector)
-        picture = opened.picture(self._encoder.side, quick=self._encoder.quick)
-        digest = picture_digest(picture)
-        if twin := next((photo for photo in known if photo.picture == digest), None):
-            return new(digest, packed_vector=twin.packed_vector)
+        known = [own.photo for own in self._stored.get(candidates).values()] if self._stored else []
+        picture = picture_of(opened)
+        same = next((own for own in known if own.id == opened.digest or own.picture == picture), None)
         # A change of the orientation tag alone turns the very same pixels.
-        turns = {picture_digest(picture.transpose(turn)) for turn in Transpose if known}
-        turned = next((photo.id for photo in known if photo.picture in turns), None)
-        return new(digest, packed_vector=self._encode(picture), predecessor=turned)
-
-    def _encode(self, picture: Image) -> bytes:
-        if self._dry_run:
-            return b""
-        with self._loading:
-            self._encoder.load()
-        return pack_vector(self._encoder.encode_picture(picture))
+        turned = None if same else next((own.id for own in known if own.picture[:-1] == picture[:-1]), None)
+        extractions = self._extractors.of_photo(opened, same.extractions if same else {})
+        return StoredPhoto(
+            opened.digest, picture, opened.width, opened.height, extractions, predecessor=turned
+        )
 
 
-def picture_digest(picture: Image) -> str:
-    """What `StoredPhoto.picture` holds. It depends on the size that the encoder asks for."""
-    return hashlib.sha256(picture.tobytes()).hexdigest()[:32]
+def picture_of(opened: OpenPhoto) -> str:
+    """What `StoredPhoto.picture` holds."""
+    return f"{opened.pixel_digest()}-{opened.orientation}"

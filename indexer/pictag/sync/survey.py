@@ -4,10 +4,13 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby, islice
 from pathlib import Path
 
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.progress import Progress
+from pictag.extractors.extractor import METADATA_VERSION
 from pictag.media.files import Failure, PhotoFile
 from pictag.media.walk import is_excluded, walk
 from pictag.photo import FileState, StoredPhoto
@@ -24,10 +27,34 @@ class Scope:
     shard: tuple[int, int] = (0, 1)
     """This worker's number, from 0, and the number of workers."""
 
+    def holds(self, path: str) -> bool:
+        """Whether it is one of the roots or lies under one."""
+        return path in self._exact or path.startswith(self._folders)
+
+    @cached_property
+    def _exact(self) -> frozenset[str]:
+        return frozenset(self.roots)
+
+    @cached_property
+    def _folders(self) -> tuple[str, ...]:
+        return tuple(os.path.join(root, "") for root in self.roots)
+
     def is_own(self, path: str) -> bool:
+        """Whether it is in this worker's share."""
         number, workers = self.shard
         # Not a CRC: its low bits ignore some digits, which can give one worker a whole numbered series.
         return workers == 1 or int(hashlib.sha256(os.fsencode(path)).hexdigest(), 16) % workers == number
+
+
+@dataclass(frozen=True)
+class Task:
+    """A file to read."""
+
+    file: PhotoFile
+    holders: tuple[str, ...]
+    """The ids of the photos that the index has at this path."""
+    former: tuple[str, str] | None = None
+    """The id and the path of the photo that the index has in the same place of a folder that has moved."""
 
 
 @dataclass
@@ -35,46 +62,75 @@ class Survey:
     """What is to be done."""
 
     unchanged: int = 0
-    to_read: list[tuple[PhotoFile, tuple[str, ...]]] = field(default_factory=list)
-    """New and changed files, each with the ids of the photos that the index has at its path."""
+    to_read: list[Task] = field(default_factory=list)
+    """New and changed files, and those that an extractor has yet to see."""
     returned: dict[str, str] = field(default_factory=dict)
-    """Missing files that are back as they were: the photo's id by path."""
+    """Hidden files that are back as they were: the photo's id by path."""
     unmet: dict[str, list[Stamp]] = field(default_factory=dict)
     """Stored paths that the walk did not come to."""
+    excluded: dict[str, list[Stamp]] = field(default_factory=dict)
+    """Stored paths that the walk now leaves out."""
+    copies: list[tuple[str, str]] = field(default_factory=list)
+    """Paths outside the roots that count as present, each with a path of the same photo under the roots."""
     failures: list[Failure] = field(default_factory=list)
 
 
-def survey(store: Store | None, scope: Scope, progress: Progress) -> Survey:
-    """Walk the roots. Excluded files, and those of other workers, are left as they are."""
+def stamp_of(file: PhotoFile) -> str:
+    """What `StoredFile.stamp` holds."""
+    return f"{METADATA_VERSION} {file.stamp}"
+
+
+def survey(store: Store | None, scope: Scope, versions: Mapping[str, str], progress: Progress) -> Survey:
+    """Walk the roots. `versions` are the extractors'. The files of other workers are left as they are."""
     result = Survey()
     stored: dict[str, list[Stamp]] = {}
-    if store:
-        store.photos.documents.refresh()
-        for path, stamp in store.photos.stamps(scope.roots):
-            if scope.is_own(path):
+    for _, group in groupby(store.photos.stamps(scope.roots) if store else (), lambda entry: entry[1].id):
+        paths = dict(group)
+        inside = dict.fromkeys(filter(scope.holds, paths))
+        for path, stamp in paths.items():
+            if path not in inside:
+                result.copies += [(path, own) for own in islice(inside, 1) if stamp.state == "present"]
+            elif scope.is_own(path):
                 stored.setdefault(path, []).append(stamp)
     roots = [Path(root) for root in scope.roots]
     with progress.task("Looking for photos", unit="files") as advance:
         for file in walk(roots, scope.exclude):
             if scope.is_own(file.path):
                 advance(1)
-                _sort(file, stored, result)
-    result.unmet = {path: own for path, own in stored.items() if not is_excluded(path, roots, scope.exclude)}
+                _sort(file, stored, versions, result)
+    for path, stamps in stored.items():
+        if not is_excluded(path, roots, scope.exclude):
+            result.unmet[path] = stamps
+        elif stamps[0].state != "excluded" and not _was_named(path, stamps[0], scope):
+            result.excluded[path] = stamps
     return result
 
 
-def _sort(file: PhotoFile | Failure, stored: dict[str, list[Stamp]], result: Survey) -> None:
+def _sort(
+    file: PhotoFile | Failure, stored: dict[str, list[Stamp]], versions: Mapping[str, str], result: Survey
+) -> None:
     if isinstance(file, Failure):
         result.failures.append(file)
         return
     stamps: Sequence[Stamp] = stored.pop(file.path, ())
     # A run that was killed between two writes leaves two photos at one path.
-    if len(stamps) != 1 or stamps[0].stamp != file.stamp:
-        result.to_read.append((file, tuple(stamp.id for stamp in stamps)))
+    if (
+        len(stamps) != 1
+        or stamps[0].stamp != stamp_of(file)
+        or not versions.items() <= stamps[0].versions.items()
+    ):
+        result.to_read.append(Task(file, tuple(stamp.id for stamp in stamps)))
         return
     result.unchanged += 1
-    if not stamps[0].is_present:
+    if stamps[0].state != "present":
         result.returned[file.path] = stamps[0].id
+
+
+def _was_named(path: str, stamp: Stamp, scope: Scope) -> bool:
+    """Whether a file that every walk leaves out was indexed on purpose, and not for want of a rule against it."""
+    is_hidden = any(path.startswith(root) and f"{os.sep}." in path[len(root) :] for root in scope.roots)
+    by_these_rules = stamp.stamp.startswith(f"{METADATA_VERSION} ")
+    return (is_hidden or by_these_rules) and is_excluded(path, [Path(root) for root in scope.roots])
 
 
 def set_states(store: Store, ids: Iterable[str], states: Mapping[str, FileState]) -> None:
@@ -87,5 +143,5 @@ def set_states(store: Store, ids: Iterable[str], states: Mapping[str, FileState]
         )
         return replace(photo, files=tuple(files))
 
-    for page in batches(ids, PAGE_SIZE):
+    for page in batches(sorted(set(ids)), PAGE_SIZE):
         store.photos.change(store.photos.get(page).values(), lambda photos: list(map(edit, photos)))

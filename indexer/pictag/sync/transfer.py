@@ -10,14 +10,14 @@ from threadpoolctl import threadpool_limits
 from dcmrm.progress import Progress
 from pictag.collection import Collection
 from pictag.encoders.protocol import Encoder
+from pictag.extractors.extractor import Extractors
 from pictag.media.files import Failure
 from pictag.store.store import Store
+from pictag.sync.outcome import Change, IndexReport, Kind
 from pictag.sync.placement import Placed
-from pictag.sync.reading import Reader, Reading, Task
-from pictag.sync.relatives import Relatives
-from pictag.sync.report import Change, IndexReport, Kind
+from pictag.sync.reading import Reader, Reading
 from pictag.sync.survey import Survey
-from pictag.sync.writing import Writer, foresee
+from pictag.sync.writing import Relatives, Writer, place_only
 
 # A batch is written when it has this many photos or this age. That is all that a `kill -9` can cost.
 _BATCH_PHOTOS = 128
@@ -39,17 +39,20 @@ class Transfer:
 
     def run(self, collection: Collection) -> None:
         """Write the files' photos into the collection."""
-        encoder, writer = collection.encoder, Writer(collection, Relatives(collection.store, self._survey))
+        photos, writer = (
+            collection.store.photos,
+            Writer(collection, Relatives(collection.store, self._survey)),
+        )
         # Every core runs the encoder, and idle BLAS threads would spin beside it.
-        with threadpool_limits(1):
-            self._pump(Reader(collection.store.photos, encoder), writer.write)
+        with threadpool_limits(1), photos.many_writes():
+            self._pump(Reader(photos, Extractors(collection.encoder)), writer.write)
 
-    def rehearse(self, store: Store | None, encoder: Encoder) -> None:
+    def dry_run(self, store: Store | None, encoder: Encoder) -> None:
         """List what `run` would do. Files are read, but nothing is encoded or written."""
         self._listed = {}
         self._pump(
-            Reader(store.photos if store else None, encoder, dry_run=True),
-            partial(foresee, Relatives(store, self._survey)),
+            Reader(store.photos if store else None, Extractors(encoder, dry_run=True)),
+            partial(place_only, Relatives(store, self._survey), encoder),
         )
         self._report.changes += [
             Change(kind, path) for path, kind in self._listed.items() if kind != "unchanged"
@@ -61,7 +64,7 @@ class Transfer:
         due = time.monotonic() + _BATCH_SECONDS
         with (
             self._progress.task("Indexing", len(to_read), "photos") as advance,
-            closing(reader.read_all((Task(*entry) for entry in to_read), self._workers)) as results,
+            closing(reader.read_all(to_read, self._workers)) as results,
         ):
             try:
                 for result in results:
@@ -74,7 +77,6 @@ class Transfer:
                         self._flush(batch, write)
                         due = time.monotonic() + _BATCH_SECONDS
             except KeyboardInterrupt:
-                results.close()
                 self._flush(batch, write)
                 raise
             self._flush(batch, write)

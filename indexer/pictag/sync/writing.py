@@ -1,26 +1,76 @@
 """Writing what was read, in an order that loses nothing if the run is killed."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache, cached_property
 
 from dcmrm.engine.bulk import Written
+from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.errors import DcmrmError
 from dcmrm.model.evidence import Statistics
 from dcmrm.model.learning import learn
 from pictag.collection import Collection
-from pictag.media.files import Failure
+from pictag.encoders.protocol import Encoder
+from pictag.media.files import Failure, is_gone
 from pictag.photo import StoredPhoto
 from pictag.store.photos import Found
+from pictag.store.store import Store
 from pictag.sync.placement import UNSETTLED, Placed, Placement
 from pictag.sync.reading import Reading
-from pictag.sync.relatives import Relatives
+from pictag.sync.survey import Survey
 from pictag.tagging.annotator import Annotator, Tagging
 from pictag.tagging.retag import stored_tagging
 
 
-def foresee(relatives: Relatives, readings: Sequence[Reading]) -> list[Placed | Failure]:
+class Relatives:
+    """Thousands of files can show one picture, so only the twins that have something to give are fetched."""
+
+    def __init__(self, store: Store | None, survey: Survey) -> None:
+        self._store = store
+        self._unmet = dict(survey.unmet)
+        self._is_gone = cache(is_gone)
+
+    def has_left(self, path: str) -> bool:
+        """An old path can still open after a move: through a link, or where letter case does not count."""
+        return path in self._unmet or self._is_gone(path)
+
+    def of(self, readings: Sequence[Reading]) -> dict[str, Found]:
+        """The photos that the files hold or held, and the twins of the new ones."""
+        if self._store is None:
+            return {}
+        photos = self._store.photos
+        found = photos.get(
+            identifier
+            for own in readings
+            for identifier in (own.photo.id, *own.holders, *(own.former or ())[:1])
+        )
+        ids = [
+            own.photo.predecessor
+            for own in found.values()
+            if own.photo.predecessor and any(file.stamp == UNSETTLED for file in own.photo.files)
+        ]
+        new = [own.photo.picture for own in readings if own.photo.id not in found]
+        if new:
+            ids += photos.corrected_twins(new)
+            ids += [self._unmet_twins[picture].pop() for picture in new if self._unmet_twins.get(picture)]
+        return photos.get(ids) | found
+
+    @cached_property
+    def _unmet_twins(self) -> dict[str, list[str]]:
+        """The ids of the photos whose path the walk did not come to, by their picture."""
+        twins = defaultdict(list)
+        for page in batches(
+            {stamp.id: None for stamps in self._unmet.values() for stamp in stamps}, PAGE_SIZE
+        ):
+            for found in self._store.photos.get(page).values() if self._store else ():
+                twins[found.photo.picture].append(found.photo.id)
+        return twins
+
+
+def place_only(relatives: Relatives, encoder: Encoder, readings: Sequence[Reading]) -> list[Placed | Failure]:
     """What `Writer.write` would return, with nothing written."""
     photos = {identifier: own.photo for identifier, own in relatives.of(readings).items()}
-    return list(map(Placement(photos, relatives.has_left, "cosine").place, readings))
+    return list(map(Placement(photos, relatives.has_left, encoder.profile.edit_cosines).place, readings))
 
 
 class Writer:
@@ -45,7 +95,9 @@ class Writer:
         while True:
             found = self._relatives.of(readings)
             photos = {identifier: own.photo for identifier, own in found.items()}
-            placement = Placement(photos, self._relatives.has_left, self._store.settings.metric)
+            placement = Placement(
+                photos, self._relatives.has_left, self._collection.encoder.profile.edit_cosines
+            )
             placed = [placement.place(reading) for reading in readings]
             results = results or list(placed)
             written = self._save(photos, found, {reading.photo.id for reading in readings})
@@ -63,15 +115,14 @@ class Writer:
         ]
         kept = self._tagged([photo for photo in changed if photo.files])
         stored = self._store.photos
-        written = stored.save([photo for photo in kept if photo.id in gaining], found)
+        # The next batch may hold a twin of a corrected photo, which finds it by a search.
+        visible = any(photo.is_corrected for photo in kept)
+        written = stored.save([photo for photo in kept if photo.id in gaining], found, visible=visible)
         if not (written.conflicts or written.failures):
             written = stored.save([photo for photo in kept if photo.id not in gaining], found)
             written.conflicts |= stored.delete(
                 found[photo.id] for photo in changed if not photo.files
             ).conflicts
-        if any(photo.is_corrected for photo in kept):
-            # The next batch may hold a twin, which finds these by a search.
-            stored.documents.refresh()
         return written
 
     def _without(

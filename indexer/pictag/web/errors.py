@@ -8,9 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+import dcmrm.errors
 from dcmrm.engine.refusals import EngineError, PassingError
 from dcmrm.errors import DcmrmError, UsageError
-from pictag.retrieval.appearance import NoSuchPhoto
 from pictag.review.teacher import NotFound
 from pictag.store.store import NoIndex
 from pictag.web.thumbnails import FileUnavailable
@@ -40,8 +40,8 @@ _STATUSES: dict[Code, int] = {
 _CODES: dict[type[DcmrmError], Code] = {
     UsageError: "bad_request",
     NotFound: "not_found",
-    NoSuchPhoto: "not_found",
     NoIndex: "no_index",
+    dcmrm.errors.NotFound: "not_found",
     FileUnavailable: "file_unavailable",
     PassingError: "engine_down",
 }

@@ -18,6 +18,9 @@ PLAIN_ANALYZER = "plain_words"
 _REQUEST_CHARACTERS = 9_000
 _CACHED_PIECES = 200_000
 _TERM = re.compile(r"[\w']+")
+# The tokenizer drops the signs that tell `C++` from `C#`, and `B+` from `B`. They are put back.
+_SIGNS = r"(?:[+#♯♭]{1,3}+(?!\w))?"
+_TRAILING_SIGNS = re.compile(_SIGNS)
 
 
 class Token(NamedTuple):
@@ -78,7 +81,8 @@ class Analyzer:
             start, end = token["start_offset"], token["end_offset"]
             typed = units[2 * start : 2 * end].decode("utf-16-le", "replace")
             term = self._missing_filters(token["token"]) if self._missing_filters else token["token"]
-            tokens[bisect_right(ends, start)].append(Token(term, typed))
+            signs = _TRAILING_SIGNS.findall(units[2 * end : 2 * end + 8].decode("utf-16-le", "replace"))[0]
+            tokens[bisect_right(ends, start)].append(Token(term + signs, typed + signs))
         return tokens
 
 
@@ -99,6 +103,11 @@ def form_rules(plain: Analyzer, forms: Mapping[str, str]) -> dict[str, str]:
         if _TERM.fullmatch(form) and _TERM.fullmatch(target) and form not in rules and end_of(target) != form:
             rules[form] = end_of(target)
     return {form: end_of(form) for form in sorted(rules)}
+
+
+def has_signs(key: str) -> bool:
+    """Whether a key holds more than the engine's own terms do, as `c++`."""
+    return bool(re.search(r"\w[+#♯♭]", key))
 
 
 def _clean(text: str) -> str:
@@ -155,7 +164,8 @@ def _fold(letter: str) -> str:
 
 
 # Like the standard tokenizer, it takes each Chinese character by itself.
-_TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+(?:['’][^\W\u4e00-\u9fff]+)*")
+_LETTERS_AND_MARKS = r"(?:[^\W\u4e00-\u9fff]|[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f])+"
+_TOKEN = re.compile(rf"([\u4e00-\u9fff]|{_LETTERS_AND_MARKS}(?:['’]{_LETTERS_AND_MARKS})*)({_SIGNS})")
 
 
 class OfflineAnalyzer(Analyzer):
@@ -166,4 +176,7 @@ class OfflineAnalyzer(Analyzer):
         self._cache = {}
 
     def _analyze(self, pieces: list[str]) -> list[list[Token]]:
-        return [[Token(self._filter(own.lower()), own) for own in _TOKEN.findall(piece)] for piece in pieces]
+        return [
+            [Token(self._filter(own.lower()) + signs, own + signs) for own, signs in _TOKEN.findall(piece)]
+            for piece in pieces
+        ]

@@ -43,15 +43,14 @@ class Dialect:
             return {"term": {field: {"value": weight_key(word), "boost": boost}}}
         return {"rank_feature": {"field": f"{field}.{weight_key(word)}", "linear": {}, "boost": boost}}
 
-    def nearest_request(self, vector: Floats, count: int, within: Json) -> Json:
+    def nearest_query(self, field: str, vector: Floats, count: int, within: Json) -> Json:
         """Finds the `count` photos nearest to a vector among those that match. A hit scores (1 + cosine) / 2."""
         values = byte_vector(vector).tolist()
         if self.nearest == "dense_vector":
-            knn = {"field": "nearest", "query_vector": values, "num_candidates": count, "filter": within}
+            knn = {"field": field, "query_vector": values, "num_candidates": count, "filter": within}
         else:
-            knn = {"nearest": {"vector": values, "k": count, "filter": within}}
-        # Ids come far faster from doc values than from the stored documents.
-        return {"query": {"knn": knn}, "size": count, "stored_fields": "_none_", "docvalue_fields": ["id"]}
+            knn = {field: {"vector": values, "k": count, "filter": within}}
+        return {"knn": knn}
 
 
 def read_mapping(name: str) -> Json:

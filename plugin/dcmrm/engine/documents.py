@@ -89,9 +89,11 @@ class Documents:
         """Every matching document, in the order of the ids."""
         return map(_document, self.hits({"query": query, "seq_no_primary_term": True}, page_size))
 
-    def write(self, actions: Sequence[Action]) -> Written:
-        """Apply the actions. Searches see them after `refresh`."""
-        return bulk(self.engine, self.name, actions, self._write_params)
+    def write(self, actions: Sequence[Action], *, refresh: bool = False) -> Written:
+        """Apply the actions. Searches see them after a refresh."""
+        return bulk(
+            self.engine, self.name, actions, self._write_params | ({"refresh": "true"} if refresh else {})
+        )
 
     def put(self, sources: Iterable[Json]) -> None:
         """Write documents under their `id`, over whatever is there."""

@@ -71,7 +71,7 @@ def test_the_term_that_is_being_typed(query, end):
     ],
 )
 def test_dates(field, value, bounds):
-    assert field_filter(field, value) == {"range": {"taken": bounds}}
+    assert field_filter(field, value) == ("taken", bounds)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_four_digits_alone_are_a_year_only_in_the_age_of_photography():
 
 
 def test_ratings_and_places():
-    assert field_filter("rating", "4..") == {"range": {"rating": {"gte": 4, "lte": 5}}}
+    assert field_filter("rating", "4..") == ("rating", {"gte": 4, "lte": 5})
     assert field_filter("rating", "6") is None
     assert split_radius("-33.9,18.4,500m") == ("-33.9,18.4", 0.5)
     assert split_radius("Paris") == ("Paris", 10)

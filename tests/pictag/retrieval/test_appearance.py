@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from dcmrm.errors import DcmrmError
-from pictag.retrieval.appearance import NoSuchPhoto
+from dcmrm.errors import DcmrmError, NotFound
 from pictag.retrieval.searcher import Searcher
 from pictag.tagging.corrections import confirm, forget, reject
 from pictag.vocabulary.editing import add_words
@@ -84,7 +83,7 @@ def test_like_an_indexed_photo_or_any_other(library, searcher, found, tmp_path):
     assert found("-cat", like=library / "1.jpg", limit=9) == found(like=library / "1.jpg")[2:]
     (cat,) = searcher.search("year:2001").hits
     assert found(like_id=cat.id)[0] == found(f"like:{cat.id}")[0] == "6"
-    with pytest.raises(NoSuchPhoto):
+    with pytest.raises(NotFound):
         found("like:../x")
     with pytest.raises(DcmrmError, match=r"lexicon\.txt: not an image"):
         found(like=library.lexicon)

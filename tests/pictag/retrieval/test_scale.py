@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dcmrm.arrays import pack_vector
 from dcmrm.engine.documents import batches
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT
@@ -19,6 +18,7 @@ from pictag.retrieval.searcher import Searcher, search
 from pictag.retrieval.vector_cache import VectorCache, cache_folder
 from pictag.store.schema import IndexSettings
 from pictag.store.store import Store, drop
+from tests.support.library import embedded
 
 SETTINGS = IndexSettings("classic", "made-up", 8, "cosine")
 
@@ -29,7 +29,7 @@ def photo(number, seed=0):
         f"/{number}.jpg", "", rating=1 + number % 2, camera="rare" if number % 500 == 7 else None
     )
     identifier = hashlib.sha256(str(number).encode()).hexdigest()
-    return StoredPhoto(identifier, "", 1, 1, "made-up", pack_vector(vector / np.linalg.norm(vector)), (file,))
+    return StoredPhoto(identifier, "", 1, 1, embedded("made-up", vector / np.linalg.norm(vector)), (file,))
 
 
 def add(collection, photos):

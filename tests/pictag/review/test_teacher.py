@@ -26,7 +26,7 @@ CORRECTIONS = st.tuples(
 @given(st.lists(CORRECTIONS, max_size=10))
 def test_undoing_passes_through_every_earlier_state(corrections):
     labelled = (Keyword("dog", "labels"), Keyword("Rex", "labels"))
-    states, undos = [StoredPhoto("id", "", 1, 1, "", b"", added_keywords=labelled)], []
+    states, undos = [StoredPhoto("id", "", 1, 1, {}, added_keywords=labelled)], []
     for word, verdict in corrections:
         meant = word.removesuffix("s")
         undos.append(Undo.of(word, meant, states[-1:]))
@@ -38,7 +38,7 @@ def test_undoing_passes_through_every_earlier_state(corrections):
 
 
 def test_undo_keeps_what_was_said_of_other_words_since():
-    photo = StoredPhoto("id", "", 1, 1, "", b"", rejections=(Keyword("Dog", "user"),))
+    photo = StoredPhoto("id", "", 1, 1, {}, rejections=(Keyword("Dog", "user"),))
     later = _corrected(_corrected(photo, "dog", "dog", "confirm"), "cat", "cat", "confirm")
     restored = Undo.of("dog", "dog", [photo]).restored(later)
     assert (restored.added_keywords, restored.rejections) == ((Keyword("cat", "user"),), photo.rejections)

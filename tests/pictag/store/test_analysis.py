@@ -1,6 +1,6 @@
 import unicodedata
 
-from dcmrm.engine.analysis import ANALYZER, form_rules, token_filter
+from dcmrm.engine.analysis import ANALYZER, OfflineAnalyzer, form_rules, token_filter
 from dcmrm.engine.dialect import read_mapping
 from dcmrm.engine.finder import WordFinder
 from dcmrm.words import Word
@@ -8,8 +8,9 @@ from pictag.store.store import drop
 
 SAME = """tigers tiger, Beaches beach, boxes box, puppies puppy, cookies cookie, horses horse, houses house, buses bus,
     tomatoes tomato, canoes canoe, skis ski, dresses dress, pies pie, dog's dog, dog’s dog, Müller muller,
-    Straße strasse, ŁÓDŹ lodz, Собака собака"""
-DIFFERENT = "skiing ski, toe to, bass bas, 007 7, building build, йод иод"
+    Straße strasse, ŁÓDŹ lodz, Собака собака, Ελλάδα ελλαδα, ΕΛΛΑΔΑ Ελλάδα, ΟΔΟΣ οδός, Ἀθῆναι αθηναι,
+    ёлка елка, за́мок замок, שָׁלוֹם שלום, مَدْرَسَة مدرسة, أحمد احمد, Việt viet"""
+DIFFERENT = "skiing ski, toe to, bass bas, 007 7, building build, йод иод, कम काम, か が"
 
 
 def pairs(text):
@@ -25,6 +26,12 @@ def test_what_counts_as_the_same_word_in_the_engine_and_in_its_stand_in(new_stor
             assert (keys[0] == keys[1]) is expected, pair
             assert keys == [stand_in(word.lower()) for word in pair]
     assert analyzer.keys([unicodedata.normalize("NFD", "Café")]) == ["cafe"]
+
+
+def test_signs_at_the_end_of_a_word_are_part_of_it(new_store):
+    texts = ["C++", "c#", "C", "B+ blood", "cats+dogs", "#1"]
+    keys = ["c++", "c#", "c", "b+ blood", "cat dog", "1"]
+    assert new_store().analyzer.keys(texts) == OfflineAnalyzer().keys(texts) == keys
 
 
 def test_long_text_and_wide_characters_keep_their_places(new_store):

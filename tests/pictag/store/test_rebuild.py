@@ -9,7 +9,6 @@ from threading import Event
 import numpy as np
 import pytest
 
-from dcmrm.arrays import pack_vector
 from dcmrm.engine.analysis import form_rules
 from dcmrm.engine.client import Engine
 from dcmrm.engine.documents import Documents
@@ -20,12 +19,13 @@ from pictag.store import indices
 from pictag.store import rebuild as rebuilding
 from pictag.store.rebuild import rebuild, recover
 from pictag.store.store import Store
+from tests.support.library import embedded
 from tests.support.proxy import PASSING_FAULTS, proxy
 
 
 def photo(number):
     file = StoredFile(f"/photos/{number}.jpg", "stamp", caption="Two geese")
-    return StoredPhoto(f"{number:04}", "picture", 4, 3, "test-1", pack_vector(np.ones(4)), (file,))
+    return StoredPhoto(f"{number:04}", "picture", 4, 3, embedded("test-1", np.ones(4)), (file,))
 
 
 def confirm(photos, identifier, word):
@@ -129,16 +129,16 @@ def test_a_read_whose_index_went_in_mid_flight_is_made_again(store, engine_url):
 def test_a_write_that_was_prepared_for_the_old_index_is_made_again(store):
     """Both generations number these photos alike, so versions alone would let the old vector through."""
     stale = Store.open(store.engine, store.name).photos
-    read, vector = stale.get(["0005"]), pack_vector(np.ones(6))
+    read, vector = stale.get(["0005"]), np.ones(6)
     rebuild(
         store,
         replace(store.settings, recipe="test-2", dimensions=6),
-        convert=lambda photos, _: [replace(own, recipe="test-2", packed_vector=vector) for own in photos],
+        convert=lambda photos, _: [replace(own, extractions=embedded("test-2", vector)) for own in photos],
     )
     assert store.photos.get(["0005"])["0005"].version == read["0005"].version
 
     stale.change(read.values(), lambda photos: [replace(own, width=9) for own in photos])
-    assert stored(store)[5] == replace(photo(5), recipe="test-2", packed_vector=vector, width=9)
+    assert stored(store)[5] == replace(photo(5), extractions=embedded("test-2", vector), width=9)
 
 
 @pytest.mark.parametrize(("shards", "copied_again"), [(2, 4), (3, 12)])

@@ -8,16 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dcmrm.arrays import pack_vector
 from dcmrm.engine.refusals import EngineError
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.words import Keyword, Word
-from pictag.photo import Annotation, StoredFile, StoredPhoto
+from pictag.photo import Annotation, Extraction, Part, StoredFile, StoredPhoto
 from pictag.store import lease, models
 from pictag.store.photo_source import from_source, to_source
 from pictag.store.store import NoIndex, Store, drop
+from tests.support.library import embedded
 
-PHOTO = StoredPhoto("a", "p", 4, 3, "test-1", pack_vector(np.ones(4)), (StoredFile("/a.jpg", "1"),))
+PHOTO = StoredPhoto("a", "p", 4, 3, embedded("test-1", np.ones(4)), (StoredFile("/a.jpg", "1"),))
 words = st.text(min_size=1, max_size=8)
 keywords = st.lists(st.builds(Keyword, words, st.just("user"), st.lists(words, max_size=2).map(tuple))).map(
     tuple
@@ -31,10 +31,18 @@ def test_a_photo_comes_back_whole_from_its_document(name, read, rejections, titl
         path, "1", "missing", "2019-03-21T11:04:22+01:00", (0.0, 2.5), title=title, keywords=read
     )
     annotation = Annotation((("beagle", 0.9),), (("dog", 0.9),), seen=("dog",), likely=(("pet", 0.2),))
-    photo = replace(PHOTO, files=(file,), rejections=rejections, annotation=annotation)
-    source = to_source(
-        photo, "test-1", False, SimpleNamespace(prepare=lambda texts: [], keys=lambda texts: [])
+    parts = Part("face", (0.0, 0.25, 0.5, 0.5), None, name), Part("frame", time=1.5)
+    extractions = PHOTO.extractions | {"more": Extraction("3", {"colour": ["red"]}, name, parts)}
+    labelled = (Keyword("Oma", "labels", kind="person", source=path),)
+    photo = replace(
+        PHOTO,
+        extractions=extractions,
+        added_keywords=labelled,
+        files=(file,),
+        rejections=rejections,
+        annotation=annotation,
     )
+    source = to_source(photo, None, SimpleNamespace(prepare=lambda texts: [], keys=lambda texts: []))
     assert from_source(orjson.loads(orjson.dumps(source))) == photo
 
 

@@ -6,11 +6,11 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dcmrm.arrays import pack_vector
 from dcmrm.words import Keyword
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.sync.placement import UNSETTLED, Placement
 from pictag.sync.reading import Reading
+from tests.support.library import embedded
 
 PICTURES = 3
 # A file is a picture and a version of its metadata.
@@ -19,14 +19,14 @@ disks = st.dictionaries(st.sampled_from("abcd"), st.tuples(st.integers(0, PICTUR
 
 def reading_of(path, content, photos):
     picture, version = content
-    vector = pack_vector(np.eye(PICTURES, dtype=np.float32)[picture])
-    photo = StoredPhoto(f"{picture}.{version}", str(picture), 1, 1, "recipe", vector)
+    vector = np.eye(PICTURES)[picture]
+    photo = StoredPhoto(f"{picture}.{version}", str(picture), 1, 1, embedded("recipe", vector))
     holders = tuple(own.id for own in photos.values() if any(file.path == path for file in own.current_files))
     return Reading(photo, StoredFile(path, photo.id), frozenset(), holders)
 
 
 def placed(photos, readings, disk):
-    placement = Placement(dict(photos), lambda path: path not in disk, "cosine")
+    placement = Placement(dict(photos), lambda path: path not in disk, (0.75, 0.87))
     for reading in readings:
         placement.place(reading)
     # The writer places a batch again while a move is unfinished.

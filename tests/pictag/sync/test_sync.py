@@ -6,8 +6,10 @@ import pytest
 
 from dcmrm.errors import DcmrmError
 from pictag.admin.migrate import migrate
+from pictag.admin.prune import preview_prune
 from pictag.exchange.photo_records import records
 from pictag.media.read import open_picture
+from pictag.retrieval.searcher import search
 from pictag.sync import reading
 from pictag.tagging.corrections import confirm, reject
 from tests.support.pictures import BLUE, RED, drawing, save_sidecar
@@ -23,12 +25,19 @@ def is_corrected(library, name):
     return "Rex" in record.keywords and record.rejections == ("beach",)
 
 
-def test_only_the_fast_encoder_takes_a_heic_thumbnail(library, shared_data):
+def test_only_the_fast_encoder_takes_a_heic_thumbnail_and_the_digest_is_no_encoders(library, shared_data):
     path = shutil.copy(shared_data / "camera/formats/iphone_15_pro.heic", library.root)
+
+    def expected(**options):
+        encoder = library.collection.encoder
+        return encoder.encode_picture(open_picture(path, encoder.side, **options)).astype("e").tolist()
+
     library.index(encoder="siglip-fast")
-    assert library.stored()[0].picture == reading.picture_digest(open_picture(path, 160, quick=True))
+    (fast,) = library.stored()
+    assert fast.vector.tolist() == expected(quick=True)
     migrate(library.collection, encoder="classic")
-    assert library.stored()[0].picture == reading.picture_digest(open_picture(path, 128))
+    assert library.stored()[0].vector.tolist() == expected()
+    assert library.stored()[0].picture == fast.picture
 
 
 def test_a_rescan_opens_no_photo_and_writes_nothing(library, monkeypatch):
@@ -159,14 +168,40 @@ def test_an_empty_mount_point_hides_photos_and_loses_nothing(library, encoded, t
     assert len(encoded) == 2
 
 
-def test_other_roots_and_excluded_files_are_left_alone(library):
-    for seed, name in enumerate(["trip/a.jpg", "trip 2/b.jpg", "trip/raw/c.jpg"]):
+def test_other_roots_are_left_alone(library):
+    for seed, name in enumerate(["trip/a.jpg", "trip 2/b.jpg"]):
         library.add(name, seed=seed)
     library.sync()
-    library.add("trip/raw/d.jpg", seed=9)
     (library / "trip 2/b.jpg").unlink()
-    assert library.sync(paths=library / "trip", exclude=["raw/"]) == {"unchanged": 1}
-    assert len(library.names()) == 3
+    assert library.sync(paths=library / "trip") == {"unchanged": 1}
+    assert len(library.names()) == 2
+
+
+def test_a_newly_excluded_folder_is_hidden_and_comes_back_with_its_corrections(library, encoded):
+    for seed, name in enumerate(["a.jpg", "private/b.jpg", "private/c.jpg"]):
+        library.add(name, seed=seed, keywords=["cat"])
+    library.sync()
+    for name in ("private/b.jpg", "private/c.jpg"):
+        correct(library, name)
+    dry = library.index(exclude=["private/"], dry_run=True)
+    assert [change.kind for change in dry.changes] == ["excluded"] * 2
+    assert library.sync(exclude=["private/"]) == {"unchanged": 1}
+    assert library.names() == ["a.jpg"]
+    assert [search(library.collection, word).total for word in ("cat", "Rex", "folder:private")] == [1, 0, 0]
+    assert len(preview_prune(library.collection)) == 2
+    library.add("private/c.jpg", seed=2, keywords=["cat"], title="Edited meanwhile")
+    assert library.sync() == {"unchanged": 2, "updated": 1}
+    assert is_corrected(library, "private/b.jpg")
+    assert is_corrected(library, "private/c.jpg")
+    assert len(encoded) == 3
+
+
+def test_a_hidden_folder_that_was_named_stays(library):
+    library.add("a.jpg")
+    library.add(".diary/b.jpg", seed=2)
+    library.sync(paths=library / ".diary")
+    library.sync()
+    assert library.names() == [".diary/b.jpg", "a.jpg"]
 
 
 def test_a_dry_run_lists_what_the_run_then_does(library, encoded):

@@ -14,7 +14,7 @@ from tests.support.pictures import drawing, save_photo
 
 def stored(path):
     photo = read_photo(PhotoFile(str(path), ""))
-    return StoredPhoto(photo.digest, "", photo.width, photo.height, "", b"", (StoredFile(str(path), ""),))
+    return StoredPhoto(photo.digest, "", photo.width, photo.height, {}, (StoredFile(str(path), ""),))
 
 
 def size_of(data):
@@ -65,8 +65,6 @@ def test_a_cache_that_cannot_be_written_costs_no_picture(tmp_path):
 
 def test_an_undecodable_file_says_why(tmp_path):
     (path := tmp_path / "a.jpg").write_bytes(b"no picture")
-    photo = StoredPhoto(
-        hashlib.sha256(b"no picture").hexdigest(), "", 9, 9, "", b"", (StoredFile(str(path), ""),)
-    )
+    photo = StoredPhoto(hashlib.sha256(b"no picture").hexdigest(), "", 9, 9, {}, (StoredFile(str(path), ""),))
     with pytest.raises(FileUnavailable, match="not an image"):
         preview(photo)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pictag.media.files import Failure
 
-Kind = Literal["added", "updated", "moved", "unchanged", "missing"]
+Kind = Literal["added", "updated", "moved", "unchanged", "missing", "excluded"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,6 @@
+"""What is worked out of each photo. To add an extractor, give it a module here and a line below."""
+
+EXTRACTORS = [
+    "pictag.extractors.embedding:Embedding",
+]
+"""By name, so that a command that extracts nothing imports none of their libraries."""

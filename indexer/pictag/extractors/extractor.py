@@ -1,0 +1,75 @@
+"""What an extractor is, and running those that a photo still needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Literal
+
+from pictag.extractors import EXTRACTORS
+from pictag.photo import Extraction
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from pictag.encoders.protocol import Encoder
+    from pictag.media.metadata import Metadata
+    from pictag.media.read import OpenPhoto
+
+METADATA_VERSION = "2"
+"""Raise it when files are read differently. The next `index` then reads each again, and encodes none."""
+
+# The shorter edge of a large picture: enough for small faces and print.
+_LARGE_SIDE = 1_200
+
+Needs = Literal["metadata", "small picture", "large picture"]
+
+
+class Extractor:
+    """Making one has to cost nothing: load libraries and models on first use. Threads share it."""
+
+    name: str
+    version: str
+    """A photo that has another version, or none, is stale, and the next `index` extracts it again."""
+    needs: Needs
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+
+    def of_metadata(self, metadata: Metadata) -> Extraction:
+        """For one that needs metadata. Copies of a photo can differ in it, so this runs for each file."""
+        raise NotImplementedError
+
+    def of_picture(self, picture: Image) -> Extraction:
+        """For one that needs a picture, which is upright and in sRGB. This runs once for all copies."""
+        raise NotImplementedError
+
+
+class Extractors:
+    """All extractors, for one encoder. In a dry run pictures are decoded, and nothing is extracted from them."""
+
+    def __init__(self, encoder: Encoder, *, dry_run: bool = False) -> None:
+        self._encoder = encoder
+        self._dry_run = dry_run
+        self._all: list[Extractor] = [resolve_name(name)(encoder) for name in EXTRACTORS]
+        self.versions = {extractor.name: extractor.version for extractor in self._all}
+
+    def of_file(self, metadata: Metadata) -> dict[str, Extraction]:
+        return {own.name: own.of_metadata(metadata) for own in self._all if own.needs == "metadata"}
+
+    def of_photo(self, opened: OpenPhoto, known: Mapping[str, Extraction]) -> dict[str, Extraction]:
+        """`known`, with what is stale in it extracted again. Each size is decoded at most once."""
+
+        @cache
+        def picture(needs: Needs) -> Image:
+            if needs == "large picture":
+                return opened.picture(_LARGE_SIDE)
+            return opened.picture(self._encoder.side, quick=self._encoder.quick)
+
+        extractions = dict(known)
+        for own in self._all:
+            if own.needs != "metadata" and not (own.name in known and known[own.name].version == own.version):
+                decoded = picture(own.needs)
+                extractions[own.name] = Extraction(own.version) if self._dry_run else own.of_picture(decoded)
+        return extractions
