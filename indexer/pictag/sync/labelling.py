@@ -1,5 +1,7 @@
 """Bringing photos in step with a labels file or an edited export (docs/spreadsheets.md)."""
 
+import hashlib
+import json
 import logging
 import os
 from collections import defaultdict
@@ -55,7 +57,7 @@ def apply_labels(
     run = _Run(store, path)
     run.report.failed += [Failure(path, f"line {own.line}: {own.reason}") for own in labels.problems]
     rows = [row for row in labels.rows if scope.is_own(str(row.path))]
-    unknown = run.apply_export(rows) if labels.is_export else run.apply_list(labels, rows, scope)
+    unknown = run.apply_export(labels, rows) if labels.is_export else run.apply_list(labels, rows, scope)
     unreadable = {failure.path for failure in failed}
     run.report.failed += [
         Failure(photo, f"named on line {row.line} of {path}, but it {why_unknown(photo, store.name)}")
@@ -166,16 +168,14 @@ class _Run:
             if any(own.source == self.source for own in found.photo.added_keywords):
                 yield found.photo
 
-    def apply_export(self, rows: Sequence[LabelRow]) -> list[LabelRow]:
+    def apply_export(self, labels: Labels, rows: Sequence[LabelRow]) -> list[LabelRow]:
         """Make the edits of an export's rows. Returns the edited rows without a photo."""
         edited: dict[str, list[tuple[LabelRow, StoredFile]]] = defaultdict(list)
         unknown, skipped = [], {}
-        for row, photo, file in self._locate(rows):
+        # An unedited export changes nothing: it does not even take back an earlier sheet of its name.
+        for row, photo, file in self._locate(rows if any(map(_may_be_edited, labels.rows)) else ()):
             if not (photo and file):
-                was = row.baseline
-                unknown += (
-                    [row] if not was or spreadsheet.edits(was, spreadsheet.read_lists(row.cells, was)) else []
-                )
+                unknown += [row] * _may_be_edited(row)
                 continue
             try:
                 after, skipped[row.line] = self._with_row(photo, file, row)
@@ -204,15 +204,25 @@ class _Run:
             was, now = row.baseline, spreadsheet.read_lists(row.cells, row.baseline)
         else:
             was, now = spreadsheet.infer_baseline(row.cells, record)
-        states, expected = stored.states(), was.states()
-        for key, (word, state) in spreadsheet.edits(was, now).items():
-            current = states.get(key, ())
-            if current == expected.get(key, ()):
+        name = _digest(self.source, file.path)
+        # Without a baseline, only the very same cells are known to come from the same export.
+        export = _digest(row.baseline or sorted(row.cells.items()))
+        applied = next((own[2:] for own in photo.sheet_rows if own[:2] == (name, export)), None)
+        was, last = (spreadsheet.read_baseline(own)[1] for own in applied) if applied else (was, was)
+        now = last if applied and not row.baseline else now
+        states, exported = stored.states(), was.states()
+        done, wanted = spreadsheet.edits(was, last), spreadsheet.edits(was, now)
+        taken_back = {key: (word, exported.get(key, ())) for key, (word, _) in done.items()}
+        for key, (word, state) in (taken_back | wanted).items():
+            current, before = states.get(key, ()), exported.get(key, ())
+            expected = done[key][1] if key in done else before
+            if state != expected and _is_outcome(current, expected, before if key in done else ()):
                 photo = _with_state(photo, file, word, state)
-            elif current != state and (state != () or None not in (current, expected.get(key, ()))):
-                skipped.append(
-                    f"{word!r} has been corrected since the export, and stays as the index has it."
-                )
+            elif not _is_outcome(current, state, before):
+                skipped.append(f"{word!r} has been corrected since, and stays as the index has it.")
+        if self.source and done != wanted:
+            own = (name, export, *(spreadsheet.write_baseline("", lists) for lists in (was, now)))
+            photo = replace(photo, sheet_rows=(*(old for old in photo.sheet_rows if old[0] != name), own))
         if not row.baseline:
             after = Lists.of(record_of(photo, file))
             said = after.states().keys() | now.states().keys()
@@ -261,6 +271,20 @@ def _repeats_tags(row: LabelRow, photo: StoredPhoto) -> bool:
         and likely >= {*row.keywords}
         and len(row.keywords) >= min(2, len(tags))
     )
+
+
+def _may_be_edited(row: LabelRow) -> bool:
+    was = row.baseline
+    return not was or bool(spreadsheet.edits(was, spreadsheet.read_lists(row.cells, was)))
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
+
+
+def _is_outcome(current: State, asked: State, before: State) -> bool:
+    """Removing a file's keyword leaves a rejection, and lifting a rejection may uncover a keyword."""
+    return current == asked or (asked == () and before != () and (current is None) != (before is None))
 
 
 def _said(photo: StoredPhoto) -> tuple[set[str], set[str]]:

@@ -11,7 +11,7 @@ import pytest
 from dcmrm.words import Keyword
 from pictag.exchange.photo_records import records
 from pictag.exchange.spreadsheet import COLUMNS, write_csv
-from pictag.tagging.corrections import confirm, reject
+from pictag.tagging.corrections import confirm, forget, reject
 from tests.support.pictures import BLUE, RED, drawing
 
 OLD_COLUMNS = COLUMNS[:-1]
@@ -146,6 +146,36 @@ def test_what_happened_since_the_export_survives(pets, columns):
     before = said(pets)
     assert not apply(pets, rows, columns)
     assert changes(pets, before) == {"b4.jpg": ["Tom"]}
+
+
+@pytest.mark.parametrize("columns", [COLUMNS, OLD_COLUMNS], ids=["baseline", "none"])
+def test_a_sheet_passed_again_undoes_no_later_correction(pets, columns):
+    rows = export(pets)
+    rows["r0.jpg"]["keywords"] = ""
+    rows["r3.jpg"]["keywords"] = "Tom"
+    rows["r4.jpg"]["tags"] = ""
+    apply(pets, rows, columns, learn=False)
+    confirm(pets.collection, pets / "r0.jpg", "cat", learn=False)
+    forget(pets.collection, pets / "r3.jpg", "Tom", learn=False)
+    forget(pets.collection, pets / "r4.jpg", "cat", learn=False)
+    before = said(pets)
+    rows["b3.jpg"]["keywords"] = "Rex"
+    assert not apply(pets, rows, columns, learn=False)
+    assert changes(pets, before) == {"b3.jpg": ["Rex"]}
+
+
+def test_correcting_a_sheet_corrects_the_index(pets):
+    confirm(pets.collection, pets / "b0.jpg", "Rex", learn=False)
+    first, rows, before = export(pets), export(pets), said(pets)
+    first["r0.jpg"]["keywords"] = first["b0.jpg"]["keywords"] = first["r4.jpg"]["tags"] = ""
+    first["r3.jpg"]["keywords"] = "Tmo"
+    apply(pets, first, learn=False)
+    edited = said(pets)
+    apply(pets, rows, learn=False)
+    assert said(pets) == edited != before
+    rows["r3.jpg"]["keywords"] = "Tom"
+    apply(pets, rows, learn=False)
+    assert changes(pets, before) == {"r3.jpg": ["Tom"]}
 
 
 def test_an_export_without_a_baseline_takes_the_edits_that_its_scores_prove(pets):
