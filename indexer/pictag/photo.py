@@ -107,6 +107,8 @@ class StoredPhoto:
     predecessor: str | None = None
     """The id of the photo that this one is an edit of."""
     annotation: Annotation = Annotation()
+    sheet_rows: tuple[tuple[str, ...], ...] = ()
+    """The edits from exported spreadsheets that have been applied, so that none is applied twice."""
 
     @property
     def recipe(self) -> str:

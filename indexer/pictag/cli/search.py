@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pictag.cli.output import data_output
 import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -101,7 +102,7 @@ def _print_hits(hits: list[Hit], as_json: bool, null: bool) -> None:
             print_json({"path": hit.path, "score": hit.score, "tags": hit.tags, "keywords": hit.keywords})
     elif null or not sys.stdout.isatty():
         for hit in hits:
-            print(hit.path, end="\0" if null else "\n")
+            print(hit.path, end="\0" if null else "\n", file=data_output())
     else:
         print_table(("score", "taken", "path", "keywords", "tags"), map(_row, hits))
 

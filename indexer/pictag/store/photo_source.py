@@ -77,6 +77,7 @@ def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Js
         "corrections": {
             "keywords": _keyword_sources(photo.added_keywords),
             "rejections": _keyword_sources(photo.rejections),
+            "sheet_rows": photo.sheet_rows,
         },
         **_annotation_source(photo.annotation),
         **_file_fields(photo),
@@ -107,6 +108,7 @@ def from_source(source: Json) -> StoredPhoto:
         _keywords(corrections["rejections"]),
         source["predecessor"],
         _annotation(source),
+        tuple(map(tuple, corrections["sheet_rows"])),
     )
 
 

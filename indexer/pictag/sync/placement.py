@@ -179,4 +179,5 @@ def _inherit(photo: StoredPhoto, donor: StoredPhoto) -> StoredPhoto:
         photo,
         added_keywords=tuple(dict.fromkeys(photo.added_keywords + donor.added_keywords)),
         rejections=tuple(dict.fromkeys([*rejections, *donor.rejections])),
+        sheet_rows=tuple(dict.fromkeys(photo.sheet_rows + donor.sheet_rows)),
     )
