@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pictag.cli.output import data_output
 import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,7 +11,7 @@ from typer.core import TyperCommand, TyperOption
 
 from dcmrm.errors import UsageError
 from pictag.cli.options import Shared, command
-from pictag.cli.output import print_json, print_table, say, tell
+from pictag.cli.output import data_output, print_json, print_table, say, tell
 
 if TYPE_CHECKING:
     from pictag.retrieval.results import Hit, Results

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import Progress
+from pictag.media.files import is_placeholder
 from pictag.photo import AnyPath, StoredFile, StoredPhoto
 from pictag.store.store import Store
 
@@ -74,7 +75,7 @@ def why_unknown(path: str, index: str) -> str:
 def file_digest(path: str) -> str | None:
     """The id that a file's photo has, if it can be read."""
     with suppress(OSError):
-        if os.path.isfile(path):
+        if os.path.isfile(path) and not is_placeholder(path):
             with open(path, "rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
     return None

@@ -31,7 +31,8 @@ def _from_format_1(source: Json) -> Json:
         "files": [
             file | {"keywords": keywords(file["keywords"]), "extractions": {}} for file in source["files"]
         ],
-        "corrections": {name: keywords(old) for name, old in source["corrections"].items()} | {"sheet_rows": []},
+        "corrections": {name: keywords(old) for name, old in source["corrections"].items()}
+        | {"sheet_rows": []},
     }
 
 

@@ -169,6 +169,11 @@ def _sync(
         path for path, stamps in found.unmet.items() if stamps[0].state != "excluded" and is_gone(path)
     ]
     report.missing = len(missing)
+    if found.in_cloud:
+        collection.progress.note(
+            f"Files and folders that are only in the cloud, and were not downloaded: {len(found.in_cloud):,}, such "
+            f"as {found.in_cloud[0]}. Those that were indexed before stay as they are."
+        )
     _warn_if_empty(collection, scope, report)
     if dry_run:
         report.changes += [Change("missing", path) for path in sorted(missing)]

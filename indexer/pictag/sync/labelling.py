@@ -164,7 +164,7 @@ class _Run:
         return stale, deleted
 
     def _labelled(self) -> Iterator[StoredPhoto]:
-        for found in self.store.photos.scan() if self.source else ():
+        for found in self.store.photos.labelled_by(self.source) if self.source else ():
             if any(own.source == self.source for own in found.photo.added_keywords):
                 yield found.photo
 

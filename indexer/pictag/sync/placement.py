@@ -110,7 +110,8 @@ class Placement:
         )
         own, twin = photo.file_at(reading.file.path), self.photos.get(photo.predecessor or "")
         if own and own.stamp == UNSETTLED and twin and (left := self._left_file([twin], reading.file)[1]):
-            return photo, [(twin, left)]
+            # The original of an edit stays on record as replaced, and has then been dealt with.
+            return photo, [(twin, left)] * (left.state != "replaced" or twin.picture == photo.picture)
         return photo, []
 
     def _left_file(self, photos: list[StoredPhoto], new: StoredFile) -> Held | tuple[None, None]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.progress import Progress
 from pictag.extractors.extractor import METADATA_VERSION
-from pictag.media.files import Failure, PhotoFile
+from pictag.media.files import Failure, PhotoFile, Placeholder
 from pictag.media.walk import is_excluded, walk
 from pictag.photo import FileState, StoredPhoto
 from pictag.store.photos import Stamp
@@ -72,6 +72,8 @@ class Survey:
     """Stored paths that the walk now leaves out."""
     copies: list[tuple[str, str]] = field(default_factory=list)
     """Paths outside the roots that count as present, each with a path of the same photo under the roots."""
+    in_cloud: list[str] = field(default_factory=list)
+    """Files and folders that reading would download."""
     failures: list[Failure] = field(default_factory=list)
 
 
@@ -98,8 +100,11 @@ def survey(store: Store | None, scope: Scope, versions: Mapping[str, str], progr
             if scope.is_own(file.path):
                 advance(1)
                 _sort(file, stored, versions, result)
+    in_cloud = set(result.in_cloud)
     for path, stamps in stored.items():
-        if not is_excluded(path, roots, scope.exclude):
+        if path in in_cloud or (in_cloud and not in_cloud.isdisjoint(map(str, Path(path).parents))):
+            result.unchanged += 1
+        elif not is_excluded(path, roots, scope.exclude):
             result.unmet[path] = stamps
         elif stamps[0].state != "excluded" and not _was_named(path, stamps[0], scope):
             result.excluded[path] = stamps
@@ -109,6 +114,9 @@ def survey(store: Store | None, scope: Scope, versions: Mapping[str, str], progr
 def _sort(
     file: PhotoFile | Failure, stored: dict[str, list[Stamp]], versions: Mapping[str, str], result: Survey
 ) -> None:
+    if isinstance(file, Placeholder):
+        result.in_cloud.append(file.path)
+        return
     if isinstance(file, Failure):
         result.failures.append(file)
         return

@@ -196,6 +196,17 @@ def test_a_newly_excluded_folder_is_hidden_and_comes_back_with_its_corrections(l
     assert len(encoded) == 3
 
 
+def test_a_photo_that_is_now_only_in_the_cloud_stays_and_is_no_failure(library):
+    library.add("a.jpg")
+    library.sync()
+    (library / "a.jpg").rename(library / "copy.jpg")
+    for name in (".a.jpg.icloud", ".new.jpg.icloud"):
+        (library / name).write_bytes(b"bplist00")
+    assert library.sync() == {"unchanged": 1, "added": 1}
+    assert library.names() == ["a.jpg", "copy.jpg"]
+    assert "only in the cloud" in library.collection.progress.notes[-1]
+
+
 def test_a_hidden_folder_that_was_named_stays(library):
     library.add("a.jpg")
     library.add(".diary/b.jpg", seed=2)
