@@ -54,6 +54,8 @@ class StoredFile:
     caption: str | None = None
     rating: int | None = None
     keywords: tuple[Keyword, ...] = ()
+    mirrored: tuple[str, ...] = ()
+    """The file's keywords that its sidecar has had too, which shows when one is taken out of the sidecar."""
     names: str = ""
     """The words of its file and folder names."""
     context: tuple[str, ...] = ()

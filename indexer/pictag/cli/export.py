@@ -1,5 +1,6 @@
 """`pictag export`."""
 
+from collections import Counter
 from enum import StrEnum
 from typing import Annotated
 
@@ -22,6 +23,13 @@ def export(
         Format, typer.Option(case_sensitive=False, help="xmp writes beside the photos.")
     ] = Format.JSONL,
     missing: Annotated[bool, typer.Option("--missing", help="Also list the files that are gone.")] = False,
+    raw_sidecars: Annotated[
+        bool,
+        typer.Option(
+            "--raw-sidecars",
+            help="Also give a RAW file its first sidecar, which Lightroom reads in place of its catalog's work.",
+        ),
+    ] = False,
 ) -> None:
     """Write all photos to standard output, or their keywords and tags to XMP sidecars."""
     from pictag.exchange.photo_records import records
@@ -29,13 +37,15 @@ def export(
     from pictag.exchange.spreadsheet import write_csv
 
     if format is Format.XMP:
-        report = write_sidecars(shared.collection)
+        report = write_sidecars(shared.collection, raw_sidecars=raw_sidecars)
         if shared.json:
             print_json(report)
         else:
             say(
                 f"{report.written:,} sidecars written, {report.unchanged:,} unchanged, {len(report.failed):,} failed"
             )
+            for reason, count in Counter(own.reason for own in report.skipped).items():
+                say(f"{count:,} skipped: {reason}.")
         report_failures(report.failed)
         return
     photos = records(shared.collection, missing=missing)

@@ -29,7 +29,8 @@ def _from_format_1(source: Json) -> Json:
     return source | {
         "extractions": {EMBEDDING: {"version": source["recipe"], "fields": {}, "parts": []}},
         "files": [
-            file | {"keywords": keywords(file["keywords"]), "extractions": {}} for file in source["files"]
+            file | {"keywords": keywords(file["keywords"]), "mirrored": [], "extractions": {}}
+            for file in source["files"]
         ],
         "corrections": {name: keywords(old) for name, old in source["corrections"].items()}
         | {"sheet_rows": []},

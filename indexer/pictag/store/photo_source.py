@@ -142,6 +142,7 @@ def _file(source: Json) -> StoredFile:
         "location": source["location"] and tuple(source["location"]),
         "keywords": _keywords(source["keywords"]),
         "context": tuple(source["context"]),
+        "mirrored": tuple(source["mirrored"]),
         "extractions": _extractions(source["extractions"]),
     }
     return StoredFile(**(source | converted))

@@ -1,12 +1,13 @@
 """Where a file that was read belongs among the stored photos. No I/O, and safe to repeat."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dcmrm.words import Keyword, word_key
+from dcmrm.words import word_key
+from pictag.media.metadata import adopted_keywords, revised_keywords
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.sync.outcome import Kind
 from pictag.sync.reading import Reading
@@ -62,9 +63,18 @@ class Placement:
         versions = [(donor, file) for donor, file in donors if _are_versions(photo, donor)]
         earlier = ([own] if own else []) + [file for _, file in versions]
         stamp = UNSETTLED if moved_twin else reading.file.stamp
-        file = replace(reading.file, stamp=stamp, keywords=_kept_keywords(reading, earlier))
+        before = [keyword for old in earlier for keyword in old.keywords]
+        keywords, mirrored = revised_keywords(
+            reading.metadata, before, [own for old in earlier for own in old.mirrored]
+        )
+        file = replace(reading.file, stamp=stamp, keywords=keywords, mirrored=mirrored)
         for donor, _ in versions:
             photo = _inherit(photo, donor)
+        is_new = not (stored or earlier or photo.is_corrected)
+        adopted = adopted_keywords(
+            reading.metadata, None if is_new else before, photo.added_keywords + photo.rejections
+        )
+        photo = replace(photo, added_keywords=(*photo.added_keywords, *adopted))
         self.photos[photo.id] = _with_file(photo, own, file)
         vacated = tuple(donor.id for donor, left in donors if self._release(donor, left, photo))
 
@@ -73,7 +83,7 @@ class Placement:
                 "moved", tuple(old.path for old in moves if old.state != "replaced"), False, vacated
             )
         if own and not holders:
-            is_same = replace(own, stamp=file.stamp, state=file.state) == file
+            is_same = replace(own, stamp=file.stamp, state=file.state, mirrored=mirrored) == file
             is_same &= stored is not None and photo == replace(stored, picture=photo.picture)
             return Placed("unchanged" if is_same else "updated")
         return Placed("updated" if holders else "added", (), stored is not None and not own, vacated)
@@ -158,18 +168,6 @@ def _are_versions(one: StoredPhoto, other: StoredPhoto) -> bool:
 def _with_file(photo: StoredPhoto, old: StoredFile | None, new: StoredFile | None) -> StoredPhoto:
     files = [file for file in photo.files if file is not old] + ([new] if new else [])
     return replace(photo, files=tuple(sorted(files, key=lambda file: file.path)))
-
-
-def _kept_keywords(reading: Reading, earlier: Iterable[StoredFile]) -> tuple[Keyword, ...]:
-    """A keyword goes only when its source can be read and no longer has it."""
-    read = {word_key(keyword.word) for keyword in reading.file.keywords}
-    kept = [
-        keyword
-        for file in earlier
-        for keyword in file.keywords
-        if keyword.origin not in reading.sources and word_key(keyword.word) not in read
-    ]
-    return tuple(dict.fromkeys([*reading.file.keywords, *kept]))
 
 
 def _inherit(photo: StoredPhoto, donor: StoredPhoto) -> StoredPhoto:

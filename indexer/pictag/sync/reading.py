@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pictag.extractors.extractor import Extractors
 from pictag.machine import cores
 from pictag.media.files import Failure
+from pictag.media.metadata import Metadata
 from pictag.media.names import name_words
 from pictag.media.read import NotAPhoto, OpenPhoto, UnreadablePhoto, read_photo
 from pictag.photo import StoredFile, StoredPhoto
@@ -28,8 +29,7 @@ class Reading:
     photo: StoredPhoto
     """Without files or corrections."""
     file: StoredFile
-    sources: frozenset[str]
-    """The origins of keywords that could be read."""
+    metadata: Metadata
     holders: tuple[str, ...]
     warnings: tuple[str, ...] = ()
     former: tuple[str, str] | None = None
@@ -86,7 +86,7 @@ class Reader:
             context=metadata.context,
             extractions=self._extractors.of_file(metadata),
         )
-        return Reading(photo, file, metadata.sources, task.holders, opened.warnings, task.former)
+        return Reading(photo, file, metadata, task.holders, opened.warnings, task.former)
 
     def _photo_once(self, opened: OpenPhoto, holders: tuple[str, ...]) -> StoredPhoto:
         """Of two copies that are read at once, the second waits for the first."""

@@ -1,4 +1,6 @@
+from dcmrm.words import Keyword
 from pictag.exchange.sidecars import write_sidecars
+from pictag.media.sidecar_writer import SidecarWriter
 from pictag.tagging.corrections import confirm, forget
 from tests.support.pictures import save_sidecar
 from tests.support.reading import exiftool_tags
@@ -43,3 +45,24 @@ def test_the_report_names_what_was_skipped(library):
     assert [skipped.path for skipped in report.skipped] == [str(managed), str(raw)]
     assert write_sidecars(library.collection, raw_sidecars=True).written == 1
     assert list(library.root.rglob("*.xmp")) == [library / "b.xmp"]
+
+
+def test_a_keyword_that_was_taken_out_of_a_sidecar_stays_out(library):
+    photo = library.add("a.jpg", keywords=["beach", "Anna"])
+    save_sidecar(photo, ["beach", "Anna"])
+    library.index()
+    for _ in range(2):
+        save_sidecar(photo, ["beach"])
+        library.index()
+        assert library.show("a.jpg").keywords == ("beach",)
+
+
+def test_a_new_index_takes_an_exported_confirmation_as_one(library):
+    photo = library.add("a.jpg")
+    SidecarWriter().write(photo, [Keyword("a|b", "user")], [])
+    library.index()
+    assert library.show("a.jpg").keywords == ("a|b",)
+    forget(library.collection, photo, "a|b", learn=False)
+    photo.touch()
+    library.index()
+    assert library.show("a.jpg").keywords == ()

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dcmrm.words import Keyword
+from pictag.media.metadata import Metadata
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.sync.placement import UNSETTLED, Placement
 from pictag.sync.reading import Reading
@@ -22,7 +23,7 @@ def reading_of(path, content, photos):
     vector = np.eye(PICTURES)[picture]
     photo = StoredPhoto(f"{picture}.{version}", str(picture), 1, 1, embedded("recipe", vector))
     holders = tuple(own.id for own in photos.values() if any(file.path == path for file in own.current_files))
-    return Reading(photo, StoredFile(path, photo.id), frozenset(), holders)
+    return Reading(photo, StoredFile(path, photo.id), Metadata(), holders)
 
 
 def placed(photos, readings, disk):
