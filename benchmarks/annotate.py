@@ -116,7 +116,7 @@ def main() -> None:
         try:
             kind = fill(engine, tagged, count, words)
             fill(engine, bare, count, words)
-            seconds, cpu, peak = run_command(options.url or engine.address, tagged)
+            seconds, cpu, peak = run_command(options.url or collection.node.start(), tagged)
             least = bare_updates(engine, tagged, bare)
         finally:
             engine.request("DELETE", f"/{tagged},{bare}", None, {"ignore_unavailable": "true"})

@@ -11,6 +11,7 @@ import itertools
 import json
 import os
 import random
+import secrets
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,7 @@ import urllib3
 
 from benchmarks import harness
 from benchmarks.synthetic import fill
+from dcmrm.engine.connection import Connection
 from dcmrm.engine.documents import batches
 from pictag.collection import Collection
 from pictag.retrieval.searcher import Searcher
@@ -38,8 +40,7 @@ HTTP = urllib3.PoolManager(maxsize=CLIENTS, retries=False)
 
 
 def command(own, *arguments):
-    options = ["--json", "--index", own.name, "--url", own.engine.address]
-    return [sys.executable, "-m", "pictag", *arguments, *options]
+    return [sys.executable, "-m", "pictag", *arguments, "--json", "--index", own.name]
 
 
 @contextmanager
@@ -47,8 +48,11 @@ def gallery(own):
     """Yields a function that searches through the API of a server in a process of its own."""
     with subprocess.Popen(command(own, "serve", "--port", "0"), stdout=subprocess.PIPE) as server:
         try:
-            url = json.loads(server.stdout.readline())["url"]
-            yield lambda query: answer("GET", f"{url}api/search", fields={"q": query, "limit": HITS})
+            url = json.loads(server.stdout.readline())["url"].partition("?")[0]
+            signed = {"authorization": f"Bearer {os.environ['PICTAG_TOKEN']}"}
+            yield lambda query: answer(
+                "GET", f"{url}api/search", fields={"q": query, "limit": HITS}, headers=signed
+            )
         finally:
             server.terminate()
 
@@ -86,7 +90,7 @@ def bare_vector_query(own):
     documents = store.photos.documents
     if store.dialect.nearest:
         return lambda vector: documents.search(
-            {"query": store.dialect.nearest_request(vector, HITS, PRESENT)["query"], "size": HITS}
+            {"query": store.dialect.nearest_query("nearest", vector, HITS, PRESENT), "size": HITS}
         )
     folder = cache_folder(own.home, store.index.uuid, store.settings.recipe)
     cached = VectorCache(folder, documents, store.settings, own.progress).current()
@@ -143,6 +147,8 @@ def main():
     parser.add_argument("--keep", action="store_true")
     arguments = parser.parse_args()
     own = Collection(arguments.index, url=arguments.url, home=os.environ.get("PICTAG_HOME"))
+    address = arguments.url or own.node.start()
+    os.environ |= {"PICTAG_URL": address, "PICTAG_TOKEN": secrets.token_hex(16)}
     if not arguments.reuse:
         fill(own, arguments.photos)
         retag(own)
@@ -158,12 +164,15 @@ def main():
         f"The first sentence, with the model to load and the cache to fill: {time.perf_counter() - start:.1f} s\n"
     )
     nearest, url = bare_vector_query(own), f"{own.engine.address}/{own.name}/_search"
+    signed = Connection(address).headers()
     print("| search | bare, ms | `Searcher` | API |\n|---|---|---|---|")
     with gallery(own) as api:
         searches = {"library": lambda query: searcher.search(query, limit=HITS), "api": api}
 
         def term(word):
-            return answer("POST", url, json={"query": {"term": {"tag_words": word}}, "size": HITS})
+            return answer(
+                "POST", url, json={"query": {"term": {"tag_words": word}}, "size": HITS}, headers=signed
+            )
 
         def sentence(text):
             return nearest(encoder.encode_texts([text], cache=False)[0])

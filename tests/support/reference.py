@@ -17,6 +17,7 @@ Results go to standard output, and progress and messages to standard error. The 
 | every command takes | variable | meaning |
 |---|---|---|
 | `--json` | | print the result as JSON |
+| `--verbose` | | write the log to standard error |
 | `--index NAME` | `PICTAG_INDEX` | the index; `photos` by default |
 | `--url URL` | `PICTAG_URL` | the engine; the local node by default. See [engines](engines.md) for credentials |
 | `--ca-file FILE` | `PICTAG_CA_FILE` | the authority of the engine's certificate |

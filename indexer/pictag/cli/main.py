@@ -1,6 +1,7 @@
 """The `pictag` command."""
 
 import io
+import logging
 import os
 import sys
 import warnings
@@ -26,8 +27,8 @@ from pictag.cli import (
     show,
     words,
 )
-from pictag.cli.options import CaFile, IndexName, Shared, Url
-from pictag.cli.output import tell
+from pictag.cli.options import CaFile, IndexName, Shared, Url, Verbose
+from pictag.cli.output import show_log, tell
 
 app = typer.Typer(
     help="Tag a photo collection, learn from its keywords, and search it.",
@@ -67,10 +68,13 @@ def _before(
     url: Url = None,
     index_name: IndexName = None,
     ca_file: CaFile = None,
+    verbose: Verbose = False,
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
+    if verbose:
+        show_log()
     context.obj = Shared(url, index_name, ca_file)
 
 
@@ -80,9 +84,12 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     # The engine's deprecation notices are for pictag's developers.
     warnings.filterwarnings("ignore", message=".*", module="dcmrm.engine.client")
+    # Without --verbose, what the user has to know comes as a message and not from the log.
+    logging.getLogger().addHandler(logging.NullHandler())
     try:
         app(prog_name="pictag")
     except DcmrmError as error:
+        logging.getLogger(__name__).debug("The command failed", exc_info=True)
         tell(f"Error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:

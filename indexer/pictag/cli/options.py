@@ -15,6 +15,7 @@ import typer
 
 from dcmrm.engine.connection import Connection
 from dcmrm.errors import UsageError
+from pictag.cli.output import show_log
 from pictag.cli.progress import TerminalProgress
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ CaFile = Annotated[
         help="The authority of the engine's certificate. Default: PICTAG_CA_FILE.",
         rich_help_panel=_PANEL,
     ),
+]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Write the log to standard error.", rich_help_panel=_PANEL)
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.", rich_help_panel=_PANEL)]
 
@@ -94,9 +98,12 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         keyword("shared_url", annotation=Url, default=None),
         keyword("shared_index", annotation=IndexName, default=None),
         keyword("shared_ca_file", annotation=CaFile, default=None),
+        keyword("shared_verbose", annotation=Verbose, default=False),
     ]
 
     def run(context: typer.Context, **arguments: Any) -> None:
+        if arguments.pop("shared_verbose"):
+            show_log()
         given = {name: arguments.pop(f"shared_{name}") for name in ("json", "url", "index", "ca_file")}
         before = context.find_root().obj or Shared()
         function(

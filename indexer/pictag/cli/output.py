@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import json
+import logging
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -47,6 +48,25 @@ def say(message: str) -> None:
 def tell(message: str) -> None:
     """A message beside the results."""
     print(printable(message), file=sys.stderr)
+
+
+def show_log() -> None:
+    """Send pictag's log, and a line for each request to the engine, to standard error."""
+    logging.basicConfig(
+        format="%(asctime)s %(levelname)s %(name)s: %(message)s", handlers=[_Log()], force=True
+    )
+    # Below INFO the engine's client also logs what is sent, which holds the owner's words.
+    for name, level in (
+        ("pictag", logging.DEBUG),
+        ("dcmrm", logging.DEBUG),
+        ("elastic_transport", logging.INFO),
+    ):
+        logging.getLogger(name).setLevel(level)
+
+
+class _Log(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(self.format(record))
 
 
 def print_table(

@@ -1,6 +1,7 @@
 """Comparing the files on disk with the stored stamps, without opening a photo."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ from pictag.media.walk import is_excluded, walk
 from pictag.photo import FileState, StoredPhoto
 from pictag.store.photos import Stamp
 from pictag.store.store import Store
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,9 @@ def survey(store: Store | None, scope: Scope, versions: Mapping[str, str], progr
             result.unmet[path] = stamps
         elif stamps[0].state != "excluded" and not _was_named(path, stamps[0], scope):
             result.excluded[path] = stamps
+    _log.info(
+        "%d files to read, %d unchanged, %d not met", len(result.to_read), result.unchanged, len(result.unmet)
+    )
     return result
 
 

@@ -1,5 +1,6 @@
 """Reading, encoding and writing the new and changed files, overlapped."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -22,6 +23,8 @@ from pictag.sync.writing import Relatives, Writer, place_only
 # A batch is written when it has this many photos or this age. That is all that a `kill -9` can cost.
 _BATCH_PHOTOS = 128
 _BATCH_SECONDS = 3.0
+
+_log = logging.getLogger(__name__)
 
 Write = Callable[[Sequence[Reading]], list[Placed | Failure]]
 
@@ -89,6 +92,7 @@ class Transfer:
                 self._report.failed.append(placed)
                 continue
             change = Change(placed.kind, reading.file.path)
+            _log.debug("%s: %s", change.path, change.kind)
             self._count(change, 1)
             for path in placed.moved_from:
                 self._survey.unmet.pop(path, None)

@@ -105,3 +105,15 @@ def test_help_and_a_rescan_import_no_model_runtime(library, pictag, is_rescan):
     imported = {line.rpartition("|")[2].strip() for line in stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {*HEAVY, "PIL"}
+
+
+def test_verbose_writes_the_log_to_standard_error_and_changes_no_result(pictag, library):
+    library.add("a\x1b[2J.jpg")
+    done = pictag("index", library.root, "--encoder", "classic", "--lexicon", library.lexicon, "--verbose")
+    assert "pictag.sync.transfer" in done.stderr
+    assert "/_bulk" in done.stderr
+    assert "\x1b" not in done.stderr
+    assert pictag.environment["PICTAG_URL"].partition("@")[0].partition("//")[2] + "@" not in done.stderr
+    quiet, verbose = pictag("search"), pictag("--verbose", "search")
+    assert (quiet.stdout, quiet.stderr) == (verbose.stdout, "")
+    assert "/_search" in verbose.stderr

@@ -15,7 +15,21 @@ from pictag.vocabulary.editing import add_words
 from tests.support.pictures import save_sidecar, xmp_list
 
 PARIS, LOUVRE, TOKYO = (48.8566, 2.3522), (48.8606, 2.3376), (35.68, 139.69)
-ODD_KEYWORDS = ["2019", "007", "Müller", "собака", "東京", "C++", "+++", "St. Ives", "Smith, John", "🎂"]
+ODD_KEYWORDS = [
+    "2019",
+    "007",
+    "Müller",
+    "собака",
+    "東京",
+    "C++",
+    "+++",
+    "St. Ives",
+    "Smith, John",
+    "🎂",
+    "C#",
+    "Ελλάδα",
+    "ёлка",
+]
 CAFE = unicodedata.normalize("NFD", "Café.jpg")
 
 
@@ -267,3 +281,17 @@ def test_a_running_searcher_follows_corrections_and_the_lexicon(library, found):
     assert found("kenji") == ["8.jpg"]
     add_words(library.collection, ["beach"], forms=["seaside"])
     assert set(found("seaside")[:2]) == {"1.jpg", "3.jpg"}
+
+
+@pytest.mark.parametrize(
+    ("query", "keyword"),
+    [
+        ("keyword:C++", "C++"),
+        ("c#", "C#"),
+        ("ελλαδα", "Ελλάδα"),
+        ("ΕΛΛΑΔΑ", "Ελλάδα"),
+        ("keyword:елка", "ёлка"),
+    ],
+)
+def test_signs_count_and_accents_do_not_in_any_script(searcher, query, keyword):
+    assert [hit.keywords for hit in searcher.search(query).hits] == [(keyword,)]
