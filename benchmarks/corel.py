@@ -15,10 +15,9 @@ from benchmarks.corel_data import load, make_parser, print_table
 from benchmarks.corel_table3 import table3
 from benchmarks.relations import print_agreement
 from dcmrm.model.baselines import BASELINES
-from dcmrm.model.counting import statistics_of
-from dcmrm.model.evidence import Settings
+from dcmrm.model.evidence import Settings, stack
+from dcmrm.model.learning import statistics_of
 from dcmrm.model.metrics import DEPTHS, best_columns, queries, query_precision
-from dcmrm.model.teaching import stack
 from dcmrm.model.trials import Outcome, Trial
 from dcmrm.words import Word
 from pictag.cli.plot import plot

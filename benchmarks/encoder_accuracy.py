@@ -16,9 +16,8 @@ from pathlib import Path
 import numpy as np
 from recipe import HOME, core_count
 
-from dcmrm.model.counting import statistics_of
 from dcmrm.model.evidence import Photo, make_vocabulary
-from dcmrm.model.learning import learn
+from dcmrm.model.learning import learn, statistics_of
 from dcmrm.model.metrics import measure
 from pictag.encoders.catalog import open_encoder
 from pictag.exchange.labels import read_labels

@@ -10,8 +10,7 @@ import time
 
 import numpy as np
 
-from dcmrm.model.counting import count_said
-from dcmrm.model.evidence import Photo, Statistics, Vocabulary
+from dcmrm.model.evidence import Photo, Statistics, Vocabulary, count_said
 from dcmrm.model.learning import BACKGROUND_SIZE, learn
 from dcmrm.profile import SIGLIP
 from dcmrm.words import Word

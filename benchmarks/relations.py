@@ -6,8 +6,8 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.corel_data import print_table
-from dcmrm.model.counting import count, statistics_of
-from dcmrm.model.evidence import Statistics
+from dcmrm.model.evidence import Statistics, count
+from dcmrm.model.learning import statistics_of
 from dcmrm.model.relations import GAMMA, Relations
 from dcmrm.model.word_to_word import normalized_google_distance, statistical_correlation
 from dcmrm.words import Word

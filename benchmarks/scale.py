@@ -1,16 +1,23 @@
-"""`retag`, learning included, and the index's size, on made-up collections of several sizes.
+"""A full retag beside single corrections, and the index's size, on made-up collections of several sizes.
 
 Usage: python -m benchmarks.scale [--sizes N...] [--keep]
 
-A tenth of the photos have a keyword. The first retag writes every photo twice; the second follows one
-correction.
+A tenth of the photos have a keyword. After a first retag, a new name is confirmed on three photos and the most
+common word is rejected on one. Then a second retag learns everything afresh. A correction's agreement is the
+share of the photos that have its word as a tag before or after that retag which have it both times.
+All times are those of whole commands.
 """
 
 import argparse
 
 from benchmarks import harness
-from benchmarks.synthetic import fill
-from pictag.tagging.corrections import confirm
+from benchmarks.synthetic import LOOK_ALIKES, common_word, fill, path_of
+from pictag.admin.status import status
+
+
+def tagged(own, word):
+    body = {"query": {"term": {"tags": word}}, "_source": False}
+    return {hit["_id"] for hit in own.store.photos.documents.hits(body, 10_000)}
 
 
 def main():
@@ -19,22 +26,33 @@ def main():
     parser.add_argument("--keep", action="store_true", help="leave the last index for the search benchmark")
     arguments = parser.parse_args()
     print(f"{harness.hardware()}\n")
-    print("| photos | first retag, photos/s | second retag, photos/s | peak MB | index bytes a photo |")
-    print("|---|---|---|---|---|")
     for size in arguments.sizes:
         own = harness.collection()
         fill(own, size)
         first = harness.pictag(own, "retag")
-        confirm(own, next(own.store.photos.scan()).photo.files[0].path, "Rex", learn=False)
+        pet, scene = [path_of(number * LOOK_ALIKES) for number in range(3)], [path_of(1)]
+        corrections = []
+        for command, paths, word in (("confirm", pet, "Rex"), ("reject", scene, common_word())):
+            before = tagged(own, word)
+            run = harness.pictag(own, command, *paths, word)
+            corrections.append((command, word, run, before, tagged(own, word)))
+        assert status(own).model == "current"
         second = harness.pictag(own, "retag")
         shards = own.engine.request("GET", f"/{own.name}/_stats/store,docs")["_all"]["primaries"]
         # Replaced documents wait on disk for a merge.
         each = shards["store"]["size_in_bytes"] / (shards["docs"]["count"] + shards["docs"]["deleted"])
-        print(
-            f"| {size:,} | {size / first.seconds:.0f} | {size / second.seconds:.0f} "
-            f"| {max(first.megabytes, second.megabytes):.0f} | {each:.0f} |",
-            flush=True,
-        )
+        print(f"{size:,} photos, {each:.0f} bytes each in the index\n")
+        print("| command | seconds | peak MB | times faster | photos with the tag | agreement |")
+        print("|---|---|---|---|---|---|")
+        for name, run in (("first `retag`", first), ("second `retag`", second)):
+            print(f"| {name} | {run.seconds:.1f} | {run.megabytes:.0f} | | | |")
+        for command, word, run, before, after in corrections:
+            final = tagged(own, word)
+            print(
+                f"| `{command} {word}` | {run.seconds:.1f} | {run.megabytes:.0f} | {second.seconds / run.seconds:.1f} "
+                f"| from {len(before):,} to {len(after):,} | {len(after & final) / len(after | final):.2%} |",
+                flush=True,
+            )
     if not arguments.keep:
         harness.collection()
 

@@ -29,9 +29,9 @@ from dcmrm.engine.connection import Connection
 from dcmrm.engine.documents import batches
 from pictag.collection import Collection
 from pictag.retrieval.searcher import Searcher
-from pictag.retrieval.vector_cache import VectorCache, cache_folder
 from pictag.store.photos import PRESENT
 from pictag.store.store import drop
+from pictag.store.vector_cache import VectorCache, cache_folder
 from pictag.tagging.retag import retag
 
 HITS = 50

@@ -15,12 +15,16 @@ from pictag.store.store import Store, drop
 from pictag.tagging.annotator import vocabulary_of
 from pictag.vocabulary.lexicon import default_lexicon
 
+LOOK_ALIKES = 500
+"""One photo in so many shows one dog, and the next one scene."""
+
 
 def fill(collection: Collection, count: int, keyworded: float = 0.1, seed: int = 0) -> None:
     """Replace the collection by `count` made-up photos with no tags yet: run `retag` next.
 
     Each vector is a mix of three words' vectors and noise, with cosines to them like a real photo's. The
-    words follow Zipf's law, and a share of the photos has the first of them as a keyword.
+    words follow Zipf's law, and a share of the photos has the first of them as a keyword. Two groups of
+    photos look alike, some more and some less.
     """
     encoder, words = collection.open_encoder("siglip"), default_lexicon()
     vectors = vocabulary_of(words, encoder).vectors
@@ -34,6 +38,16 @@ def fill(collection: Collection, count: int, keyworded: float = 0.1, seed: int =
     store.photos.documents.refresh()
 
 
+def path_of(number: int) -> str:
+    return f"/photos/{2005 + number % 20}/{number // 200:04d}/IMG_{number:06d}.jpg"
+
+
+def common_word(seed: int = 0) -> str:
+    """The word that most photos show, the scene among them."""
+    words = default_lexicon()
+    return words[np.random.default_rng(seed).permutation(len(words)).argmin()].word
+
+
 def _photos(
     words: list[Word], vectors: Floats, recipe: str, count: int, keyworded: float, seed: int
 ) -> Iterator[StoredPhoto]:
@@ -42,13 +56,19 @@ def _photos(
     shares = np.cumsum(1 / (10 + random.permutation(len(words))))
     # Pictures lie in a cone of their own, away from the texts.
     cone = random.standard_normal(vectors.shape[1]) / np.sqrt(vectors.shape[1])
+    rows = {word.word: row for row, word in enumerate(words)}
+    subjects = [rows["dog"], rows[common_word(seed)]]
+    looks = random.standard_normal((2, len(cone))) / np.sqrt(len(cone))
     for number in range(count):
         shown = np.searchsorted(shares, random.random(3) * shares[-1])
         noise = random.standard_normal(len(cone)) / np.sqrt(len(cone))
+        if (group := number % LOOK_ALIKES) < len(subjects):
+            own = 0.4 + 0.5 * random.random() * (number >= 3 * LOOK_ALIKES)
+            shown[:2], noise = subjects[group], own * noise + np.sqrt(1 - own**2) * looks[group]
         vector = np.array([0.35, 0.25, 0.2]) @ centred[shown] + 0.7 * cone + 0.5 * noise
         year = 2005 + number % 20
         file = StoredFile(
-            f"/photos/{year}/{number // 200:04d}/IMG_{number:06d}.jpg",
+            path_of(number),
             "0",
             taken=f"{year}-{1 + number % 12:02d}-{1 + number % 28:02d}T12:00:00",
             location=(float(random.uniform(-60, 60)), float(random.uniform(-180, 180))),

@@ -1,25 +1,26 @@
 """Accuracy on the owner's own keywords, by cross-validation or on a train and a test file."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from dcmrm.arrays import Bools, Floats
+from dcmrm.arrays import Bools
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.model.baselines import BASELINES
-from dcmrm.model.evidence import Photo, Vocabulary, word_vectors
+from dcmrm.model.evidence import Photo, Vocabulary
 from dcmrm.model.metrics import Reliability, WordQuality, measure, reliability
 from dcmrm.model.trials import Outcome, Trial, pooled
-from dcmrm.model.zero_shot import looks_like_name
-from dcmrm.words import Word, word_key
+from dcmrm.tagging.admission import admit
+from dcmrm.tagging.service import Annotator, Record
+from dcmrm.tagging.word_kinds import spelled_kind
+from dcmrm.words import Keyword, Word, word_key
 from pictag.collection import Collection
 from pictag.exchange.labels import read_labels
 from pictag.media.files import Failure
 from pictag.photo import AnyPath, StoredPhoto
 from pictag.store.lookup import locate_all, why_unknown
-from pictag.tagging.annotator import Annotator
+from pictag.tagging.annotator import records_of
 from pictag.tagging.retag import MAX_TOP, gather_evidence
 
 MODEL = "DCMRM"
@@ -70,8 +71,8 @@ def evaluate(
     if not (2 <= folds <= MAX_FOLDS and 1 <= top <= MAX_TOP):
         raise UsageError(f"--folds must be from 2 to {MAX_FOLDS}, and --top from 1 to {MAX_TOP}.")
     collection.writable_store()
-    evidence = gather_evidence(collection)
-    vocabulary, (taught, tested), failed = labelled_photos(collection, evidence.annotator, train, test)
+    annotator, evidence = gather_evidence(collection, trial=True)
+    vocabulary, (taught, tested), failed = labelled_photos(collection, annotator, train, test)
     examples = evidence.examples if taught is None else taught
     parts = [tested[:MAX_TEST_PHOTOS]] if tested else _folds(examples, folds)
     rows = np.unique([row for photo in (*examples, *(tested or ())) for row in photo.keywords])
@@ -118,7 +119,7 @@ def _folds(examples: list[Photo], folds: int) -> list[list[Photo]]:
     labelled = sorted((photo for photo in examples if photo.keywords), key=lambda photo: photo.id)
     if len(labelled) < 2:
         raise DcmrmError(
-            f"Cross-validation needs two photos with keywords, and there are {len(labelled)}. "
+            f"Cross-validation needs two photos with keywords that can be seen, and there are {len(labelled)}. "
             "Add keywords with `pictag confirm` or `pictag index --labels`, or pass --test."
         )
     return [labelled[fold:MAX_TEST_PHOTOS:folds] for fold in range(min(folds, len(labelled)))]
@@ -129,22 +130,22 @@ def _without(photos: list[Photo], others: list[Photo]) -> list[Photo]:
     return [photo for photo in photos if photo.id not in ids]
 
 
-Labelled = list[tuple[StoredPhoto, set[str]]]
-
-
 def labelled_photos(
     collection: Collection, annotator: Annotator, train: AnyPath | None, test: AnyPath | None
 ) -> tuple[Vocabulary, list[list[Photo] | None], tuple[Failure, ...]]:
     """The vocabulary with the files' new words at its end, each file's photos by id, and the rows left out."""
     failed: list[Failure] = []
     files = [None if path is None else _read(collection, Path(path), failed) for path in (train, test)]
-    if new := _new_words(collection, annotator, files[0] or [], files[1] or []):
-        annotator = Annotator([*annotator.words, *new], collection.store.analyzer, collection.encoder)
-    photos = [None if file is None else _evidence(annotator, file) for file in files]
-    return annotator.vocabulary, photos, tuple(failed)
+    if new := _new_words(annotator, files[0] or [], files[1] or []):
+        annotator = Annotator([*annotator.words, *new], annotator.reader)
+    photos = [
+        None if file is None else [replace(own, captioned=()) for own in annotator.evidence(file)]
+        for file in files
+    ]
+    return annotator.vocabulary(), photos, tuple(failed)
 
 
-def _read(collection: Collection, path: Path, failed: list[Failure]) -> Labelled:
+def _read(collection: Collection, path: Path, failed: list[Failure]) -> list[Record]:
     labels = read_labels(path)
     located = locate_all(collection.store, [str(row.path) for row in labels.rows])
     problems = [(problem.line, problem.reason) for problem in labels.problems]
@@ -160,32 +161,27 @@ def _read(collection: Collection, path: Path, failed: list[Failure]) -> Labelled
             "Check its paths, and add its photos with `pictag index`."
         )
     failed += [Failure(str(path), f"line {line}: {reason}") for line, reason in sorted(problems)]
-    return [photos[id] for id in sorted(photos)]
-
-
-def _new_words(collection: Collection, annotator: Annotator, train: Labelled, test: Labelled) -> list[Word]:
-    """Only the training photos may say that a word is a name."""
-    spellings: dict[str, str] = {}
-    vectors: dict[str, list[Floats]] = defaultdict(list)
-    for number, (photo, keywords) in enumerate(train + test):
-        for keyword in sorted(keywords):
-            if annotator.row_of(keyword) is None:
-                spellings.setdefault(word_key(keyword), keyword)
-                vectors[word_key(keyword)] += [photo.vector] * (number < len(train))
-    words = [Word(spelling, origin="keyword") for spelling in spellings.values()]
-    if not (words and collection.encoder.reads_text):
-        return words
-    encoded = word_vectors(words, collection.encoder.encode_texts, collection.encoder.profile)
     return [
-        replace(word, is_name=looks_like_name(np.array(vectors[key]), vector, annotator.vocabulary))
-        for key, word, vector in zip(spellings, words, encoded, strict=True)
+        replace(
+            record, keywords=[Keyword(word, "labels") for word in sorted(photos[record.id][1])], rejections=()
+        )
+        for record in records_of(photos[id][0] for id in sorted(photos))
     ]
 
 
-def _evidence(annotator: Annotator, labelled: Labelled) -> list[Photo]:
-    photos = annotator.evidence([photo for photo, _ in labelled])
-    rows = [{row for row in map(annotator.row_of, words) if row is not None} for _, words in labelled]
-    return [
-        replace(photo, keywords=tuple(sorted(own)), rejections=(), captioned=())
-        for photo, own in zip(photos, rows, strict=True)
-    ]
+def _new_words(annotator: Annotator, train: list[Record], test: list[Record]) -> list[Word]:
+    """The files' words that the model lacks. Only the training photos may say what a word is."""
+
+    def unknown(records: list[Record]) -> dict[str, str]:
+        typed = sorted({own.word for record in records for own in record.keywords})
+        return {
+            word_key(word): word for word in typed if not annotator.rows.keys() & annotator.meanings(word)
+        }
+
+    taught = unknown(train)
+    admitted = admit(annotator.words, annotator.reader, [train], train, taught.keys())
+    untaught = (
+        word for key, word in unknown(test).items() if key not in taught and not annotator.meanings(word)
+    )
+    new = [word for word in admitted if word_key(word.word) in taught and word.word not in annotator.rows]
+    return new + [Word(word, origin="keyword", kind=spelled_kind(word)) for word in untaught]

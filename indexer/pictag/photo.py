@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dcmrm.arrays import Floats, unpack_vector
-from dcmrm.words import Keyword, word_key
+from dcmrm.words import Annotation, Keyword, word_key
 
 AnyPath = str | os.PathLike[str]
 FileState = Literal["present", "missing", "replaced", "excluded"]
@@ -70,28 +70,6 @@ class StoredFile:
 
 
 @dataclass(frozen=True)
-class Annotation:
-    """What `retag` works out, in words of the lexicon. All of it can be rebuilt."""
-
-    tags: tuple[tuple[str, float], ...] = ()
-    """Words and scores, best first."""
-    parents: tuple[tuple[str, float], ...] = ()
-    """The other words above the tags, each with the best score below it."""
-    keyword_words: tuple[str, ...] = ()
-    """The keywords' words and all words above them."""
-    rejected_words: tuple[str, ...] = ()
-    """The rejected words and all words below them."""
-    said: tuple[str, ...] = ()
-    """The words of the keywords, title and caption: what f(x) counts."""
-    mentioned: tuple[str, ...] = ()
-    """The words in any of the photo's text."""
-    seen: tuple[str, ...] = ()
-    """The words that fit the vector best before any learning."""
-    likely: tuple[tuple[str, float], ...] = ()
-    """Words that did not become tags but that a search should still find, with their scores."""
-
-
-@dataclass(frozen=True)
 class StoredPhoto:
     """A photo, known by the SHA-256 of its file."""
 
@@ -108,7 +86,7 @@ class StoredPhoto:
     rejections: tuple[Keyword, ...] = ()
     predecessor: str | None = None
     """The id of the photo that this one is an edit of."""
-    annotation: Annotation = Annotation()
+    annotation: Annotation = field(default_factory=Annotation)
     sheet_rows: tuple[tuple[str, ...], ...] = ()
     """The edits from exported spreadsheets that have been applied, so that none is applied twice."""
 

@@ -1,13 +1,19 @@
 """Words of the lexicon, and the keywords that people attach to photos."""
 
 import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from dcmrm.errors import UsageError
 
 # Far above any real keyword, and far below the engine's limit of 32,766 bytes for a term.
 MAX_WORD_LENGTH = 500
+
+# A new photo shifts every score a little. That is not worth rewriting the whole index for.
+_SAME_SCORE = 0.02
+
+_T = TypeVar("_T")
 
 KeywordKind = Literal["person", "place", "date", "mark"]
 """A mark is a note on the owner's own work, such as `to print`."""
@@ -50,9 +56,51 @@ class Keyword:
     """The labels file that it came from."""
 
 
+@dataclass(frozen=True)
+class Annotation:
+    """What tagging works out, in words of the lexicon. All of it can be rebuilt."""
+
+    tags: tuple[tuple[str, float], ...] = ()
+    """Words and scores, best first."""
+    parents: tuple[tuple[str, float], ...] = ()
+    """The other words above the tags, each with the best score below it."""
+    keyword_words: tuple[str, ...] = ()
+    """The keywords' words and all words above them."""
+    rejected_words: tuple[str, ...] = ()
+    """The rejected words and all words below them."""
+    mentioned: tuple[str, ...] = ()
+    """The words in any of the photo's text."""
+    likely: tuple[tuple[str, float], ...] = ()
+    """Words that did not become tags but that a search should still find, with their scores."""
+
+    def is_like(self, other: "Annotation") -> bool:
+        """Whether they differ by no more than small changes of the scores."""
+        return all(
+            same_scores(dict(own), dict(vars(other)[name]))
+            if name in ("tags", "parents", "likely")
+            else own == vars(other)[name]
+            for name, own in vars(self).items()
+        )
+
+
+def same_scores(old: dict[str, float], new: dict[str, float]) -> bool:
+    """Whether both have the same words, with scores too close to be worth a write."""
+    return old.keys() == new.keys() and all(abs(old[word] - new[word]) < _SAME_SCORE for word in new)
+
+
 def word_key(word: str) -> str:
     """The form under which spellings that differ only in case, spacing or Unicode composition meet."""
     return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+
+
+def reach(starts: Iterable[_T], links: Mapping[_T, Iterable[_T]]) -> Iterator[_T]:
+    """The starts and all that their links lead to, nearest first. Owners' hierarchies can form cycles."""
+    queue = list(dict.fromkeys(starts))
+    seen = set(queue)
+    for own in queue:
+        yield own
+        queue += [other for other in links.get(own, ()) if other not in seen]
+        seen.update(links.get(own, ()))
 
 
 def check_word(typed: str) -> str:

@@ -10,16 +10,17 @@ from pictag.cli.output import print_json, say
 Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Indexed photos.")]
 WordArgument = Annotated[str, typer.Argument(help="A word, or a phrase in quotes.")]
 Learn = Annotated[
-    bool | None,
+    bool,
     typer.Option(
-        "--learn/--no-learn", help="Retag the collection now. Default: if it has at most 2,000 photos."
+        "--learn/--no-learn",
+        help="Apply it to similar photos now, or leave that to the next correction or index run.",
     ),
 ]
 
 
 @command
-def confirm(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
-    """Give photos a keyword. A new word joins the lexicon and spreads to similar photos."""
+def confirm(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = True) -> None:
+    """Give photos a keyword. It spreads to similar photos, unless it is a date, a place, a person or a mark."""
     from pictag.tagging import corrections
 
     corrections.confirm(shared.collection, paths, word, learn=learn)
@@ -27,7 +28,7 @@ def confirm(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = Non
 
 
 @command
-def reject(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
+def reject(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = True) -> None:
     """Say that a word is wrong for photos. That holds for good, and counts against similar photos."""
     from pictag.tagging import corrections
 
@@ -36,7 +37,7 @@ def reject(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None
 
 
 @command
-def forget(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = None) -> None:
+def forget(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = True) -> None:
     """Take back a confirmation or a rejection."""
     from pictag.tagging import corrections
 

@@ -28,8 +28,11 @@ def list_words(
             print_json(word)
     else:
         print_table(
-            ("word", "tags", "keywords", "origin", "parents"),
-            ((own.word, own.tagged, own.keyworded, own.origin, ", ".join(own.parents)) for own in listed),
+            ("word", "tags", "keywords", "origin", "parents", "never guessed"),
+            (
+                (own.word, own.tagged, own.keyworded, own.origin, ", ".join(own.parents), own.kind or "")
+                for own in listed
+            ),
         )
 
 
@@ -49,7 +52,7 @@ def add(
         bool | None, typer.Option("--name/--no-name", help="A name is learnt from examples alone.")
     ] = None,
 ) -> None:
-    """Add words to the lexicon, and retag."""
+    """Add words to the lexicon, and retag. They spread by looks, even one that was taken for a place or a person."""
     from pictag.vocabulary import editing as words
 
     words.add_words(

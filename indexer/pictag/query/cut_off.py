@@ -4,28 +4,13 @@ There are two steps. The best photo has to pass a gate, or the thing counts as a
 number of photos, since the best of many chance fits does. Then the others only have to pass a lower floor.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from dcmrm.arrays import Floats
 from dcmrm.profile import SearchConstants
 
-if TYPE_CHECKING:
-    from dcmrm.model.selection import Selection
-
-_MAX_LIKELY = 50
 SHORT = 2
 """Up to this many words are looked for as a word is, and more as a sentence."""
-
-
-def likely_rows(probabilities: Floats, selection: Selection, fit: SearchConstants) -> list[int]:
-    """The words (V,) by which a search may find one photo, best first."""
-    floors = np.clip(fit.likely_share * selection.confidence, fit.likely_floor, selection.thresholds)
-    rows = np.flatnonzero(probabilities >= floors)
-    return [int(row) for row in rows[np.argsort(-probabilities[rows], kind="stable")][:_MAX_LIKELY]]
 
 
 def likely_gate(photos: int, fit: SearchConstants) -> float:

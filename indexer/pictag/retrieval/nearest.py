@@ -4,10 +4,10 @@ import numpy as np
 
 from dcmrm.arrays import Floats, Ints
 from dcmrm.engine.client import Json
-from pictag.retrieval.vector_cache import VectorCache, Vectors, cache_folder
 from pictag.retrieval.view import View
 from pictag.store.clauses import Ranked
 from pictag.store.queries import WINDOW
+from pictag.store.vector_cache import VectorCache, Vectors, cache_folder
 
 _BLOCK_ROWS = 2_000
 

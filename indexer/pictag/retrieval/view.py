@@ -65,7 +65,7 @@ class View:
 
         relations: dict[str, list[tuple[str, float]]] = {}
         if loaded := Models(self.state).load(MODEL_VERSION):
-            _, words, data = loaded
+            _, words, data, _ = loaded
             table = Model.from_bytes(data).scorer.relations.correlation.tocoo()
             for row, other, strength in zip(table.row, table.col, table.data.tolist(), strict=True):
                 relations.setdefault(words[row].word, []).append((words[other].word, strength))

@@ -1,30 +1,27 @@
-"""Corrections that are saved at once, learnt within a second, and can be undone."""
+"""Corrections that are saved at once, learnt in the background, and can be undone."""
 
+import copy
+import logging
 import secrets
 import threading
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from dcmrm.errors import DcmrmError
-from dcmrm.words import check_word, word_key
+from dcmrm.errors import DcmrmError, NotFound
+from dcmrm.progress import Advance, Progress
+from dcmrm.words import Word, check_word
 from pictag.collection import Collection
-from pictag.retrieval.searcher import Searcher
-from pictag.review import lesson
-from pictag.review.lesson import Question
-from pictag.review.retagger import Retagger
-from pictag.review.undo import Undo
-from pictag.store.models import Models
 from pictag.tagging.annotator import Tagging
-from pictag.tagging.corrections import RETAG_AT_ONCE, Verdict, correct, word_meant
-from pictag.tagging.retag import stored_tagging
+from pictag.tagging.corrections import Correction, Verdict
+from pictag.tagging.retag import learn_corrections, stored_tagging
+
+logger = logging.getLogger(__name__)
 
 MAX_UNDOS = 200
-# The pause after which all photos are retagged, in a small and in a large collection. A large one's retag takes
-# minutes, so it is not started between two rounds of a review.
-QUIET_SECONDS = (2.0, 60.0)
-_MAX_LESSONS = 8
+# How long `close` lets the learning go on. What is left then, the next correction or `index` takes up.
+_GRACE_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
@@ -35,157 +32,113 @@ class Corrected:
     photos: int
 
 
-@dataclass(frozen=True)
-class _Lesson:
-    """What was learnt of one word on top of the stored model with this digest."""
-
-    digest: str | None
-    tagging: Tagging
-    word: str
-    questions: list[Question]
-
-
 class Teacher:
     """Lives as long as a server, and is safe to share between threads."""
 
-    def __init__(
-        self, collection: Collection, searcher: Searcher, quiet: tuple[float, float] = QUIET_SECONDS
-    ) -> None:
-        self._collection, self._searcher, self._quiet = collection, searcher, quiet
+    def __init__(self, collection: Collection) -> None:
+        self.failure: str | None = None
+        """Why the last corrections could not be learnt."""
+        self._collection = collection
         self._writing, self._loading = threading.Lock(), threading.Lock()
         self._stored: Tagging | None = None
-        self._undos: dict[str, Undo] = {}
-        self._lessons: dict[str, Future[_Lesson | None]] = {}
-        self._last: Future[_Lesson | None] | None = None
-        self._learner = ThreadPoolExecutor(1)
-        self._retagger = Retagger(collection, self.stored_tagging)
+        self._undos: dict[str, Correction] = {}
+        self._learner, self._stop = ThreadPoolExecutor(1, "learner"), _Stop()
+        self._learning: Future[None] = Future()
+        self._learning.set_result(None)
 
     @property
     def is_learning(self) -> bool:
         """Whether some correction has yet to reach every photo."""
-        return bool(self._last and not self._last.done()) or self._retagger.is_busy
-
-    @property
-    def failure(self) -> str | None:
-        """Why the last retag failed."""
-        return self._retagger.failure
+        return not self._learning.done()
 
     def stored_tagging(self) -> Tagging | None:
-        """The model of the last retag, by whichever command. It is loaded once."""
-        head = Models(self._collection.store.state).head()
+        """The stored model, by whichever command. It is loaded once."""
         with self._loading:
-            if (self._stored and self._stored.digest) != (head and head.digest):
-                self._collection.store.reload()
-                self._stored = stored_tagging(self._collection)
+            self._collection.store.reload()
+            self._stored = stored_tagging(self._collection, self._stored)
             return self._stored
 
-    def knowing(self, word: str) -> tuple[Tagging, int]:
-        """A model that knows the word, even one that has only just been added, and the word's row in it."""
-        word, tagging = check_word(word), self.stored_tagging()
+    def knowing(self, word: str, *, learnt: bool = False) -> tuple[Tagging, Word]:
+        """A model that knows the word, even one that has only just been added, and the lexicon's entry.
+
+        With `learnt`, the model has seen every correction so far.
+        """
+        word, learning, tagging = check_word(word), self._learning, self.stored_tagging()
+        if learnt or tagging is None or word not in tagging.annotator.lexicon:
+            wait([learning])
+            tagging = self.stored_tagging()
         if tagging is None:
             raise DcmrmError("Nothing has been learnt from this index yet. Run `pictag retag`.")
-        if word not in tagging.annotator.rows and (learnt := self._lesson(word)):
-            tagging = learnt.tagging
-        if not (rows := tagging.annotator.rows_meant(word)):
-            raise unknown_word(word)
-        return tagging, rows[0]
+        if not (meant := tagging.annotator.meanings(word)):
+            raise NotFound(f"The word {word!r} is not in the lexicon. Add it to a photo, and it joins.")
+        return tagging, tagging.annotator.lexicon[meant[0]]
 
     def correct(self, ids: Sequence[str], word: str, verdict: Verdict) -> Corrected:
         """Returns when it is stored and searchable. Similar photos follow in the background."""
-        word = check_word(word)
         with self._writing:
-            store = self._collection.writable_store()
-            photos = [found.photo for found in store.photos.get(ids).values()]
-            undo = Undo.of(word, word_meant(store, word), photos)
-            if not undo.earlier:
+            correction = Correction(self._collection.writable_store(), word)
+            if not (saved := correction.make(ids, verdict, self.stored_tagging())):
                 raise unknown_photo()
-            saved = correct(store, list(undo.earlier), word, undo.meant, verdict, self.stored_tagging())
             identifier = secrets.token_hex(8)
-            self._undos[identifier] = undo
-            _keep_newest(self._undos, MAX_UNDOS)
-            self._learn_soon(undo)
+            self._undos = dict([*self._undos.items(), (identifier, correction)][-MAX_UNDOS:])
+            self._learn_soon()
         return Corrected(identifier, len(saved))
 
     def undo(self, identifier: str) -> Corrected:
         """Take back one of the last `MAX_UNDOS` corrections."""
         with self._writing:
-            if (undo := self._undos.get(identifier)) is None:
+            if (correction := self._undos.get(identifier)) is None:
                 raise NotFound(
                     "This correction can no longer be undone. Change the word on the photo itself."
                 )
-            saved = undo.apply(self._collection.writable_store(), self.stored_tagging())
+            saved = correction.undo(self._collection.writable_store(), self.stored_tagging())
             del self._undos[identifier]
-            self._learn_soon(undo)
+            self._learn_soon()
         return Corrected(identifier, len(saved))
 
-    def questions(self, word: str) -> tuple[str, list[Question]]:
-        """The lexicon's word, and the photos that the model is least sure of after every correction so far."""
-        tagging, row = self.knowing(word)
-        word = tagging.annotator.words[row].word
-        if (learnt := self._lesson(word)) and learnt.word == word:
-            return word, learnt.questions
-        pool = lesson.candidates(self._collection.store, self._searcher, word, [])
-        return word, lesson.questions(tagging, row, pool)
-
     def close(self) -> None:
-        """Stop learning. Every correction is stored already."""
-        was_learning = self.is_learning
+        """Stop learning, and join the thread. Every correction is stored already."""
+        wait([self._learning], _GRACE_SECONDS)
+        self._stop.is_set = True
         self._learner.shutdown(cancel_futures=True)
-        self._retagger.close()
-        if was_learning:
-            self._collection.progress.note("Run `pictag retag` to apply the last corrections to all photos.")
 
-    def _lesson(self, word: str) -> _Lesson | None:
-        """Waits for it. A retag since then has learnt more."""
-        future = self._lessons.get(word_key(word))
-        learnt = future.result() if future else None
-        stored = self.stored_tagging()
-        return learnt if learnt and stored and learnt.digest == stored.digest else None
+    def _learn_soon(self) -> None:
+        """A lesson that has not begun will find this correction too."""
+        if self._learning.running() or self._learning.done():
+            self._learning = self._learner.submit(self._learn)
 
-    def _learn_soon(self, undo: Undo) -> None:
-        # A retag under way would write the tags of a model that knows nothing of this correction.
-        self._retagger.request(max(self._quiet))
-        key = word_key(undo.word)
-        future = self._lessons.get(key)
-        if future is None or future.running() or future.done():
-            self._lessons.pop(key, None)
-            self._last = self._lessons[key] = self._learner.submit(self._learn, undo)
-            _keep_newest(self._lessons, _MAX_LESSONS)
-
-    def _learn(self, undo: Undo) -> _Lesson | None:
-        store, is_large = self._collection.store, False
+    def _learn(self) -> None:
+        # The copy shares the engine and the loaded encoder.
+        collection = copy.copy(self._collection)
+        collection.forget_store()
+        collection.progress = self._stop
         try:
-            is_large = store.photos.documents.count() > RETAG_AT_ONCE
-            if (stored := self.stored_tagging()) is None:
-                return None
-            with self._writing:
-                same = [own for own in self._undos.values() if word_key(own.word) == word_key(undo.word)]
-            corrected = list(dict.fromkeys(photo for own in (*same[::-1], undo) for photo in own.earlier))
-            tagging = lesson.learn_word(self._collection, stored, undo.word, corrected)
-            if not (rows := tagging.annotator.rows_meant(undo.word)):
-                return None
-            word = tagging.annotator.words[rows[0]].word
-            pool = lesson.candidates(store, self._searcher, word, corrected)
-            return _Lesson(stored.digest, tagging, word, lesson.apply_word(store, tagging, rows[0], pool))
-        except DcmrmError:
-            # The retag makes up for it, or meets the same cause and reports it.
-            return None
-        finally:
-            self._retagger.request(self._quiet[is_large])
+            self._stored, self.failure = learn_corrections(collection, self._stored), None
+        except _Stopped:
+            logger.info("Stopped before the last corrections were learnt")
+        except Exception as error:
+            logger.warning("The last corrections could not be learnt", exc_info=True)
+            self.failure = str(error)
 
 
-def _keep_newest(entries: dict[str, Any], count: int) -> None:
-    while len(entries) > count:
-        del entries[next(iter(entries))]
+class _Stopped(Exception):
+    pass
 
 
-class NotFound(DcmrmError):
-    """There is no such photo, word or correction."""
+class _Stop(Progress):
+    """Ends the job that reports to it. Learning may be ended anywhere: it keeps no state but in the index."""
+
+    is_set = False
+
+    @contextmanager
+    def task(self, title: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
+        self._check(0)
+        yield self._check
+
+    def _check(self, amount: int) -> None:
+        if self.is_set:
+            raise _Stopped
 
 
 def unknown_photo() -> NotFound:
     return NotFound("This photo is not in the index, or has been edited since. Search for it again.")
-
-
-def unknown_word(word: str) -> NotFound:
-    return NotFound(f"The word {word!r} is not in the lexicon. Add it to a photo, and it joins.")

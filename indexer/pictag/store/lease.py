@@ -65,7 +65,7 @@ class Lease:
                     self._state.write([Action("create", LEASE_ID, _claim(owner))]).raise_failures()
                     continue
                 if seen is None:
-                    waiting.enter_context(
+                    advance = waiting.enter_context(
                         progress.task("Waiting for another command that works on this index")
                     )
                 if current.version != seen:
@@ -73,6 +73,8 @@ class Lease:
                 if _has_died(current) or time.monotonic() > since + _ABANDONED_SECONDS:
                     self._state.write([Action("index", LEASE_ID, _claim(owner), current.version)])
                 else:
+                    # A report lets the caller give up waiting.
+                    advance(0)
                     time.sleep(_POLL_SECONDS)
 
     def _beat(self, owner: str, done: threading.Event) -> None:

@@ -3,14 +3,19 @@
 import base64
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import orjson
 
+from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Json
-from dcmrm.engine.documents import Documents, batches
+from dcmrm.engine.documents import Documents
 from dcmrm.words import Word
 from pictag.store.words import word_of
+
+Verdicts = dict[str, list[str]]
+"""By a photo's id, its confirmed words as `+word` and its rejected ones as `-word`, sorted."""
 
 _HEAD = "model"
 _PART_BYTES = 2_000_000
@@ -29,6 +34,15 @@ class ModelHead:
     """That of the vectors it was learnt from, which after a migration are not the index's."""
 
 
+class StoredModel(NamedTuple):
+    head: ModelHead
+    words: list[Word]
+    """Those that spread come first, in the model's order."""
+    model: bytes
+    verdicts: Verdicts
+    """The corrections that it has learnt."""
+
+
 class Models:
     """A model is a head and a few parts. The head is written last, so a reader never meets half a model."""
 
@@ -42,43 +56,62 @@ class Models:
             ModelHead(**{key: value for key, value in found.source.items() if key != "id"}) if found else None
         )
 
-    def load(self, version: int) -> tuple[ModelHead, list[Word], bytes] | None:
-        """The head, the words in the model's order, and the model. None if there is none of this version."""
+    def load(self, version: int) -> StoredModel | None:
+        """None if there is none of this version."""
         head = self.head()
         while head and head.version == version:
             ids = _part_ids(head)
             parts = self._state.get(ids)
             if len(parts) == len(ids):
                 data = b"".join(base64.b64decode(parts[identifier].source["data"]) for identifier in ids)
-                words, _, model = data.partition(b"\n")
-                return head, [word_of(fields) for fields in orjson.loads(words)], model
+                first, _, model = data.partition(b"\n")
+                words, verdicts = orjson.loads(first)
+                return StoredModel(head, list(map(word_of, words)), model, verdicts)
             # A newer model has taken its place meanwhile.
             head = newer if (newer := self.head()) != head else None
         return None
 
-    def save(self, words: Sequence[Word], model: bytes, version: int, recipe: str = "") -> ModelHead:
-        """Replace the model. Call it with the lease held, and `finish` when the photos are tagged."""
-        data = orjson.dumps(words) + b"\n" + model
-        digest = hashlib.sha256(data).hexdigest()[:16]
-        head = ModelHead(digest, -(-len(data) // _PART_BYTES), version, None, recipe)
+    def save(
+        self,
+        words: Sequence[Word],
+        model: bytes,
+        version: int,
+        recipe: str = "",
+        verdicts: Verdicts | None = None,
+        earlier: ModelHead | None = None,
+    ) -> ModelHead:
+        """Replace the model. Call it with the lease held, and `finish` when the photos are tagged.
+
+        Without `earlier`, the head that it replaces, the parts that any killed command has left are removed too.
+        """
+        data = orjson.dumps([words, verdicts or {}]) + b"\n" + model
+        head = ModelHead(
+            hashlib.sha256(data).hexdigest()[:16], -(-len(data) // _PART_BYTES), version, None, recipe
+        )
         ids = _part_ids(head)
-        for page in batches(enumerate(ids), 2):
-            self._state.put(
-                {
-                    "id": identifier,
-                    "data": base64.b64encode(data[at * _PART_BYTES : (at + 1) * _PART_BYTES]).decode(),
-                }
-                for at, identifier in page
-            )
-        self._state.put([{"id": _HEAD, **vars(head)}])
-        self._state.refresh()
-        stored = self._state.hits({"query": {"prefix": {"id": f"{_HEAD}-"}}, "_source": False})
-        self._state.delete([hit["_id"] for hit in stored if hit["_id"] not in ids])
+        self._state.put(
+            {
+                "id": identifier,
+                "data": base64.b64encode(data[at * _PART_BYTES : (at + 1) * _PART_BYTES]).decode(),
+            }
+            for at, identifier in enumerate(ids)
+        )
+        if earlier is None:
+            self._state.refresh()
+            hits = self._state.hits({"query": {"prefix": {"id": f"{_HEAD}-"}}, "_source": False})
+        stale = {*(_part_ids(earlier) if earlier else (hit["_id"] for hit in hits))} - {*ids}
+        actions = [
+            Action("index", _HEAD, {"id": _HEAD, **vars(head)}),
+            *(Action("delete", own) for own in stale),
+        ]
+        self._state.write(actions).raise_failures()
         return head
 
-    def finish(self, head: ModelHead, basis: Json) -> None:
+    def finish(self, head: ModelHead, basis: Json) -> ModelHead:
         """Record that every photo has this model's tags."""
-        self._state.put([{"id": _HEAD, **vars(head), "basis": basis}])
+        head = replace(head, basis=basis)
+        self._state.put([{"id": _HEAD, **vars(head)}])
+        return head
 
 
 def _part_ids(head: ModelHead) -> list[str]:

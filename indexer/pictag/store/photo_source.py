@@ -12,8 +12,8 @@ import orjson
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import byte_vector, weights_source
-from dcmrm.words import Keyword
-from pictag.photo import EMBEDDING, Annotation, Extraction, Part, StoredFile, StoredPhoto
+from dcmrm.words import Annotation, Keyword
+from pictag.photo import EMBEDDING, Extraction, Part, StoredFile, StoredPhoto
 
 _T = TypeVar("_T")
 
@@ -21,7 +21,7 @@ SHOWN = ("width", "height", "files", "corrections", "tags", "scores")
 
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _ESCAPED_BYTE = re.compile("\0([0-9a-f]{2})")
-_WORD_LISTS = ("keyword_words", "rejected_words", "said", "mentioned", "seen")
+_WORD_LISTS = ("keyword_words", "rejected_words", "mentioned")
 
 
 def stored_path(path: str) -> str:
@@ -253,22 +253,26 @@ def _versions(photo: StoredPhoto, file: StoredFile) -> dict[str, str]:
     return {name: own.version for name, own in {**photo.extractions, **file.extractions}.items()}
 
 
+def verdicts_of(photo: StoredPhoto) -> list[str]:
+    """Its confirmed words as `+word` and its rejected ones as `-word`, sorted."""
+    confirmed = {f"+{own.word}" for own in photo.added_keywords if own.origin == "user"}
+    return sorted(confirmed | {f"-{own.word}" for own in photo.rejections})
+
+
 def _evidence_fields(photo: StoredPhoto, texts: dict[str, list[str]]) -> Json:
-    """`evidence` is a hash of all that the model reads, small enough for the engine to sum exactly."""
+    """`evidence` is a hash of all that the model reads but `verdicts`, small enough for the engine to sum exactly."""
     keywords = photo.keywords() if photo.current_files else []
-    rejections = _distinct(rejection.word for rejection in photo.rejections)
-    read = [
-        photo.id,
-        photo.recipe,
-        bool(photo.current_files),
-        [(own.word, own.ancestors) for own in keywords],
-    ]
-    read += [rejections, *(texts[field] for field in ("title", "caption", "names", "context"))]
+    given = [own for file in photo.current_files for own in file.keywords]
+    given += [own for own in photo.added_keywords if own.origin != "user"]
+    read: list[object] = [photo.id, photo.recipe, bool(photo.current_files)]
+    read += dict.fromkeys((own.word, own.ancestors, own.kind, own.origin == "labels") for own in given)
+    read += [texts[field] for field in ("title", "caption", "names", "context")]
     return {
         "keywords": _distinct(keyword.word for keyword in keywords),
-        "rejections": rejections,
+        "rejections": _distinct(rejection.word for rejection in photo.rejections),
+        "verdicts": verdicts_of(photo),
         "corrected": photo.is_corrected,
-        "teaches": bool(keywords or rejections or texts["title"] or texts["caption"]),
+        "teaches": bool(given or texts["title"] or texts["caption"]),
         "evidence": int.from_bytes(hashlib.sha256(orjson.dumps(read)).digest()[:3]),
     }
 

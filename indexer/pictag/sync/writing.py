@@ -7,8 +7,6 @@ from functools import cache, cached_property
 from dcmrm.engine.bulk import Written
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.errors import DcmrmError
-from dcmrm.model.evidence import Statistics
-from dcmrm.model.learning import learn
 from pictag.collection import Collection
 from pictag.encoders.protocol import Encoder
 from pictag.media.files import Failure, is_gone
@@ -18,8 +16,7 @@ from pictag.store.store import Store
 from pictag.sync.placement import UNSETTLED, Placed, Placement
 from pictag.sync.reading import Reading
 from pictag.sync.survey import Survey
-from pictag.tagging.annotator import Annotator, Tagging
-from pictag.tagging.retag import stored_tagging
+from pictag.tagging.retag import stored_tagging, untaught_tagging
 
 
 class Relatives:
@@ -81,8 +78,7 @@ class Writer:
         self._collection = collection
         self._store = collection.store
         self._recipe = self._store.settings.recipe
-        self._tagging = stored_tagging(collection)
-        self._annotator = self._tagging.annotator if self._tagging else self._first_annotator()
+        self._tagging = stored_tagging(collection) or untaught_tagging(collection)
         collection.encoder.release_text_model()
 
     def write(self, readings: Sequence[Reading]) -> list[Placed | Failure]:
@@ -113,7 +109,7 @@ class Writer:
         changed = [
             photo for photo in photos.values() if photo.id not in found or photo != found[photo.id].photo
         ]
-        kept = self._tagged([photo for photo in changed if photo.files])
+        kept = self._tagging.apply([photo for photo in changed if photo.files])
         stored = self._store.photos
         # The next batch may hold a twin of a corrected photo, which finds it by a search.
         visible = any(photo.is_corrected for photo in kept)
@@ -140,15 +136,3 @@ class Writer:
             else result
             for own, result in zip(readings, results, strict=True)
         ]
-
-    def _tagged(self, photos: list[StoredPhoto]) -> list[StoredPhoto]:
-        usable = [photo for photo in photos if photo.recipe == self._recipe]
-        if self._tagging is None and usable:
-            # Until the first run ends and learns from all photos, its first batch has to do.
-            model = learn(self._annotator.vocabulary, [], self._annotator.evidence(usable), Statistics())
-            self._tagging = Tagging(self._annotator, model, self._store.settings.top)
-        return self._tagging.apply(photos) if self._tagging else photos
-
-    def _first_annotator(self) -> Annotator:
-        words = [word for word in self._store.lexicon.words() if not word.removed]
-        return Annotator(words, self._store.analyzer, self._collection.encoder)

@@ -1,22 +1,23 @@
 """The owner's corrections."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from dcmrm.engine.finder import WordFinder
 from dcmrm.words import Keyword, check_word, word_key
 from pictag.collection import Collection
 from pictag.photo import AnyPath, StoredPhoto
 from pictag.store.lookup import locate_content
 from pictag.store.store import Store
+from pictag.store.teaching import Teaching
 from pictag.tagging.annotator import Tagging
-from pictag.tagging.retag import retag_if_needed, stored_tagging
+from pictag.tagging.reasons import why_withheld
+from pictag.tagging.retag import learn_corrections, stored_tagging
 
 Verdict = Literal["confirm", "reject", "forget"]
-
-# Up to this many photos a retag takes a few seconds, so every correction is learnt from at once.
-RETAG_AT_ONCE = 2_000
+Keywords = tuple[Keyword, ...]
 
 
 def confirm(
@@ -24,7 +25,7 @@ def confirm(
 ) -> None:
     """Give photos a keyword, and lift a rejection of it. A new word joins the lexicon.
 
-    `learn` says whether to retag the collection now. By default a small one is.
+    Similar photos follow, unless `learn` is False: then they wait for the next correction or `index`.
     """
     _correct_paths(collection, paths, word, "confirm", learn)
 
@@ -43,21 +44,83 @@ def forget(
     _correct_paths(collection, paths, word, "forget", learn)
 
 
-def correct(
-    store: Store, ids: Sequence[str], word: str, meant: str, verdict: Verdict, tagging: Tagging | None
+class Correction:
+    """What the owner says of one word, in any of its forms, and what the photos held before."""
+
+    def __init__(self, store: Store, typed: str) -> None:
+        self.word = check_word(typed)
+        self._store = store
+        words = Teaching(store).words_like(self.word)
+        self._finder = WordFinder(store.analyzer, words)
+        self._rows = self._finder.match([self.word])[0]
+        meant = words[self._rows[0]].word if len(self._rows) == 1 else self.word
+        # A rejection of `dogs` is stored as the lexicon's `dog`.
+        self._meant = self.word if word_key(meant) == word_key(self.word) else meant
+        self._earlier: dict[str, tuple[Keywords, Keywords]] = {}
+
+    def make(self, ids: Sequence[str], verdict: Verdict, tagging: Tagging | None) -> dict[str, StoredPhoto]:
+        """Store it, and return those of the photos that exist. `tagging` tags them again; others are not touched."""
+        return _change(self._store, ids, lambda photo: self.corrected(photo, verdict), tagging)
+
+    def undo(self, store: Store, tagging: Tagging | None) -> dict[str, StoredPhoto]:
+        """Put the word back as it was. `forget` would not do: this may have replaced the opposite verdict."""
+        return _change(store, list(self._earlier), self.restored, tagging)
+
+    def is_about(self, keyword: Keyword) -> bool:
+        if word_key(keyword.word) == word_key(self.word):
+            return True
+        return bool(self._rows) and self._finder.match([keyword.word])[0] == self._rows
+
+    def corrected(self, photo: StoredPhoto, verdict: Verdict) -> StoredPhoto:
+        """A verdict takes the place of the owner's earlier one on the same word."""
+        self._earlier[photo.id] = photo.added_keywords, photo.rejections
+        keywords = [old for old in photo.added_keywords if not self._is_confirmation(old)]
+        rejections = [old for old in photo.rejections if not self.is_about(old)]
+        if verdict == "confirm":
+            keywords.append(Keyword(self.word, "user"))
+        elif verdict == "reject":
+            # A rejection hides the keywords that are spelled like it, so each form on the photo gets one.
+            forms = filter(
+                self.is_about, replace(photo, added_keywords=tuple(keywords), rejections=()).keywords()
+            )
+            spellings = {word_key(own.word): own.word for own in forms} | {word_key(self._meant): self._meant}
+            rejections += [Keyword(spelling, "user") for spelling in spellings.values()]
+        is_repeat = {*keywords} == {*photo.added_keywords} and {*rejections} == {*photo.rejections}
+        return (
+            photo
+            if is_repeat
+            else replace(photo, added_keywords=tuple(keywords), rejections=tuple(rejections))
+        )
+
+    def restored(self, photo: StoredPhoto) -> StoredPhoto:
+        """What was said of other words since then stays."""
+        keywords, rejections = self._earlier[photo.id]
+        return replace(
+            photo,
+            added_keywords=_put_back(photo.added_keywords, keywords, self._is_confirmation),
+            rejections=_put_back(photo.rejections, rejections, self.is_about),
+        )
+
+    def _is_confirmation(self, keyword: Keyword) -> bool:
+        return keyword.origin == "user" and self.is_about(keyword)
+
+
+def _change(
+    store: Store, ids: Sequence[str], change: Callable[[StoredPhoto], StoredPhoto], tagging: Tagging | None
 ) -> dict[str, StoredPhoto]:
-    """Store a correction, tag these photos again, and return those that exist. Other photos wait for a retag.
-
-    `word` has passed `check_word`, and `meant` is `word_meant` of it.
-    """
-
     def edit(photos: list[StoredPhoto]) -> Sequence[StoredPhoto]:
-        corrected = [_corrected(photo, word, meant, verdict) for photo in photos]
-        return tagging.apply(corrected) if tagging else corrected
+        changed = list(map(change, photos))
+        return tagging.apply(changed) if tagging else changed
 
-    saved = store.photos.change(store.photos.get(ids).values(), edit)
-    store.photos.documents.refresh()
-    return saved
+    return store.photos.change(store.photos.get(ids).values(), edit)
+
+
+def _put_back(current: Keywords, earlier: Keywords, is_undone: Callable[[Keyword], bool]) -> Keywords:
+    result = [keyword for keyword in current if not is_undone(keyword)]
+    for place, keyword in enumerate(earlier):
+        if is_undone(keyword):
+            result.insert(place, keyword)
+    return tuple(result)
 
 
 def _correct_paths(
@@ -67,59 +130,30 @@ def _correct_paths(
     verdict: Verdict,
     learn: bool | None,
 ) -> None:
-    checked = check_word(word)
-    store = collection.writable_store()
-    meant = word_meant(store, checked)
+    check_word(word)
+    store, note = collection.writable_store(), collection.progress.note
+    correction = Correction(store, word)
     pending = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if learn is None:
-        learn = store.photos.documents.count() <= RETAG_AT_ONCE
-    tagging = None if learn else stored_tagging(collection)
+    tagging = stored_tagging(collection) if learn is False else None
     # A run may give a path to an edited version of its photo between the lookup and the write.
     while pending:
-        store.photos.documents.refresh()
         located = [locate_content(store, path, collection.progress) for path in pending]
-        saved = correct(store, [photo.id for photo, _ in located], checked, meant, verdict, tagging)
+        saved = correction.make([photo.id for photo, _ in located], verdict, tagging)
         held = {(photo.id, file.path) for photo in saved.values() for file in photo.current_files}
         pending = [
             path
             for path, (photo, file) in zip(pending, located, strict=True)
             if (photo.id, file.path) not in held
         ]
-        kept = (
-            own
-            for photo in saved.values()
-            for own in photo.keywords()
-            if word_key(own.word) == word_key(word)
-        )
-        if verdict == "forget" and any(kept):
-            collection.progress.note(
-                f"{word!r} is also a keyword of a file, sidecar or labels file. `reject` hides it."
-            )
-    if learn:
-        retag_if_needed(collection)
-    else:
-        collection.progress.note("Saved. Run `pictag retag` to apply it to similar photos.")
-
-
-def word_meant(store: Store, typed: str) -> str:
-    """The lexicon's `dog` for `dogs`, unless that is a word of its own."""
-    query = {"terms": {"keys": store.analyzer.keys([typed])}}
-    words = [document.source["word"] for document in store.lexicon.documents.scan(query)]
-    return words[0] if len(words) == 1 and word_key(words[0]) != word_key(typed) else typed
-
-
-def _corrected(photo: StoredPhoto, word: str, meant: str, verdict: Verdict) -> StoredPhoto:
-    """A verdict takes the place of the owner's earlier one on the same word."""
-    same = {word_key(word), word_key(meant)}
-    taken_back = {word_key(word)} if verdict == "confirm" else same
-    keywords = [
-        old for old in photo.added_keywords if old.origin != "user" or word_key(old.word) not in taken_back
-    ]
-    rejections = [old for old in photo.rejections if word_key(old.word) not in same]
-    if verdict == "confirm":
-        keywords.append(Keyword(word, "user"))
-    elif verdict == "reject":
-        rejections.append(Keyword(meant, "user"))
-    corrected = replace(photo, added_keywords=tuple(keywords), rejections=tuple(rejections))
-    is_repeat = {*keywords} == {*photo.added_keywords} and {*rejections} == {*photo.rejections}
-    return photo if is_repeat else corrected
+        if pending:
+            Teaching(store).catch_up()
+        if verdict == "forget" and any(
+            correction.is_about(own) for photo in saved.values() for own in photo.keywords()
+        ):
+            note(f"{word!r} is also a keyword of a file, sidecar or labels file. `reject` hides it.")
+    if learn is False:
+        note("Saved. The next correction or `pictag index` applies it to similar photos.")
+    elif (tagging := learn_corrections(collection)) and verdict == "confirm":
+        for meant in tagging.annotator.meanings(correction.word)[:1]:
+            if reason := why_withheld(tagging.annotator.lexicon[meant]):
+                note(reason)

@@ -1,18 +1,26 @@
 """Why a photo has a tag, or lacks it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from dcmrm.errors import DcmrmError
-from dcmrm.model import explaining
+from dcmrm.errors import NotFound
+from dcmrm.model import explanation
 from dcmrm.model.explanation import Explanation, Step, Support, Verdict
+from dcmrm.words import Annotation, Word
 from pictag.collection import Collection
 from pictag.photo import AnyPath, StoredPhoto
 from pictag.store.lookup import locate
-from pictag.tagging.annotator import Tagging
+from pictag.tagging.annotator import Tagging, records_of
 from pictag.tagging.retag import learnt_tagging
 
 # Without a word, this many near misses follow the tags.
 NEAR_MISSES = 3
+_KINDS = {
+    "person": "the name of a person",
+    "place": "a place",
+    "date": "a date or an occasion",
+    "mark": "a mark of your own",
+}
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,8 @@ class Reasons:
 
     word: str
     tagged: bool
-    verdict: Verdict
+    verdict: Verdict | Literal["withheld"]
+    """`withheld`: the word is never guessed."""
     summary: str
     score: float
     threshold: float
@@ -80,25 +89,60 @@ def explain_photo(
 ) -> list[Reasons]:
     """`explain` for a stored photo. Pass `tagging` to save loading the model."""
     tagging = tagging or learnt_tagging(collection)
-    model, (evidence,) = tagging.model, tagging.annotator.evidence([photo])
+    annotator, model = tagging.annotator, tagging.model
+    ((evidence, annotation),) = annotator.read(records_of([photo]))
     if word is None:
         scores = model.probabilities([evidence])[0]
         rows = model.choose(scores, tagging.top)
         best = (-scores).argsort(kind="stable")[: len(rows) + NEAR_MISSES].tolist()
         rows += [row for row in best if row not in rows and scores[row] > 0][:NEAR_MISSES]
-    elif not (rows := list(tagging.annotator.rows_meant(word))):
-        raise DcmrmError(
+        words = [
+            *([] if tagging.top else dict(annotation.tags)),
+            *(annotator.words[row].word for row in rows),
+        ]
+    elif not (words := list(annotator.meanings(word))):
+        raise NotFound(
             f"{word!r} is not in the lexicon, so no photo gets it. "
             "Add it with `pictag words add`, or teach it with `pictag confirm`."
         )
-    found = [explaining.explain(model, evidence, row, tagging.top) for row in rows]
-    stored = collection.store.photos.get({each.id for one in found for each in one.exemplars})
+    guessed = [own for own in words if own in annotator.rows and own not in dict(annotation.tags)]
+    found = {own: explanation.explain(model, evidence, annotator.rows[own], tagging.top) for own in guessed}
+    stored = collection.store.photos.get({each.id for one in found.values() for each in one.exemplars})
     paths = {
         id: file.path
         for id, each in stored.items()
         for file in (each.photo.present_files or each.photo.current_files)[:1]
     }
-    return [_spelled_out(one, tagging, paths) for one in found]
+    return [
+        _spelled_out(found[own], tagging, paths)
+        if own in found
+        else _said(annotator.lexicon[own], annotation, tagging)
+        for own in dict.fromkeys(words)
+    ]
+
+
+def why_withheld(word: Word) -> str | None:
+    """Why a word does not spread to other photos, or None if it does."""
+    if word.kind is None:
+        return None
+    if word.kind == "unproven":
+        return (
+            f"{word.word!r} stays on the photos that have it as a keyword: they do not show, over several days or "
+            "folders, that it can be seen. Teach it with `pictag confirm`."
+        )
+    return (
+        f"{word.word!r} stays on the photos that have it as a keyword: it is {_KINDS[word.kind]}, which looks "
+        "cannot prove. If it means something that can be seen, say so with `pictag words add`."
+    )
+
+
+def _said(word: Word, annotation: Annotation, tagging: Tagging) -> Reasons:
+    """For a word that a photo has just if people gave it."""
+    if word.word not in annotation.keyword_words:
+        return Reasons(word.word, False, "withheld", f"Not given. {why_withheld(word)}", 0, 1, (), (), (), ())
+    summary = f"It is a keyword of this photo. {why_withheld(word) or ''}".strip()
+    is_tag = not tagging.top and word.word in dict(annotation.tags)
+    return Reasons(word.word, is_tag, "keyword", summary, 1, 1, (Step("its own keywords", 1, 1),), (), (), ())
 
 
 def _spelled_out(found: Explanation, tagging: Tagging, paths: dict[str, str]) -> Reasons:

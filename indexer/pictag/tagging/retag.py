@@ -1,27 +1,35 @@
-"""Learning from the index, and tagging every photo from its stored vector."""
+"""Learning from the index and tagging its photos from their stored vectors: all of them, or after a correction."""
 
-from dataclasses import dataclass
-from functools import partial
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
-from dcmrm.engine.counts import count_words
+from dcmrm.engine.client import Json
+from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.errors import DcmrmError, UsageError
-from dcmrm.model.evidence import Photo, Statistics
-from dcmrm.model.learning import BACKGROUND_SIZE, learn
-from dcmrm.model.tagger import Model
+from dcmrm.model.learning import BACKGROUND_SIZE
+from dcmrm.model.screening import Vectors
+from dcmrm.model.tagger import Model, UnreadableModel
+from dcmrm.tagging.admission import admit
+from dcmrm.tagging.service import Annotator, Evidence, Record, Tagger
+from dcmrm.words import Word, word_key
 from pictag.collection import Collection
 from pictag.photo import StoredPhoto
-from pictag.store.models import ModelHead, Models
+from pictag.store.models import ModelHead, Models, Verdicts
 from pictag.store.passages import corpus_counts
-from pictag.store.photos import Edit
-from pictag.store.store import Store
-from pictag.tagging.annotator import Annotator, Tagging
-from pictag.tagging.basis import MODEL_VERSION, current_basis, is_in_step
-from pictag.tagging.keyword_words import with_keywords
+from pictag.store.photo_source import verdicts_of
+from pictag.store.teaching import Teaching
+from pictag.store.vector_cache import VectorCache, cache_folder
+from pictag.tagging.annotator import Tagging, reader_of, records_of
+from pictag.tagging.basis import MODEL_VERSION, current_basis, digest, is_in_step
 
-# Bounds the memory of learning. Photos with a correction are taken beyond it.
-MAX_EXAMPLES = 50_000
+logger = logging.getLogger(__name__)
+
+MAX_TOP = 100
+# A retag copies the vectors of such a collection to the local disk, so that its first correction need not.
+_CACHED_SIZES = range(5_000, 1_000_000)
 
 
 @dataclass(frozen=True)
@@ -34,16 +42,6 @@ class RetagReport:
     words: int
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """All that the model is learnt from."""
-
-    annotator: Annotator
-    examples: list[Photo]
-    background: list[Photo]
-    statistics: Statistics
-
-
 def retag(collection: Collection, *, top: int | None = None) -> RetagReport:
     """Learn from the keywords and rejections, and tag every photo again. No photo file is read.
 
@@ -53,77 +51,222 @@ def retag(collection: Collection, *, top: int | None = None) -> RetagReport:
     with store.lease.held(collection.progress):
         store.reload()
         set_top(collection, top)
-        store.photos.documents.refresh()
-        basis = current_basis(store)
-        evidence = gather_evidence(collection, basis["photos"])
-        words = evidence.annotator.words
+        Teaching(store).catch_up()
+        verdicts = Teaching(store).verdicts()
+        basis = current_basis(store, verdicts)
+        total = basis["photos"]
+        annotator, evidence = gather_evidence(collection, total)
         if not evidence.background:
-            return RetagReport(0, 0, 0, len(words))
+            return RetagReport(0, 0, 0, len(annotator.lexicon))
         with collection.progress.task("Learning"):
-            model = learn(
-                evidence.annotator.vocabulary, evidence.examples, evidence.background, evidence.statistics
-            )
-        tagging, examples = Tagging(evidence.annotator, model, store.settings.top), len(evidence.examples)
+            tagging = _save(collection, Tagger.learn(annotator, evidence, store.settings.top), verdicts, None)
+        examples, changed = len(evidence.examples), 0
         del evidence
-        models = Models(store.state)
-        head = models.save(words, model.to_bytes(), MODEL_VERSION, store.settings.recipe)
-        changed = _apply_to_all(
-            collection, "Tagging", basis["photos"], partial(tagging.apply, are_described=True)
-        )
-        store.lease.check()
-        models.finish(head, basis)
-        return RetagReport(basis["photos"], examples, changed, len(words))
+        # The engine needs a core of its own, which idle BLAS threads would take by spinning.
+        with collection.progress.task("Tagging", total, "photos") as advance, threadpool_limits(1):
+            for read, saved in store.photos.change_all(store.photos.usable, tagging.apply):
+                changed += sum(
+                    _tag_words(saved.get(old.photo.id, old.photo)) != _tag_words(old.photo) for old in read
+                )
+                advance(len(read))
+        _finish(collection, tagging, basis)
+    logger.info("Retagged %s: %d photos, %d examples, %d changed", store.name, total, examples, changed)
+    if total in _CACHED_SIZES:
+        vectors_of(collection)
+    return RetagReport(total, examples, changed, len(annotator.lexicon))
 
 
 def retag_if_needed(collection: Collection, tagged_by: ModelHead | None = None) -> None:
-    """Retag unless the tags are in step, also after waiting for another command's retag."""
+    """Bring the tags in step by the shortest way, also after waiting for another command's retag."""
     store = collection.store
     if not is_in_step(store, tagged_by):
         with store.lease.held(collection.progress):
-            if not is_in_step(store, tagged_by):
+            if not is_in_step(store, tagged_by, but_for_corrections=True):
                 retag(collection)
+            elif not is_in_step(store, tagged_by):
+                learn_corrections(collection)
 
 
-def gather_evidence(collection: Collection, total: int | None = None) -> Evidence:
-    """Bring the lexicon and the counted words in step with the keywords, and read the evidence."""
+def gather_evidence(
+    collection: Collection, total: int | None = None, *, trial: bool = False
+) -> tuple[Annotator, Evidence]:
+    """Bring the lexicon in step with the keywords, and read the evidence. No photo is written.
+
+    A `trial` leaves the lexicon as it is, and takes every keyword as taught on purpose.
+    """
+    store, reader = collection.store, reader_of(collection)
+    teaching = Teaching(store)
+
+    def pages(title: str, keyworded: bool) -> Iterator[list[Record]]:
+        with collection.progress.task(title, None if keyworded else total, "photos") as advance:
+            for page in teaching.pages(keyworded=keyworded):
+                yield records_of(page)
+                advance(len(page))
+
+    with store.lease.held(collection.progress), threadpool_limits(1):
+        sample = records_of(teaching.first(PAGE_SIZE))
+        words = admit(
+            store.lexicon.words(), reader, pages("Reading keywords", True), sample, all_taught=trial
+        )
+        if not trial:
+            store.lexicon.replace(words)
+        annotator = Annotator(words, reader)
+        return annotator, annotator.gather(
+            pages("Reading the index", False), corpus_counts(store, annotator.rows)
+        )
+
+
+def learn_corrections(collection: Collection, loaded: Tagging | None = None) -> Tagging | None:
+    """Relearn the words of the corrections that the model has not seen, and rewrite the photos whose tags change.
+
+    Whoever made them, they are found by comparing the index with the model. Only an index with no finished model
+    gets a full retag. `loaded` saves loading the model, if it is still the stored one.
+    """
     store = collection.store
     with store.lease.held(collection.progress):
-        words = with_keywords(store, store.lexicon.words(), collection.encoder)
-        store.lexicon.replace(words)
-        annotator = Annotator(
-            [word for word in words if not word.removed], store.analyzer, collection.encoder
-        )
-        examples: dict[str, Photo] = {}
-        background: dict[str, Photo] = {}
+        store.reload()
+        old, teaching = stored_tagging(collection, loaded), Teaching(store)
+        if old is None or old.head is None or old.head.basis is None:
+            retag(collection)
+            return stored_tagging(collection)
+        listed = teaching.verdicts()
+        pending = {id for id in listed.keys() | old.verdicts.keys() if listed.get(id) != old.verdicts.get(id)}
+        if not pending:
+            return old
+        found = (own.photo for own in store.photos.get(sorted(pending)).values())
+        photos = {photo.id: photo for photo in found if photo.current_files and photo.recipe == old.recipe}
+        verdicts = {id: own for id, own in old.verdicts.items() if id not in pending}
+        verdicts |= {id: own for id, photo in photos.items() if (own := verdicts_of(photo))}
+        said = {
+            verdict for id in pending for verdict in {*verdicts.get(id, ())} ^ {*old.verdicts.get(id, ())}
+        }
 
-        def describe(photos: list[StoredPhoto]) -> list[StoredPhoto]:
-            evidence = annotator.evidence(photos)
-            for photo, own in zip(photos, evidence, strict=True):
-                if len(background) < BACKGROUND_SIZE:
-                    background[own.id] = own
-                is_corrected = own.rejections or any(added.origin == "user" for added in photo.added_keywords)
-                if is_corrected or ((own.keywords or own.captioned) and len(examples) < MAX_EXAMPLES):
-                    examples[own.id] = own
-            return annotator.describe(photos, evidence)
+        with collection.progress.task("Learning"):
+            sample = teaching.first(BACKGROUND_SIZE)
+            background = records_of(sample)
+            annotator, concerned = _readmit(collection, old.annotator, said, background)
+            photos = {photo.id: photo for photo in concerned} | photos
+            # A small collection is its own sample, and each of its photos is simply asked again.
+            vectors = vectors_of(collection) if len(sample) == BACKGROUND_SIZE else None
+            tagger, touched, ids = old.relearn(
+                annotator, records_of(photos.values()), background, pending - photos.keys(), vectors
+            )
+        if vectors is None:
+            ids = [photo.id for photo in sample]
+        else:
+            ids += teaching.holders(
+                sorted(old.annotator.rows.keys() - annotator.rows.keys()), missing=touched
+            )
+        tagging = _save(collection, tagger, verdicts, old.head)
+        _rewrite(collection, tagging, sorted({*ids, *photos}), pending)
+        logger.info("Relearnt %s from %d photos, and tagged %d again", touched, len(pending), len(ids))
+        return _finish(collection, tagging, old.head.basis | {"verdicts": digest(verdicts)})
 
-        _apply_to_all(collection, "Reading the index", total, describe)
-        return Evidence(
-            annotator, [*examples.values()], [*background.values()], _statistics(store, annotator)
-        )
+
+def _readmit(
+    collection: Collection, annotator: Annotator, verdicts: set[str], background: Sequence[Record]
+) -> tuple[Annotator, list[StoredPhoto]]:
+    """Judges the verdicts' keywords again, and also returns the photos that spell a word which has changed."""
+    store, known = collection.store, annotator.lexicon
+    owners = {word_key(word.word) for word in known.values() if word.origin == "keyword"}
+    typed = {own[1:] for own in verdicts if word_key(own[1:]) in owners or (own[1:] not in known)}
+    if not typed:
+        return annotator, []
+    teaching, stored = Teaching(store), store.lexicon.words()
+    photos = teaching.spelling(typed)
+    words = admit(stored, annotator.reader, [records_of(photos)], background, set(map(word_key, typed)))
+    if new := {*words} - {*stored}:
+        store.lexicon.put(list(new))
+    if gone := {word.word for word in stored} - {word.word for word in words}:
+        store.lexicon.delete(gone)
+    # Other differences from the model's words belong to a retag that is due anyway.
+    keys = set(map(word_key, typed))
+
+    def is_judged(word: Word) -> bool:
+        return word.origin == "keyword" and not word.removed and word_key(word.word) in keys
+
+    before, after = ({*filter(is_judged, own)} for own in (known.values(), words))
+    if before == after:
+        return annotator, []
+    lexicon = sorted({*known.values()} - before | after, key=lambda word: word.word)
+    return Annotator(lexicon, annotator.reader), photos + teaching.spelling(
+        {word.word for word in before ^ after}, in_text=True
+    )
 
 
-def stored_tagging(collection: Collection) -> Tagging | None:
-    """The model of the last retag, or None if there has been none with this encoder."""
+def _rewrite(collection: Collection, tagging: Tagging, ids: Sequence[str], corrected: set[str]) -> None:
+    def edit(photos: list[StoredPhoto]) -> list[StoredPhoto]:
+        return [
+            old if old.id not in corrected and old.annotation.is_like(new.annotation) else new
+            for old, new in zip(photos, tagging.apply(photos), strict=True)
+        ]
+
+    photos = collection.store.photos
+    with collection.progress.task("Tagging", len(ids), "photos") as advance:
+        for page in batches(ids, BACKGROUND_SIZE):
+            photos.change([own for own in photos.get(page).values() if own.photo.current_files], edit)
+            advance(len(page))
+
+
+def _save(collection: Collection, tagger: Tagger, verdicts: Verdicts, earlier: ModelHead | None) -> Tagging:
+    store, annotator = collection.store, tagger.annotator
+    words = [*annotator.words, *(word for word in annotator.lexicon.values() if word.kind)]
+    recipe = store.settings.recipe
+    head = Models(store.state).save(words, tagger.model.to_bytes(), MODEL_VERSION, recipe, verdicts, earlier)
+    return Tagging(annotator, tagger.model, tagger.top, recipe=recipe, head=head, verdicts=verdicts)
+
+
+def _finish(collection: Collection, tagging: Tagging, basis: Json) -> Tagging:
+    assert tagging.head is not None
+    collection.store.lease.check()
+    return replace(tagging, head=Models(collection.store.state).finish(tagging.head, basis))
+
+
+def _tag_words(photo: StoredPhoto) -> set[str]:
+    return {word for word, _ in photo.annotation.tags}
+
+
+def vectors_of(collection: Collection) -> Vectors:
+    """All photos' vectors, from the local disk."""
     store = collection.store
-    if (loaded := Models(store.state).load(MODEL_VERSION)) and loaded[0].recipe == store.settings.recipe:
-        head, words, data = loaded
-        annotator = Annotator(words, store.analyzer, collection.encoder)
-        return Tagging(annotator, Model.from_bytes(data), store.settings.top, head.digest)
-    return None
+    folder = cache_folder(collection.home, store.index.uuid, store.settings.recipe)
+    cached = VectorCache(folder, store.photos.documents, store.settings, collection.progress).current()
+    return Vectors(cached.ids, cached.vectors)
+
+
+def stored_tagging(collection: Collection, loaded: Tagging | None = None) -> Tagging | None:
+    """The stored model, or None if there is none for this encoder. `loaded` is used if it is still that one."""
+    store = collection.store
+    models, settings = Models(store.state), store.settings
+    if (
+        loaded
+        and loaded.head
+        and (head := models.head())
+        and (head.digest, head.recipe) == (loaded.head.digest, settings.recipe)
+    ):
+        return replace(loaded, head=head, top=settings.top)
+    if (stored := models.load(MODEL_VERSION)) is None or stored.head.recipe != settings.recipe:
+        return None
+    try:
+        model = Model.from_bytes(stored.model)
+    except UnreadableModel as error:
+        raise UnreadableModel("The index's model cannot be read. Run `pictag retag` to renew it.") from error
+    annotator = Annotator(stored.words, reader_of(collection))
+    return Tagging(
+        annotator, model, settings.top, recipe=settings.recipe, head=stored.head, verdicts=stored.verdicts
+    )
+
+
+def untaught_tagging(collection: Collection) -> Tagging:
+    """A model from the lexicon alone, which has to do until the first run ends and learns from all photos."""
+    store = collection.store
+    annotator = Annotator(store.lexicon.words(), reader_of(collection))
+    model = Tagger.learn(annotator, annotator.gather([])).model
+    return Tagging(annotator, model, store.settings.top, recipe=store.settings.recipe)
 
 
 def learnt_tagging(collection: Collection) -> Tagging:
-    """The model of the last retag, which is run first if there has been none."""
+    """The stored model. A retag is run first if there is none."""
     tagging = stored_tagging(collection)
     if tagging is None:
         retag(collection)
@@ -133,39 +276,6 @@ def learnt_tagging(collection: Collection) -> Tagging:
             f"The index {collection.name} has no photos yet. Add some with `pictag index FOLDER`."
         )
     return tagging
-
-
-def _statistics(store: Store, annotator: Annotator) -> Statistics:
-    documents, usable, rows = store.photos.documents, store.photos.usable, annotator.rows
-    return Statistics(
-        said=count_words(
-            documents, "said", rows, {"bool": {"filter": [usable, {"exists": {"field": "said"}}]}}
-        ),
-        seen=count_words(documents, "seen", rows, usable),
-        corpus=corpus_counts(store, rows),
-        text=count_words(documents, "mentioned", rows, usable, pairs=False),
-    )
-
-
-def _apply_to_all(collection: Collection, title: str, total: int | None, edit: Edit) -> int:
-    """Returns how many photos got other tags."""
-    photos, changed = collection.store.photos, 0
-    # The engine needs a core of its own, which idle BLAS threads would take by spinning.
-    with collection.progress.task(title, total, "photos") as advance, threadpool_limits(1):
-        for read, saved in photos.change_all(photos.usable, edit):
-            changed += sum(
-                _tag_words(saved.get(old.photo.id, old.photo)) != _tag_words(old.photo) for old in read
-            )
-            advance(len(read))
-    photos.documents.refresh()
-    return changed
-
-
-def _tag_words(photo: StoredPhoto) -> set[str]:
-    return {word for word, _ in photo.annotation.tags}
-
-
-MAX_TOP = 100
 
 
 def set_top(collection: Collection, top: int | None) -> None:

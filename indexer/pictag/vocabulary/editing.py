@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dcmrm.engine.counts import count_terms
-from dcmrm.errors import DcmrmError, UsageError
-from dcmrm.words import Word, check_word, word_key
+from dcmrm.errors import NotFound, UsageError
+from dcmrm.tagging.word_kinds import spelled_kind
+from dcmrm.words import Word, WordKind, check_word, word_key
 from pictag.collection import Collection
 from pictag.store.extensions import with_extension_forms
-from pictag.store.photos import PRESENT
 from pictag.tagging.retag import learnt_tagging, retag_if_needed
 
 
@@ -23,6 +22,8 @@ class WordUse:
     is_name: bool
     tagged: int
     keyworded: int
+    kind: WordKind | None
+    """Why it does not spread to other photos, or None if it does."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class RelatedWord:
 def list_words(collection: Collection) -> list[WordUse]:
     """The lexicon, sorted by spelling."""
     store = collection.store
-    tagged = count_terms(store.photos.documents, "tag_words", PRESENT)
-    keyworded = count_terms(store.photos.documents, "keyword_words", PRESENT)
+    tagged = store.photos.value_counts("tag_words")
+    keyworded = store.photos.value_counts("keyword_words")
     return [
         WordUse(
             word.word,
@@ -55,6 +56,7 @@ def list_words(collection: Collection) -> list[WordUse]:
             word.is_name,
             tagged.get(word.word, 0),
             keyworded.get(word.word, 0),
+            word.kind,
         )
         for word in store.lexicon.words()
         if not word.removed
@@ -70,14 +72,21 @@ def add_words(
     hint: str | None = None,
     is_name: bool | None = None,
 ) -> None:
-    """Add words, or add to what the lexicon says of them, and retag. Unknown parents are added too."""
+    """Add words, or add to what the lexicon says of them, and retag.
+
+    They spread whatever they are. Unknown parents are added too, but a date or a place among those does not spread.
+    """
     words, parents, forms = ([check_word(text) for text in own] for own in (words, parents, forms))
     if set(words) & set(parents):
         raise UsageError("A word cannot be its own parent.")
     store = collection.writable_store()
     with store.lease.held(collection.progress):
         stored = {word.word: word for word in store.lexicon.words()}
-        changed = [Word(parent, origin="user") for parent in parents if parent not in stored]
+        changed = [
+            Word(parent, origin="user", kind=spelled_kind(parent))
+            for parent in parents
+            if parent not in stored
+        ]
         # `Cat` is the lexicon's `cat`, unless it is meant as a name.
         alike = {} if is_name else {word_key(spelling): word for spelling, word in stored.items()}
         for word in (stored.get(typed) or alike.get(word_key(typed), Word(typed)) for typed in words):
@@ -88,7 +97,7 @@ def add_words(
                     tuple(dict.fromkeys([*word.forms, *forms])),
                     check_word(hint) if hint else word.hint,
                     "user",
-                    word.is_name if is_name is None else is_name,
+                    word.is_name and not (word.kind and word.word.islower()) if is_name is None else is_name,
                 )
             )
         store.lexicon.put(changed)
@@ -107,9 +116,9 @@ def remove_words(collection: Collection, words: Sequence[str]) -> None:
 def related_words(collection: Collection, word: str, limit: int = 10) -> list[RelatedWord]:
     """The words that the model relates most closely to this one."""
     tagging = learnt_tagging(collection)
-    rows = tagging.annotator.rows_meant(word)
-    if not rows:
+    if not (meant := tagging.annotator.meanings(word)):
         raise _unknown(word)
+    row = tagging.annotator.rows.get(meant[0])
     return [
         RelatedWord(
             tagging.annotator.words[relation.row].word,
@@ -121,7 +130,7 @@ def related_words(collection: Collection, word: str, limit: int = 10) -> list[Re
             relation.total,
             relation.source,
         )
-        for relation in tagging.model.related(rows[0], limit)
+        for relation in (() if row is None else tagging.model.related(row, limit))
     ]
 
 
@@ -132,8 +141,8 @@ def _named(words: Sequence[Word], typed: str) -> Word:
     return next((word for word in same if word.word == typed), same[0])
 
 
-def _unknown(word: str) -> DcmrmError:
-    return DcmrmError(f"The word {word!r} is not in the lexicon. See `pictag words list`.")
+def _unknown(word: str) -> NotFound:
+    return NotFound(f"The word {word!r} is not in the lexicon. See `pictag words list`.")
 
 
 def use_lexicon(collection: Collection, words: Sequence[Word]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dcmrm.errors import DcmrmError
+from dcmrm.tagging.word_kinds import spelled_kind
 from dcmrm.words import MAX_WORD_LENGTH, Word
 from pictag.textfile import read_lines
 
@@ -41,7 +42,10 @@ def default_lexicon() -> list[Word]:
 
 
 def read_lexicon(path: Path | str) -> list[Word]:
-    """The words of a lexicon file in its order, then the parents that have no line of their own."""
+    """The words of a lexicon file in its order, then the parents that have no line of their own.
+
+    A date or a place among those parents does not spread: `Louvre > Paris` lists the Louvre alone.
+    """
     path = Path(path)
     entries: defaultdict[str, _Entry] = defaultdict(_Entry)
     listed: dict[str, None] = {}
@@ -59,7 +63,13 @@ def read_lexicon(path: Path | str) -> list[Word]:
         raise DcmrmError(f"The lexicon {path} has all its words on one line. Put each on a line of its own.")
     _refuse_cycles(path, entries)
     return [
-        Word(word, tuple(entries[word].parent_lines), tuple(entries[word].forms), entries[word].hint)
+        Word(
+            word,
+            tuple(entries[word].parent_lines),
+            tuple(entries[word].forms),
+            entries[word].hint,
+            kind=None if word in listed or word.islower() else spelled_kind(word),
+        )
         for word in listed | dict.fromkeys(entries)
     ]
 

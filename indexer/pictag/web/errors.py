@@ -10,8 +10,7 @@ from starlette.responses import Response
 
 import dcmrm.errors
 from dcmrm.engine.refusals import EngineError, PassingError
-from dcmrm.errors import DcmrmError, UsageError
-from pictag.review.teacher import NotFound
+from dcmrm.errors import DcmrmError, NotFound, UsageError
 from pictag.store.store import NoIndex
 from pictag.web.thumbnails import FileUnavailable
 

@@ -25,7 +25,7 @@ class Gallery:
         self.collection.engine = collection.engine.impatient()
         self.collection.forget_store()
         self.searcher = Searcher(self.collection)
-        self.teacher = Teacher(self.collection, self.searcher)
+        self.teacher = Teacher(self.collection)
         self.thumbnails = Thumbnails(collection.home)
         # A screenful of pictures must not take every thread and core from the searches.
         self.decoders = asyncio.Semaphore(max(2, min(os.cpu_count() or 1, 8)))

@@ -1,10 +1,14 @@
 """Finding the words of a lexicon in text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from dcmrm.engine.analysis import Analyzer, Token
 from dcmrm.words import Word, word_key
+
+# An analyzer may drop them, but they set `C`, `C++` and `C#` apart.
+_SIGNS = re.compile(r"(?<=\w)[+#♯♭*]+(?!\w)")
 
 
 class WordFinder:
@@ -48,7 +52,14 @@ class WordFinder:
 
     def _closest(self, key: str, typed: str) -> tuple[int, ...]:
         """Where words share a key, as `glass` and `glasses` or `Tiger` and `tiger` do, the spelling decides."""
-        entries = self._spellings.get(key, [])
+        entries = [
+            own for own in self._spellings.get(key, ()) if _SIGNS.findall(own[1]) == _SIGNS.findall(typed)
+        ]
+        if len(entries) > 1 and typed.islower():
+            # Beside a cat named `Socks`, `socks` are still clothes.
+            entries = [
+                own for own in entries if own[1].islower() or self._words[own[0]].origin != "keyword"
+            ] or entries
         if len(entries) > 1:
             entries = (
                 [entry for entry in entries if self._words[entry[0]].word == typed]

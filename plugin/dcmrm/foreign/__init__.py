@@ -1,1 +1,1 @@
-"""Working on an index that pictag did not make."""
+"""Working on somebody else's index."""

@@ -3,8 +3,9 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from dcmrm.engine.analysis import OfflineAnalyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, batches
 from dcmrm.errors import DcmrmError, UsageError
@@ -12,10 +13,11 @@ from dcmrm.foreign.foreign_index import Address, ForeignIndex, Where, values_at
 from dcmrm.foreign.images import Images, encode_images
 from dcmrm.foreign.items import Fields, Item, Sample, own_values, read_item
 from dcmrm.foreign.tag_field import DEFAULT_FIELD, TagField, has_tags, tag_values
-from dcmrm.foreign.tagger import Tagger
 from dcmrm.model.evidence import EncodeTexts
 from dcmrm.profile import CLASSIC, SIGLIP, Metric, Profile
 from dcmrm.progress import SILENT, Progress
+from dcmrm.tagging.admission import admit
+from dcmrm.tagging.service import Annotator, Reader, Tagger
 from dcmrm.words import Word
 
 _LISTED_FAILURES = 1_000
@@ -89,13 +91,38 @@ def annotate(
             f"No document of {index} has a usable {fields.inputs[0]} in its _source. Check the name."
         )
     with progress.task("Learning"):
-        tagger, dimensions = Tagger(sample, words, encode_texts, profile), sample.dimensions
+        tagger, run.report.examples = _learn(
+            sample, words, Reader(OfflineAnalyzer(), profile, encode_texts), top
+        )
+    dimensions = sample.dimensions
     del sample
-    run.report.examples = tagger.examples
     tags.make()
-    run.tag(tagger, dimensions, top)
+    run.tag(tagger, dimensions)
     tags.index.documents.refresh()
     return run.report
+
+
+def _learn(sample: Sample, words: Sequence[Word], reader: Reader, top: int | None) -> tuple[Tagger, int]:
+    """Also returns how many documents taught."""
+    if reader.encode_texts and (own := reader.encode_texts(["a photo."]).shape[1]) != sample.dimensions:
+        raise DcmrmError(
+            f"The vectors have {sample.dimensions} dimensions and the encoder's have {own}, so another model "
+            "made them. Leave the encoder out, and name a keyword field to learn from."
+        )
+    examples, background = ([item.record() for item in own] for own in (sample.examples, sample.background))
+    lexicon = admit(list({word.word: word for word in words}.values()), reader, [examples], background)
+    annotator = Annotator(lexicon, reader)
+    # The background comes first, since only the start of the pages is kept as that.
+    records = {record.id: record for record in (*background, *examples)}
+    evidence = annotator.gather(batches(records.values(), PAGE_SIZE))
+    drawn = {record.id for record in examples}
+    evidence = replace(evidence, examples=[photo for photo in evidence.examples if photo.id in drawn])
+    if not annotator.words or not (evidence.examples or reader.encode_texts):
+        raise DcmrmError(
+            "There is nothing to learn from: no document with a vector has a word of the lexicon, or a keyword "
+            "that can be seen. Check the fields' names, or give a lexicon and the encoder that made the vectors."
+        )
+    return Tagger.learn(annotator, evidence, top), len(evidence.examples)
 
 
 def undo_annotation(
@@ -150,7 +177,7 @@ class Run:
     def sample(self) -> Sample:
         return Sample.draw(self._survey(), self._read)
 
-    def tag(self, tagger: Tagger, dimensions: int, top: int | None) -> None:
+    def tag(self, tagger: Tagger, dimensions: int) -> None:
         """While one page is tagged, the engine reads the next and writes the last."""
         pages = self._tags.index.pages(
             self._tags.not_in_run(self.query, self._id), self._read_fields, PAGE_SIZE
@@ -163,7 +190,7 @@ class Run:
             upcoming = pool.submit(lambda: next(pages, None))
             while (page := upcoming.result()) is not None:
                 upcoming = pool.submit(lambda: next(pages, None))
-                bodies, problems = self._changes(page, tagger, dimensions, top)
+                bodies, problems = self._changes(page, tagger, dimensions)
                 if written:
                     written.result()
                 written = pool.submit(self._write, bodies, problems)
@@ -198,12 +225,13 @@ class Run:
         return [read_item(hit, self._fields, self._is_unit) for hit in hits]
 
     def _changes(
-        self, page: list[Json], tagger: Tagger, dimensions: int, top: int | None
+        self, page: list[Json], tagger: Tagger, dimensions: int
     ) -> tuple[dict[Address, Json], dict[Address, str]]:
         """A document that has lost its picture loses its tags."""
         items = self._items(page)
         usable = [item for item in items if item.vector is not None and len(item.vector) == dimensions]
-        tagged = dict(zip(usable, tagger.tag(usable, top), strict=True))
+        annotations = zip(usable, tagger.annotate([item.record() for item in usable]), strict=True)
+        tagged = {item: tag_values(dict(own.tags), dict(own.parents)) for item, own in annotations}
         bodies, problems = {}, {}
         for hit, item in zip(page, items, strict=True):
             values, stored = tagged.get(item) or tag_values({}, {}), own_values(hit, self._fields)

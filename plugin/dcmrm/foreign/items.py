@@ -16,7 +16,8 @@ from dcmrm.errors import UsageError
 from dcmrm.foreign.foreign_index import Address, values_at
 from dcmrm.foreign.tag_field import DEFAULT_FIELD
 from dcmrm.model.learning import BACKGROUND_SIZE
-from dcmrm.words import check_word
+from dcmrm.tagging.service import Record
+from dcmrm.words import Keyword, check_word
 
 # What a text says about its picture, it says early.
 _TEXT_CHARACTERS = 2_000
@@ -62,6 +63,12 @@ class Item:
     texts: tuple[str, ...]
     problem: str | None = None
     """Why a document that has something in the vector's field has no vector."""
+
+    def record(self) -> Record:
+        """To name a field of keywords is to teach them on purpose, as a labels file does."""
+        assert self.vector is not None
+        keywords = [Keyword(word, "labels") for word in self.keywords]
+        return Record(photo_id(self.address), self.vector, keywords, captions=self.texts)
 
 
 def read_item(hit: Json, fields: Fields, is_unit: bool) -> Item:

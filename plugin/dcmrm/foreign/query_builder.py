@@ -29,9 +29,7 @@ class QueryBuilder:
     ) -> None:
         tags = TagField(ForeignIndex(where, index), field)
         if tags.dialect is None:
-            raise DcmrmError(
-                f"The index {index} has no tags in a field {field}. Run `pictag annotate` on it first."
-            )
+            raise DcmrmError(f"The index {index} has no tags in a field {field}. Annotate it first.")
         self._dialect = tags.dialect
         self._field = field
         found = {word: Word(word) for word in count_terms(tags.index.documents, f"{field}.tag_words")}

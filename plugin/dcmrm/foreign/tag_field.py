@@ -10,11 +10,10 @@ from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE
 from dcmrm.engine.refusals import EngineError
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.foreign.foreign_index import ForeignIndex
+from dcmrm.words import same_scores
 
 DEFAULT_FIELD = "dcmrm"
 _FORMAT = "1"
-# A new document shifts every score a little. That is not worth rewriting the whole index for.
-_SAME_SCORE = 0.02
 
 
 class TagField:
@@ -33,7 +32,7 @@ class TagField:
                 raise self._taken(own)
             if mark != _FORMAT:
                 raise DcmrmError(
-                    f"The field {name} of {own} has a newer format than this pictag knows. Upgrade it."
+                    f"The field {name} of {own} has a newer format than this library knows. Upgrade it."
                 )
 
     @property
@@ -47,8 +46,10 @@ class TagField:
         if re.search("[*,]", self.index.name):
             raise UsageError("A pattern could reach indices that you did not mean. Give one index or alias.")
         for name, mapping in self._mappings.items():
-            if "pictag" in mapping.get("_meta", {}):
-                raise DcmrmError(f"The index {name} is pictag's own, and has its tags. Use `pictag retag`.")
+            if {"tag_words", "rejected_words"} <= mapping.get("properties", {}).keys():
+                raise DcmrmError(
+                    f"The index {name} gets its tags from the application that made it. Use that."
+                )
             source = mapping.get("_source", {})
             if source.get("enabled") is False or source.get("includes") or source.get("excludes"):
                 raise DcmrmError(
@@ -115,8 +116,4 @@ def has_tags(stored: Json, values: Json) -> bool:
     """Whether a document's field says the same as `tag_values`, to within a small change of the scores."""
     old = dict(zip(stored.get("tag_words", ()), stored.get("scores", ()), strict=False))
     new = dict(zip(values["tag_words"], values["scores"], strict=True))
-    return (
-        set(stored.get("tags", ())) == set(values["tags"])
-        and old.keys() == new.keys()
-        and all(abs(old[word] - new[word]) < _SAME_SCORE for word in new)
-    )
+    return set(stored.get("tags", ())) == set(values["tags"]) and same_scores(old, new)

@@ -6,6 +6,7 @@ it, judged from the word's vector and its exemplars without counting any photo a
 owner leaves out a word where it plainly shows, the more `shown` counts.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,9 +14,14 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from dcmrm.arrays import Bools, Doubles, Floats
-from dcmrm.model.exemplars import Exemplars, Readings
-from dcmrm.model.sample import Sample
+from dcmrm.model.evidence import Photo, batches, stack
+from dcmrm.model.exemplars import Exemplars, Lesson, Readings
+from dcmrm.model.hierarchy import Hierarchy, indicator
+from dcmrm.model.zero_shot import ZeroShot
 from dcmrm.profile import TeachingConstants
+
+FITTED = ("offset", "trust", "spread", "remoteness", "completeness")
+"""What a `Calibration` has fitted for each word."""
 
 _USUAL_SPREAD, _VARIED = 0.5, 0.8
 # The shares of a word's plain cases at which completeness is 0 and 1: not even Corel5k's keywords have them all.
@@ -25,6 +31,56 @@ _HABIT = 15
 _HALF_TRUST = 30
 # How many typical examples it takes to move the weights as much as their defaults hold them.
 _INERTIA = 20.0
+# Bounds each table of photos by words to 48 MB.
+_CELLS = 12_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The landmarks that people spoke of, then some other photos, with the costly part of their scores."""
+
+    photos: list[Photo]
+    zero_shot_odds: Floats
+    readings: Readings
+    given: Bools
+    """(n, T)."""
+    judged: Bools
+    """(n, T): the photo has keywords, and the word is one of them or is not in its caption either."""
+
+    @classmethod
+    def of(
+        cls,
+        lessons: Sequence[Lesson],
+        background: Sequence[Photo],
+        zero_shot: ZeroShot,
+        hierarchy: Hierarchy,
+        exemplars: Exemplars,
+    ) -> "Sample":
+        size, taught, landmarks = len(zero_shot.known), exemplars.rows, set(exemplars.ids.tolist())
+        spoken = {lesson.photo.id for lesson in lessons}
+        chosen = [lesson for lesson in lessons if lesson.photo.id in landmarks]
+        chosen.sort(key=lambda lesson: not lesson.photo.is_corrected)
+        chosen += [Lesson(photo, set(), set()) for photo in background if photo.id not in spoken]
+        chosen = chosen[: _CELLS // max(size, 3 * len(taught), 1)]
+        photos = [lesson.photo for lesson in chosen]
+
+        zero_shot_odds = np.empty((len(photos), size), np.float32)
+        readings = np.empty((3, len(photos), len(taught)), np.float32)
+        start, exemplars = 0, exemplars.quick()
+        for batch in batches(photos, size):
+            part, read = slice(start, start := start + len(batch)), exemplars.read(batch)
+            zero_shot_odds[part] = zero_shot.log_odds(stack(batch), hierarchy)
+            readings[:, part] = read.distance, read.fitted, read.spared
+
+        given, typed = (
+            indicator(sets, size)[:, taught].toarray() > 0
+            for sets in (
+                [lesson.given for lesson in chosen],
+                [hierarchy.with_ancestors(photo.keywords) for photo in photos],
+            )
+        )
+        judged = typed.any(axis=1, keepdims=True) & (typed | ~given)
+        return cls(photos, zero_shot_odds, Readings(*readings), given, judged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +112,10 @@ class Calibration:
         has_vector: Bools,
         is_name: Bools,
         constants: TeachingConstants,
+        weights: Floats | None = None,
     ) -> "Calibration":
-        """From the held-out readings of a sample of the collection."""
-        zero_shot_odds, readings, given = (
-            sample.zero_shot_odds[:, exemplars.rows],
-            sample.readings,
-            sample.given,
-        )
+        """From the held-out readings of a sample of the collection. `weights` are fitted unless they are given."""
+        readings, given = sample.readings, sample.given
         is_fitted = np.arange(len(exemplars.rows)) < exemplars.alpha.shape[1]
         lacking = (given.any(axis=1, keepdims=True) & ~given).sum(axis=0)
         trust = (is_fitted * lacking**2 / (lacking**2 + _HALF_TRUST**2)).astype(np.float32)
@@ -72,30 +125,20 @@ class Calibration:
         distance = np.where(known, readings.distance, 0)
         remoteness = _shrunk_mean(distance, known & ~given, 1.0, 10)
         spread = _shrunk_mean(distance, known & given, _USUAL_SPREAD * remoteness, 1)
-        offset = (constants.name_offset - constants.name_scarcity / np.maximum(exemplars.counts, 1)).astype(
-            "f"
+        offset = np.asarray(
+            constants.name_offset - constants.name_scarcity / np.maximum(exemplars.counts, 1), "f"
         )
-        weights = np.array(constants.typed_weights, np.float32)
-        draft = cls(
-            offset,
-            has_vector,
-            is_name,
-            together,
-            trust,
-            spread,
-            remoteness,
-            weights,
-            np.zeros_like(spread),
-            constants,
-        )
+        usual, none = np.array(constants.typed_weights, np.float32), np.zeros_like(spread)
+        draft = cls(offset, has_vector, is_name, together, trust, spread, remoteness, usual, none, constants)
 
-        shown = draft._shown(zero_shot_odds, readings)
-        # A word's only exemplar cannot be foretold, and unpromising cases are so many that a tenth will do.
-        likely = given | (readings.fitted > 0.05)
-        tenth = np.add.outer(np.arange(len(given)), np.arange(given.shape[1])) % 10 == 0
-        cases = sample.judged & known & (trust > 0.5) & (likely | tenth)
-        features = np.column_stack(_features(readings.fitted[cases], shown[cases]))
-        weights = logistic_regression(features, given[cases], np.where(likely[cases], 1.0, 10.0), weights)
+        shown = draft._shown(sample.zero_shot_odds[:, exemplars.rows], readings)
+        if weights is None:
+            # A word's only exemplar cannot be foretold, and unpromising cases are so many that a tenth will do.
+            likely = given | (readings.fitted > 0.05)
+            tenth = np.add.outer(np.arange(len(given)), np.arange(given.shape[1])) % 10 == 0
+            cases = sample.judged & known & (trust > 0.5) & (likely | tenth)
+            features = np.column_stack(_features(readings.fitted[cases], shown[cases]))
+            weights = logistic_regression(features, given[cases], np.where(likely[cases], 1.0, 10.0), usual)
         draft = replace(draft, weights=weights)
 
         plain = expit(shown) ** 4
@@ -105,6 +148,11 @@ class Calibration:
         habit = overall * trust * ~is_name * np.interp(exemplars.counts, (1, 6), (0.3, 1))
         share = (typed + _HABIT * habit) / (total + _HABIT)
         return replace(draft, completeness=np.interp(share, _TYPED_SHARES, (0, 1)).astype(np.float32))
+
+    def only(self, words: Bools) -> "Calibration":
+        """For some of the T words."""
+        arrays = {name: getattr(self, name)[words] for name in ("has_vector", "is_name", *FITTED)}
+        return replace(self, together=self.together[words][:, words], **arrays)
 
     def probabilities(self, zero_shot_odds: Floats, readings: Readings) -> Floats:
         """(n, T), from the words' log-odds by their vectors alone."""

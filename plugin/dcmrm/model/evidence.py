@@ -1,6 +1,8 @@
 """What the model learns from. Words are known by their row in the vocabulary."""
 
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +12,10 @@ from dcmrm.profile import Profile
 from dcmrm.words import Word
 
 EncodeTexts = Callable[[Sequence[str]], Floats]
+
+BATCH = 256
+# Whoever gives a photo more words than this has not picked them for that photo. Their pairs are not counted.
+CROWDED = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +42,18 @@ class Photo:
     """The words in its title or caption."""
     text: Mapping[int, float] = field(default_factory=dict)
     """Term frequencies over its title, caption, file and folder names and web text."""
+    is_corrected: bool = False
+    """Whether the owner has confirmed or rejected a word on it."""
+
+
+def batches(photos: Iterable[Photo], words: int = 0) -> Iterator[Sequence[Photo]]:
+    """Runs of photos, shorter for a vast lexicon."""
+    size, rest = max(1, min(BATCH, 2_000_000 // max(words, 1))), iter(photos)
+    return iter(lambda: list(itertools.islice(rest, size)), [])
+
+
+def stack(photos: Sequence[Photo]) -> Floats:
+    return np.stack([photo.vector for photo in photos]).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -47,14 +65,30 @@ class Counts:
     pairs: Mapping[tuple[int, int], int] = field(default_factory=dict)
 
 
+def count(documents: Iterable[Collection[int]], *, pairs: bool = True) -> Counts:
+    """G, f(x) and f(x, y) over sets of words."""
+    total, single, together = 0, Counter[int](), Counter[tuple[int, int]]()
+    for words in map(set, documents):
+        total += 1
+        single.update(words)
+        if pairs and len(words) <= CROWDED:
+            together.update(itertools.combinations(sorted(words), 2))
+    return Counts(total, single, together)
+
+
+def count_said(photos: Iterable[Photo]) -> Counts:
+    """The keywords and caption words, over the photos that have any."""
+    return count(filter(None, ((*photo.keywords, *photo.captioned) for photo in photos)))
+
+
 @dataclass(frozen=True)
 class Statistics:
-    """What the index counted."""
+    """What was counted over the collection."""
 
     said: Counts = Counts()
     """Keywords and caption words, over the photos that have any."""
     seen: Counts = Counts()
-    """`seen_words`, over all photos."""
+    """`ZeroShot.seen_words`, over all photos."""
     corpus: Counts = Counts()
     """Words of the passages that corpus extension accepted."""
     text: Counts = Counts()

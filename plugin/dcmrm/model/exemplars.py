@@ -1,7 +1,8 @@
 """The photos that people spoke of, and what they say of another photo (Eq. 7)."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +11,11 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from dcmrm.arrays import Bools, Doubles, Floats, Halves, Ints
-from dcmrm.model.evidence import Photo
-from dcmrm.model.sparse import columns
-from dcmrm.model.word_to_image import distances, exemplar_similarity, image_similarity, unit
-from dcmrm.profile import Metric
+from dcmrm.model.evidence import BATCH, Photo, Settings, batches, stack
+from dcmrm.model.hierarchy import Hierarchy, columns, indicator
+from dcmrm.model.word_to_image import distances, exemplar_similarity, fit_alpha, image_similarity, unit
+from dcmrm.model.zero_shot import ZeroShot
+from dcmrm.profile import Metric, Profile
 
 # σ of Eq. 7 under fixed and under fitted α, in units of the usual distance between two photos.
 # Both were chosen on held-out folds of Corel5k's training photos, and suit both encoders.
@@ -22,6 +24,23 @@ FITTED_SIGMA = 0.5
 # A rejection halves a word at this distance, which is that between photos of one subject in one setting.
 _REJECTION_REACH = 0.4
 _REJECTION_SLOPE = 14.0
+# Only the most used words get a fitted α, which bounds the stored model. The others keep a fixed one.
+FITTED_WORDS = 1000
+# The ridge of the fit: for a photo with keywords (chosen on Corel5k's training photos), and for one without.
+_NOISE = 0.1
+_UNSPOKEN_NOISE = 2.0
+_UNSPOKEN_LANDMARKS = 400
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What people said of one photo, with all that follows through the hierarchy."""
+
+    photo: Photo
+    given: set[int]
+    rejected: set[int]
+    landmark: str | None = None
+    """Where a photo is counted whose own vector the model has not kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +73,8 @@ class Exemplars:
     """(m, F): the fitted weights of the first F words."""
     own_similarity: Floats
     """(m,), from `fit_alpha`."""
+    precision: str = "float64"
+    """Of the products. Single precision is twice as quick, but its last digit depends on a photo's batch."""
 
     @cached_property
     def counts(self) -> Floats:
@@ -62,23 +83,35 @@ class Exemplars:
 
     @cached_property
     def _landmarks(self) -> Doubles:
-        return unit(self.vectors) if self.metric == "cosine" else self.vectors.astype(np.float64)
+        return self._prepared(self.vectors)
 
     @cached_property
     def _alpha(self) -> Doubles:
-        return self.alpha.astype(np.float64)
+        return self.alpha.astype(self.precision)
 
     @cached_property
     def _places(self) -> dict[str, int]:
         return {id: place for place, id in enumerate(self.ids.tolist())}
 
+    def quick(self, words: Bools | None = None) -> "Exemplars":
+        """In single precision, and perhaps for some of the T words only."""
+        if words is None:
+            return replace(self, precision="float32")
+        given, rejected, alpha = (
+            self.given[words],
+            self.rejected[words],
+            self.alpha[:, words[: self.alpha.shape[1]]],
+        )
+        return replace(self.quick(), rows=self.rows[words], given=given, rejected=rejected, alpha=alpha)
+
     def distances(self, photos: Sequence[Photo]) -> Floats:
         """From each photo to each landmark (n, m), in units of `scale`."""
         if not len(self.ids):
             return np.zeros((len(photos), 0), np.float32)
-        vectors = np.stack([photo.vector for photo in photos]).astype(np.float64)
-        found = distances(unit(vectors) if self.metric == "cosine" else vectors, self._landmarks, self.metric)
-        return found / np.float32(self.scale)
+        return distances(self._prepared(stack(photos)), self._landmarks, self.metric) / np.float32(self.scale)
+
+    def _prepared(self, vectors: Floats | Halves) -> Doubles:
+        return (unit(vectors) if self.metric == "cosine" else vectors).astype(self.precision)
 
     def is_self(self, photos: Sequence[Photo]) -> Bools:
         """(n, m)."""
@@ -106,3 +139,111 @@ class Exemplars:
             reach = apart[:, columns(self.given, word)].min(axis=1, initial=_REJECTION_REACH)
             spared[:, word] = expit(_REJECTION_SLOPE * (against - reach))
         return spared
+
+
+def lessons_from(photos: Sequence[Photo], zero_shot: ZeroShot, hierarchy: Hierarchy) -> list[Lesson]:
+    """A lesson for each photo that has something to teach."""
+    lessons = []
+    for batch in batches(photos, len(zero_shot.known)):
+        captioned = [photo for photo in batch if photo.captioned]
+        log_odds = iter(zero_shot.log_odds(stack(captioned), hierarchy) if captioned else ())
+        for photo in batch:
+            said = {*photo.keywords}
+            if photo.captioned:
+                shown = (next(log_odds) > zero_shot.constants.plausible) | ~zero_shot.known
+                said |= {row for row in photo.captioned if shown[row]}
+            rejected = hierarchy.ruled_out(photo)
+            if said or rejected:
+                lessons.append(Lesson(photo, hierarchy.with_ancestors(said - rejected) - rejected, rejected))
+    return lessons
+
+
+def teach(
+    lessons: Sequence[Lesson], background: Sequence[Photo], profile: Profile, words: int, settings: Settings
+) -> tuple[Exemplars, dict[str, int]]:
+    """Keeps at most `settings.landmarks` lessons, and says at which landmark each is counted: the nearest.
+
+    Some photos that nobody spoke of join in with little weight. They show the fit what else there is.
+    """
+    kept, others = _choose_landmarks(lessons, settings.landmarks)
+    spoken = {lesson.photo.id for lesson in lessons}
+    unspoken = [photo for photo in background if photo.id not in spoken][: _UNSPOKEN_LANDMARKS * bool(kept)]
+    landmarks = [lesson.photo for lesson in kept] + unspoken
+    uses = Counter(row for lesson in lessons for row in lesson.given)
+    rows = sorted(
+        {*uses, *(row for lesson in lessons for row in lesson.rejected)}, key=lambda row: (-uses[row], row)
+    )
+    none = csr_array((0, 0), dtype=np.float32)
+    exemplars = Exemplars(
+        profile.metric,
+        usual_distance(background or landmarks, profile) if kept else 1.0,
+        np.array([photo.id for photo in landmarks], np.str_),
+        np.array([photo.vector for photo in landmarks], np.float16),
+        np.array(rows, np.int64),
+        none,
+        none,
+        np.zeros((0, 0), np.float16),
+        np.zeros(0, np.float32),
+    )
+    if not kept:
+        return exemplars, {}
+
+    quick, ordered = exemplars.quick(), [*kept, *others]
+    places = {lesson.photo.id: place for place, lesson in enumerate(kept)}
+    places |= {
+        each.photo.id: places[each.landmark] for each in others if each.landmark and each.landmark in places
+    }
+    for batch in batches([each.photo for each in others if each.photo.id not in places]):
+        nearest = quick.distances(batch)[:, : len(kept)].argmin(axis=1).tolist()
+        places.update(zip((photo.id for photo in batch), nearest, strict=True))
+    placed = indicator([[places[each.photo.id]] for each in ordered], len(landmarks))
+    given = csr_array(indicator([each.given for each in ordered], words)[:, rows].T @ placed)
+    rejected = csr_array(indicator([each.rejected for each in ordered], words)[:, rows].T @ placed)
+
+    # A photo with nothing but a rejection says as little of other words as one that nobody spoke of.
+    speakers = np.array([bool(each.given) for each in ordered], np.float32) @ placed
+    noise = np.where(speakers > 0, _NOISE / np.sqrt(np.maximum(speakers, 1)), _UNSPOKEN_NOISE)
+    fitted = given[: min(FITTED_WORDS, len(uses)) if settings.fitted_weights else 0]
+    alpha, own = _fit(quick, landmarks, fitted.T.toarray() / np.maximum(speakers, 1)[:, None], noise)
+    return replace(
+        exemplars, given=given, rejected=rejected, alpha=alpha.astype(np.float16), own_similarity=own
+    ), places
+
+
+def _fit(
+    exemplars: Exemplars, landmarks: list[Photo], targets: Floats, noise: Floats
+) -> tuple[Floats, Floats]:
+    if not targets.size:
+        return targets, np.ones(len(landmarks), np.float32)
+    similarity = np.empty((len(landmarks), len(landmarks)), np.float32)
+    rounded = [replace(photo, vector=photo.vector.astype(np.float16)) for photo in landmarks]
+    for number, batch in enumerate(batches(rounded)):
+        similarity[number * BATCH :][:BATCH] = image_similarity(exemplars.distances(batch), FITTED_SIGMA)
+    return fit_alpha(similarity, targets, noise)
+
+
+def _choose_landmarks(lessons: Sequence[Lesson], limit: int) -> tuple[list[Lesson], list[Lesson]]:
+    """Half the places go to corrections and each word's first few photos, so that rare words keep their own."""
+    seen: Counter[int] = Counter()
+    turns = {}
+    for at, lesson in enumerate(lessons):
+        if lesson.landmark is None:
+            turns[at] = (
+                -1 if lesson.rejected or lesson.photo.is_corrected else min(seen[row] for row in lesson.given)
+            )
+        seen.update(lesson.given)
+    first = {at for at in sorted(turns, key=turns.__getitem__)[: limit // 2] if turns[at] < 5}
+    kept = dict.fromkeys(sorted(turns, key=lambda at: at not in first)[:limit])
+    return [lessons[at] for at in kept], [lesson for at, lesson in enumerate(lessons) if at not in kept]
+
+
+def usual_distance(photos: Sequence[Photo], profile: Profile) -> float:
+    """The mean over a sample. A tiny collection leans on the encoder's profile."""
+    vectors = stack(photos[:300]).astype(np.float64)
+    metric, usual = profile.metric, profile.teaching.usual_distance
+    if metric == "cosine":
+        vectors = unit(vectors)
+    else:
+        usual = usual * float(np.abs(vectors).sum(axis=1).mean()) or 1.0
+    total = float(distances(vectors, vectors, metric).sum()) / len(vectors)
+    return (total + 20 * usual) / (len(vectors) - 1 + 20)

@@ -1,34 +1,21 @@
-"""The records in which the model accounts for itself."""
+"""Takes one word's probability for one photo apart."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 
-@dataclass(frozen=True)
-class Relation:
-    """How another word relates to the one asked about."""
+from dcmrm.arrays import Floats
+from dcmrm.model.evidence import Photo
+from dcmrm.model.exemplars import FITTED_SIGMA, FIXED_SIGMA, Exemplars
+from dcmrm.model.hierarchy import columns
+from dcmrm.model.relations import Relation
+from dcmrm.model.scoring import Scorer
+from dcmrm.model.tagger import Model
+from dcmrm.model.word_to_image import image_similarity
 
-    row: int
-    strength: float
-    """S_WWR of Eq. 14, lowered where the pair met seldom or the source is a weak one."""
-    source: str
-    """Whose counts follow: `said`, `seen` or `corpus`."""
-    total: int
-    own_count: int
-    count: int
-    pair_count: int
-    ngd: float
-    scs: float
-    ccs: float | None
-    """None where too few photos carry both words."""
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """How a taught word did on photos whose keywords were held out."""
-
-    examples: int
-    average_precision: float
+SHOWN = 5
+"""How many exemplars, rejections and related words are listed."""
 
 
 @dataclass(frozen=True)
@@ -94,3 +81,86 @@ class Explanation:
     exemplars: tuple[Neighbour, ...]
     text: tuple[Term, ...]
     related: tuple[Support, ...]
+
+
+def explain(model: Model, photo: Photo, row: int, top: int | None = None) -> Explanation:
+    """The steps add up to the probability. So do a step's parts to the step, where none is left off the list."""
+    scorer, final = model.scorer, model.probabilities([photo])[0]
+    scores = {source: values[0] for source, values in scorer.score([photo]).items()}
+    levels = {source: float(values[row]) for source, values in scores.items()}
+    levels["its own keywords"] = float(final[row])
+    added = dict(zip(levels, np.diff([0, *levels.values()]).tolist(), strict=True))
+    tagged = row in model.choose(final, top)
+    displaced = {} if top else model.selection.deserved(final, scorer.zero_shot, scorer.hierarchy)[1]
+
+    because_of = displaced.get(row)
+    if because_of is None and added["kinds of it"] > 0:
+        kinds = columns(scorer.hierarchy.below, row)
+        because_of = int(kinds[scores["related words"][kinds].argmax()])
+    exemplars = _neighbours(scorer.exemplars, photo, row)
+    is_known = scorer.zero_shot.known[row] or any(not each.rejected for each in exemplars)
+    verdicts: dict[Verdict, bool] = {
+        "rejected": final[row] == 0,
+        "keyword": final[row] == 1,
+        "given": tagged,
+        "redundant": row in displaced,
+        "unknown": not is_known,
+        "below threshold": not top and final[row] < model.thresholds[row],
+        "outranked": True,
+    }
+    return Explanation(
+        row,
+        tagged,
+        next(verdict for verdict, applies in verdicts.items() if applies),
+        because_of,
+        float(final[row]),
+        float(model.thresholds[row]),
+        tuple(Step(source, level, added[source]) for source, level in levels.items()),
+        exemplars,
+        _terms(scorer, photo, row, added["text"]),
+        _supports(scorer, scores["rejections"], row, added["related words"]),
+    )
+
+
+def _neighbours(exemplars: Exemplars, photo: Photo, row: int) -> tuple[Neighbour, ...]:
+    if row not in exemplars.rows:
+        return ()
+    word = exemplars.rows.tolist().index(row)
+    apart, others = exemplars.distances([photo])[0], ~exemplars.is_self([photo])[0]
+    similarity = image_similarity(apart, FIXED_SIGMA)
+    terms = similarity * exemplars.given[[word]].toarray()[0] * others
+    alpha = exemplars.alpha[:, word] if word < exemplars.alpha.shape[1] else 0
+    fitted = alpha * image_similarity(apart, FITTED_SIGMA)
+    found = []
+    for rejected, members in ((False, exemplars.given), (True, exemplars.rejected)):
+        places = [place for place in columns(members, word) if others[place]]
+        for place in sorted(places, key=apart.__getitem__)[:SHOWN]:
+            share = 0.0 if rejected else float(terms[place] / terms.sum())
+            id = str(exemplars.ids[place])
+            found.append(Neighbour(id, rejected, float(similarity[place]), share, float(fitted[place])))
+    return tuple(found)
+
+
+def _terms(scorer: Scorer, photo: Photo, row: int, added: float) -> tuple[Term, ...]:
+    beta = scorer.beta([photo])
+    correlation = {row: 1.0} | {each.row: each.strength for each in scorer.relations.to_word(row)}
+    parts = [
+        (word, weight, correlation[word])
+        for word, weight in zip(beta.indices.tolist(), beta.data.tolist(), strict=True)
+        if word in correlation
+    ]
+    total = sum(weight * strength for _, weight, strength in parts) or 1
+    terms = [
+        Term(word, weight, strength, added * weight * strength / total) for word, weight, strength in parts
+    ]
+    return tuple(sorted(terms, key=lambda term: -term.added))
+
+
+def _supports(scorer: Scorer, probabilities: Floats, row: int, added: float) -> tuple[Support, ...]:
+    passed = probabilities * scorer.relations.transition[:, [row]].toarray()[:, 0]
+    total = float(passed.sum()) or 1
+    relations = sorted(scorer.relations.to_word(row), key=lambda each: -passed[each.row])[:SHOWN]
+    return tuple(
+        Support(each, float(probabilities[each.row]), added * float(passed[each.row]) / total)
+        for each in relations
+    )

@@ -1,16 +1,31 @@
 """Which words are kinds of which."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from dcmrm.arrays import Floats
+from dcmrm.arrays import Floats, Ints
 from dcmrm.model.evidence import Photo
-from dcmrm.model.sparse import columns, indicator
-from dcmrm.words import Word
+from dcmrm.words import Word, reach
+
+# A word bears on the scores of its nearest ancestors only, so that a long chain of parents costs no square.
+MAX_ANCESTORS = 32
+
+
+def indicator(sets: Sequence[Collection[int]], width: int) -> csr_array:
+    """A row for each set, with ones in its members' columns."""
+    members = np.array([member for each in sets for member in sorted(each)], np.int32)
+    starts = np.cumsum([0, *map(len, sets)], dtype=np.int32)
+    return csr_array((np.ones(len(members), np.float32), members, starts), shape=(len(sets), width))
+
+
+def columns(matrix: csr_array, row: int | np.integer) -> Ints:
+    """The columns that a row fills."""
+    return np.asarray(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +38,9 @@ class Hierarchy:
     @classmethod
     def of(cls, words: Sequence[Word]) -> "Hierarchy":
         rows = {word.word: row for row, word in enumerate(words)}
-        above = indicator(
-            [
-                {row, *(rows[parent] for parent in word.parents if parent in rows)}
-                for row, word in enumerate(words)
-            ],
-            len(words),
-        )
-        while (wider := (above @ above).sign()).nnz > above.nnz:
-            above = wider
-        return cls(above)
+        parents = {rows[word.word]: [rows[own] for own in word.parents if own in rows] for word in words}
+        above = [list(islice(reach([row], parents), 1 + MAX_ANCESTORS)) for row in range(len(words))]
+        return cls(indicator(above, len(words)))
 
     @cached_property
     def below(self) -> csr_array:

@@ -1,22 +1,20 @@
 """From evidence to a model, with the choices that are made on the owner's own keywords."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from dcmrm.arrays import Floats
-from dcmrm.model.calibration import Calibration
-from dcmrm.model.evidence import Photo, Settings, Statistics, Vocabulary
-from dcmrm.model.exemplars import Readings
-from dcmrm.model.hierarchy import Hierarchy
+from dcmrm.arrays import Bools, Floats, Ints
+from dcmrm.model.calibration import FITTED, Calibration, Sample
+from dcmrm.model.evidence import BATCH, Photo, Settings, Statistics, Vocabulary, batches, count, stack
+from dcmrm.model.exemplars import Exemplars, Lesson, Readings, lessons_from, teach
+from dcmrm.model.hierarchy import Hierarchy, columns, indicator
 from dcmrm.model.metrics import average_precision
 from dcmrm.model.relations import Relations
-from dcmrm.model.sample import Sample
 from dcmrm.model.scoring import Scorer
 from dcmrm.model.selection import Selection
-from dcmrm.model.tagger import Model
-from dcmrm.model.teaching import BATCH, lessons_from, teach
+from dcmrm.model.tagger import Memory, Model
 from dcmrm.model.zero_shot import zero_shot_of
 
 BACKGROUND_SIZE = 2000
@@ -34,6 +32,18 @@ _ENOUGH_KEYWORDS = 50
 _CLEAR_GAIN = 0.002
 
 
+def statistics_of(vocabulary: Vocabulary, photos: Iterable[Photo]) -> Statistics:
+    """The counts over a collection, which is read once, without an outside corpus."""
+    said: list[tuple[int, ...]] = []
+    seen: list[tuple[int, ...]] = []
+    text: list[tuple[int, ...]] = []
+    for batch in batches(photos, len(vocabulary.words)):
+        said += filter(None, (photo.keywords + photo.captioned for photo in batch))
+        seen += zero_shot_of(vocabulary).seen_words(stack(batch))
+        text += (tuple(photo.text) for photo in batch)
+    return Statistics(said=count(said), seen=count(seen), text=count(text, pairs=False))
+
+
 def learn(
     vocabulary: Vocabulary,
     examples: Sequence[Photo],
@@ -46,17 +56,10 @@ def learn(
     Where only some photos are used, they are the first by id, so ids should be hashes. Order does not matter.
     """
     settings, size = settings or Settings(), len(vocabulary.words)
-    examples, background = (sorted(photos, key=lambda photo: photo.id) for photos in (examples, background))
+    examples = sorted(examples, key=lambda photo: photo.id)
     zero_shot, hierarchy = zero_shot_of(vocabulary), Hierarchy.of(vocabulary.words)
     lessons = lessons_from(examples, zero_shot, hierarchy)
-    exemplars = teach(lessons, background, vocabulary.profile, size, settings)
-    sample = Sample.of(lessons, background[:BACKGROUND_SIZE], zero_shot, hierarchy, exemplars)
-
-    taught = exemplars.rows
-    is_name = np.array([vocabulary.words[row].is_name for row in taught], bool)
-    calibration = Calibration.fit(
-        exemplars, sample, zero_shot.known[taught], is_name, vocabulary.profile.teaching
-    )
+    exemplars, calibration, sample, memory = _fit(vocabulary, hierarchy, lessons, background, settings)
     text_counts = np.zeros(size, np.float32)
     text_counts[list(statistics.text.single)] = list(statistics.text.single.values())
     scorer = Scorer(
@@ -77,12 +80,124 @@ def learn(
             sample, [replace(scorer, relation_weight=weight) for weight in _RELATION_WEIGHTS]
         )
 
-    probabilities = held_out_probabilities(sample, scorer)
-    return Model(
-        scorer,
-        _selection(scorer, probabilities, examples),
-        average_precisions(sample, probabilities[:, taught]),
+    return _model(scorer, sample, examples, memory)
+
+
+def relearn(
+    model: Model,
+    vocabulary: Vocabulary,
+    moved: Ints,
+    altered: Sequence[int],
+    photos: Sequence[Photo],
+    background: Sequence[Photo],
+    gone: Collection[str] = (),
+    settings: Settings | None = None,
+) -> tuple[Model, Bools]:
+    """The model with these photos' lessons in place of their earlier ones, and the words (V,) that this touches.
+
+    `moved` has the row in `vocabulary` of each of the model's words, or -1, and `altered` the rows of new and
+    changed words. Other words keep their calibration, so their scores move only on photos that look like these.
+    """
+    old, size = model.scorer, len(vocabulary.words)
+    zero_shot, hierarchy = zero_shot_of(vocabulary), Hierarchy.of(vocabulary.words)
+    known, nothing = _remembered(model, moved, hierarchy), Lesson(background[0], set(), set())
+    new = {lesson.photo.id: lesson for lesson in lessons_from(photos, zero_shot, hierarchy)}
+    touched = np.isin(np.arange(size), altered)
+    for id in {*gone, *(photo.id for photo in photos)}:
+        before, after = known.pop(id, nothing), new.get(id, nothing)
+        touched[list((before.given ^ after.given) | (before.rejected ^ after.rejected))] = True
+    lessons = sorted((known | new).values(), key=lambda lesson: lesson.photo.id)
+    exemplars, calibration, sample, memory = _fit(
+        vocabulary, hierarchy, lessons, background, settings or Settings(), old.calibration.weights
     )
+    # Only the most used words have a fitted α, and a calibration holds only with or only without one.
+    fitted = [own.rows[: own.alpha.shape[1]] for own in (old.exemplars, exemplars)]
+    touched |= np.isin(np.arange(size), np.setxor1d(moved[fitted[0]], fitted[1]))
+    touched |= np.isin(np.arange(size), np.setxor1d(moved[old.exemplars.rows], exemplars.rows))
+
+    def kept(fresh: Floats, rows: Ints, earlier: Floats, earlier_rows: Ints) -> Floats:
+        by_row = np.zeros(size + 1, np.float32)
+        by_row[earlier_rows] = earlier
+        return np.where(touched[rows], fresh, by_row[rows]).astype(np.float32)
+
+    rows, examples = np.arange(size), [lesson.photo for lesson in lessons]
+    taught = moved[old.exemplars.rows]
+    arrays = {
+        own: kept(getattr(calibration, own), exemplars.rows, getattr(old.calibration, own), taught)
+        for own in FITTED
+    }
+    mentions = np.bincount([row for photo in photos for row in photo.text], minlength=size).astype(np.float32)
+    mentions[moved[moved >= 0]] = old.text_counts[moved >= 0]
+    scorer = replace(
+        old,
+        zero_shot=zero_shot,
+        hierarchy=hierarchy,
+        exemplars=exemplars,
+        calibration=replace(calibration, **arrays),  # type: ignore[arg-type]
+        relations=old.relations.renewed(moved, touched, examples),
+        text_counts=mentions,
+    )
+    fresh = _model(scorer, sample, examples, memory)
+    thresholds, frequency, confidence = (
+        kept(getattr(fresh.selection, own), rows, getattr(model.selection, own), moved)
+        for own in ("thresholds", "frequency", "confidence")
+    )
+    selection = Selection(
+        thresholds, frequency, confidence, fresh.selection.is_own, model.selection.others_weight
+    )
+    return replace(fresh, selection=selection), touched
+
+
+def _fit(
+    vocabulary: Vocabulary,
+    hierarchy: Hierarchy,
+    lessons: Sequence[Lesson],
+    background: Sequence[Photo],
+    settings: Settings,
+    weights: Floats | None = None,
+) -> tuple[Exemplars, Calibration, Sample, Memory]:
+    size, zero_shot = len(vocabulary.words), zero_shot_of(vocabulary)
+    background, photos = sorted(background, key=lambda photo: photo.id), [lesson.photo for lesson in lessons]
+    exemplars, places = teach(lessons, background, vocabulary.profile, size, settings)
+    sample = Sample.of(lessons, background[:BACKGROUND_SIZE], zero_shot, hierarchy, exemplars)
+    is_name = np.array([vocabulary.words[row].is_name for row in exemplars.rows], bool)
+    has_vector = zero_shot.known[exemplars.rows]
+    memory = Memory(
+        np.array([photo.id.encode() for photo in photos], np.bytes_),
+        np.array([places[photo.id] for photo in photos], np.int64),
+        np.array([photo.is_corrected for photo in photos], bool),
+        indicator([photo.keywords for photo in photos], size),
+        indicator([photo.rejections for photo in photos], size),
+        indicator([photo.captioned for photo in photos], size),
+        indicator([lesson.given for lesson in lessons], size),
+    )
+    calibration = Calibration.fit(
+        exemplars, sample, has_vector, is_name, vocabulary.profile.teaching, weights
+    )
+    return exemplars, calibration, sample, memory
+
+
+def _remembered(model: Model, moved: Ints, hierarchy: Hierarchy) -> dict[str, Lesson]:
+    """The model's lessons in the new rows. A photo that is no landmark gets the vector of its landmark."""
+    memory, exemplars, rows = model.memory, model.scorer.exemplars, moved.tolist()
+    landmarks, lessons = exemplars.ids.tolist(), {}
+    tables = (memory.keywords, memory.rejections, memory.captioned, memory.given)
+    for at, (encoded, place) in enumerate(zip(memory.ids.tolist(), memory.places.tolist(), strict=True)):
+        keywords, rejections, captioned, given = (
+            tuple(rows[row] for row in columns(table, at).tolist() if rows[row] >= 0) for table in tables
+        )
+        if given or rejections:
+            id, vector = encoded.decode(), exemplars.vectors[place]
+            photo = Photo(id, vector, keywords, rejections, captioned, {}, bool(memory.is_corrected[at]))
+            landmark = None if landmarks[place] == id else landmarks[place]
+            lessons[id] = Lesson(photo, set(given), hierarchy.ruled_out(photo), landmark)
+    return lessons
+
+
+def _model(scorer: Scorer, sample: Sample, examples: Sequence[Photo], memory: Memory) -> Model:
+    probabilities = held_out_probabilities(sample, scorer)
+    precisions = average_precisions(sample, probabilities[:, scorer.exemplars.rows])
+    return Model(scorer, _selection(scorer, probabilities, examples), precisions, memory)
 
 
 def _selection(scorer: Scorer, probabilities: Floats, examples: Sequence[Photo]) -> Selection:

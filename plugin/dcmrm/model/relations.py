@@ -1,16 +1,15 @@
-"""Each word's closest words, from the index's counts (Eq. 10 to 14), and their use in Eq. 6."""
+"""Each word's closest words, from the collection's counts (Eq. 10 to 14), and their use in Eq. 6."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from dcmrm.arrays import Doubles, Floats, Ints
-from dcmrm.model.evidence import Counts, Photo, Statistics
-from dcmrm.model.explanation import Relation
-from dcmrm.model.sparse import columns, indicator
+from dcmrm.arrays import Bools, Doubles, Floats, Ints
+from dcmrm.model.evidence import Counts, Photo, Statistics, count_said
+from dcmrm.model.hierarchy import columns, indicator
 from dcmrm.model.word_to_word import (
     combined_correlation,
     content_correlation,
@@ -33,6 +32,25 @@ _HALF_SUPPORT = 2
 _CCS_PHOTOS = 5
 
 
+@dataclass(frozen=True)
+class Relation:
+    """How another word relates to the one asked about."""
+
+    row: int
+    strength: float
+    """S_WWR of Eq. 14, lowered where the pair met seldom or the source is a weak one."""
+    source: str
+    """Whose counts follow: `said`, `seen` or `corpus`."""
+    total: int
+    own_count: int
+    count: int
+    pair_count: int
+    ngd: float
+    scs: float
+    ccs: float | None
+    """None where too few photos carry both words."""
+
+
 @dataclass(frozen=True, eq=False)
 class Relations:
     """A table of pairs, by word and then strongest first."""
@@ -42,6 +60,8 @@ class Relations:
     """(p, 7): the word, the other word, the source's place in `SOURCES`, G, f(x), f(y) and f(x, y)."""
     ccs: Floats
     strength: Floats
+    described: int
+    """G of `said`, which also counts the photos that have only words that the model is not told of."""
 
     @classmethod
     def of(cls, statistics: Statistics, examples: Sequence[Photo], size: int) -> "Relations":
@@ -49,6 +69,24 @@ class Relations:
         pairs = np.concatenate(
             [_table(getattr(statistics, name), source, size) for source, name in enumerate(SOURCES)]
         )
+        return cls._strongest(pairs, np.full(len(pairs), np.inf), examples, size, statistics.said.total)
+
+    def renewed(self, moved: Ints, touched: Bools, examples: Sequence[Photo]) -> "Relations":
+        """With what is said of the `touched` words (V,) counted again. `moved` has each word's new row, or -1."""
+        old = np.column_stack([moved[self.pairs[:, :2]], self.pairs[:, 2:]])
+        stays = (old[:, :2] >= 0).all(axis=1) & ~(touched[old[:, :2]].any(axis=1) & (old[:, 2] == 0))
+        said = count_said(examples)
+        said = replace(said, total=max(said.total, self.described))
+        new = _table(said, 0, len(touched))
+        new = new[touched[new[:, :2]].any(axis=1)]
+        ccs = np.concatenate([self.ccs[stays], np.full(len(new), np.inf)])
+        return self._strongest(np.concatenate([old[stays], new]), ccs, examples, len(touched), self.described)
+
+    @classmethod
+    def _strongest(
+        cls, pairs: Ints, ccs: Doubles, examples: Sequence[Photo], size: int, described: int
+    ) -> "Relations":
+        """`ccs` is infinite where it has yet to be worked out."""
         belief = np.array([*SOURCES.values()])[pairs[:, 2]] * pairs[:, 6] / (pairs[:, 6] + _HALF_SUPPORT)
         scs = statistical_correlation(_ngd(pairs), GAMMA)
         order = np.lexsort((pairs[:, 1], -belief * scs, pairs[:, 0]))
@@ -56,11 +94,13 @@ class Relations:
         words = pairs[order, 0]
         order = order[np.arange(len(order)) - np.searchsorted(words, words) < NEIGHBOURS]
 
-        pairs = pairs[order]
-        ccs = visual_correlations(examples, pairs[:, :2], size)
+        pairs, ccs = pairs[order], ccs[order]
+        ccs[np.isinf(ccs)] = visual_correlations(examples, pairs[np.isinf(ccs), :2], size)
         strength = belief[order] * combined_correlation(scs[order], ccs, EPSILON)
         order = np.lexsort((-strength, pairs[:, 0]))
-        return cls(size, pairs[order], ccs[order].astype(np.float32), strength[order].astype(np.float32))
+        return cls(
+            size, pairs[order], ccs[order].astype(np.float32), strength[order].astype(np.float32), described
+        )
 
     @cached_property
     def correlation(self) -> csr_array:

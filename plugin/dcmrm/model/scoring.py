@@ -11,9 +11,8 @@ from dcmrm.arrays import Floats
 from dcmrm.model.calibration import Calibration
 from dcmrm.model.evidence import Photo
 from dcmrm.model.exemplars import Exemplars, Readings
-from dcmrm.model.hierarchy import Hierarchy
+from dcmrm.model.hierarchy import Hierarchy, indicator
 from dcmrm.model.relations import Relations, spread
-from dcmrm.model.sparse import indicator
 from dcmrm.model.word_to_image import term_weights, text_relatedness, with_text
 from dcmrm.model.zero_shot import ZeroShot
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dcmrm.arrays import Bools, Floats, Ints
-from dcmrm.model.hierarchy import Hierarchy
-from dcmrm.model.sparse import columns
+from dcmrm.model.hierarchy import Hierarchy, columns
 from dcmrm.model.zero_shot import ZeroShot
+from dcmrm.profile import SearchConstants
 
 MAX_TAGS = 10
 """Beside the photo's own keywords."""
@@ -18,6 +18,7 @@ _DOUBT = 0.6
 _SHORTLIST = 3
 # Room for the words that give way.
 _SPARE = 40
+_MAX_LIKELY = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Selection:
         room = MAX_TAGS + int((probabilities[self.is_own] == 1).sum())
         passed = _highest(probabilities * (probabilities >= self.thresholds), room + _SPARE)
         displaced = self._implied(passed, probabilities, hierarchy)
-        # A word that the owner uses never gives way, and goes first so that `Dogs` stands in for `dog`.
+        # A word that the owner uses never gives way, and goes first so that it stands in for one that is like it.
         rows = sorted((row for row in passed if row not in displaced), key=lambda row: not self.is_own[row])
         same_thing = zero_shot.constants.same_thing
         likeness, limits = zero_shot.likeness(rows), np.interp(probabilities[rows], (0, 1), same_thing)
@@ -65,17 +66,25 @@ class Selection:
         for at, row in enumerate(rows):
             rivals = {
                 rows[other]: likeness[at, other]
-                for other in kept
+                for other in ([] if self.is_own[row] else kept)
                 if likeness[at, other] > same_thing[0]
                 and (likeness[at, other] > same_thing[1] or not hierarchy.in_line(row, rows[other]))
             }
             # A probable word may stand beside one that is much like it, as `bicycle` by `cycling`, but not two.
             families = sum(len(hierarchy.with_ancestors([rival]) & rivals.keys()) == 1 for rival in rivals)
-            if not self.is_own[row] and (families > 1 or max(rivals.values(), default=0) > limits[at]):
+            if families > 1 or max(rivals.values(), default=0) > limits[at]:
                 displaced[row] = max(rivals, key=rivals.__getitem__)
             else:
                 kept.append(at)
         return _in_order([rows[at] for at in kept], probabilities, hierarchy)[:room], displaced
+
+    def floors(self, fit: SearchConstants) -> Floats:
+        """The probability (V,) from which a search may find a photo by each word."""
+        return np.asarray(np.clip(fit.likely_share * self.confidence, fit.likely_floor, self.thresholds))
+
+    def likely(self, probabilities: Floats, fit: SearchConstants) -> list[int]:
+        """The words that clear their floors, best first."""
+        return _highest(probabilities * (probabilities >= self.floors(fit)), _MAX_LIKELY)
 
     def _implied(self, rows: list[int], probabilities: Floats, hierarchy: Hierarchy) -> dict[int, int]:
         """Parents that say nothing more than a kind of theirs, with that kind.

@@ -1,21 +1,55 @@
-"""A learnt model."""
+"""A learnt model, and how it is stored: nested records of arrays as one `.npz`, which holds no code."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
+from typing import Any, get_origin, get_type_hints
+from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from dcmrm.arrays import Floats
-from dcmrm.model import storage
-from dcmrm.model.evidence import Photo
-from dcmrm.model.explanation import Accuracy, Relation
+from dcmrm.arrays import Bools, Floats, Ints
+from dcmrm.errors import DcmrmError
+from dcmrm.model.evidence import Photo, batches
+from dcmrm.model.relations import Relation
 from dcmrm.model.scoring import Scorer
 from dcmrm.model.selection import Selection
-from dcmrm.model.teaching import batches
+
+FORMAT = 3
+"""Goes up whenever a stored field changes its name or its meaning."""
 
 # 0 and 1 are kept for what the owner said.
 _LEAST, _MOST = 1e-30, 0.9999
+
+
+class UnreadableModel(DcmrmError):
+    """A stored model is damaged, or of another format. Learning again replaces it."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How a taught word did on photos whose keywords were held out."""
+
+    examples: int
+    average_precision: float
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """The n lessons behind a model, so that one can be replaced without reading the others again."""
+
+    ids: NDArray[np.bytes_]
+    places: Ints
+    """The landmark at which each is counted."""
+    is_corrected: Bools
+    keywords: csr_array
+    """(n, V), as are the rest."""
+    rejections: csr_array
+    captioned: csr_array
+    given: csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +60,7 @@ class Model:
     selection: Selection
     average_precision: Floats
     """Of each taught word on held-out keywords, or NaN."""
+    memory: Memory
 
     @property
     def thresholds(self) -> Floats:
@@ -74,8 +109,42 @@ class Model:
         return self.scorer.relations.of_word(row)[:limit]
 
     def to_bytes(self) -> bytes:
-        return storage.dump(self)
+        buffer = io.BytesIO()
+        np.savez(buffer, format=FORMAT, **dict(_flatten(self, "")))
+        return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
-        return storage.load(cls, data)
+        try:
+            with np.load(io.BytesIO(data)) as arrays:
+                if arrays.get("format") != FORMAT:
+                    raise UnreadableModel("The model was stored by another version. Learn it again.")
+                model: Model = _restore(cls, arrays, "")
+        except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise UnreadableModel("The stored model is damaged. Learn it again.") from error
+        return model
+
+
+def _flatten(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if is_dataclass(value):
+        for field in fields(value):
+            yield from _flatten(getattr(value, field.name), f"{name}.{field.name}")
+    elif isinstance(value, csr_array):
+        yield from (
+            (f"{name}.{part}", getattr(value, part)) for part in ("data", "indices", "indptr", "shape")
+        )
+    else:
+        yield name, value
+
+
+def _restore(kind: Any, arrays: Mapping[str, Any], name: str) -> Any:
+    if kind is csr_array:
+        parts = tuple(arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr"))
+        return csr_array(parts, shape=arrays[f"{name}.shape"])
+    if get_origin(kind) is tuple:
+        return tuple(arrays[name].tolist())
+    if name in arrays:
+        return value.item() if (value := arrays[name]).ndim == 0 else value
+    return kind(
+        **{key: _restore(hint, arrays, f"{name}.{key}") for key, hint in get_type_hints(kind).items()}
+    )

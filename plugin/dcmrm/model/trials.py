@@ -7,13 +7,10 @@ import numpy as np
 
 from dcmrm.arrays import Bools, Floats, Ints
 from dcmrm.model import baselines
-from dcmrm.model.counting import count_said
-from dcmrm.model.evidence import Photo, Settings, Statistics, Vocabulary
-from dcmrm.model.hierarchy import Hierarchy
+from dcmrm.model.evidence import Photo, Settings, Statistics, Vocabulary, batches, count_said, stack
+from dcmrm.model.hierarchy import Hierarchy, indicator
 from dcmrm.model.learning import BACKGROUND_SIZE, learn
 from dcmrm.model.metrics import best_columns
-from dcmrm.model.sparse import indicator
-from dcmrm.model.teaching import batches, stack
 
 
 @dataclass(frozen=True, eq=False)

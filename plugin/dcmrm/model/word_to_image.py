@@ -19,7 +19,7 @@ def unit(vectors: ArrayLike) -> Doubles:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12))
 
 
-def distances(photos: Doubles, others: Doubles, metric: Metric) -> Floats:
+def distances(photos: Doubles | Floats, others: Doubles | Floats, metric: Metric) -> Floats:
     """d of Eq. 7 between (n, d) and (m, d). For `cosine` both must be `unit`."""
     if metric == "l1":
         return np.asarray(cdist(photos, others, "cityblock"), np.float32)

@@ -85,6 +85,20 @@ class ZeroShot:
         lead = (subject - blank)[:, None] - self.constants.blank_lead
         return np.asarray(log_expit(np.maximum(200 * lead, -10)), np.float32)
 
+    def seen_words(self, vectors: Floats) -> list[tuple[int, ...]]:
+        """The few words that fit each photo (n, d) best, from its vector and the lexicon alone.
+
+        Their counts stand in for keywords' in NGD. No tag feeds them, so tagging again cannot drift.
+        """
+        if not self.known.any() or not len(vectors):
+            return [() for _ in vectors]
+        probabilities = expit(self.own_log_odds(vectors) + self.has_subject(vectors))
+        return [
+            tuple(rows[np.argsort(-photo[rows], kind="stable")[:SEEN_WORDS]].tolist())
+            for photo in probabilities
+            for rows in [np.flatnonzero(photo > 0.05)]
+        ]
+
     def likeness(self, rows: list[int]) -> Doubles:
         """The cosines between these words: high for near-synonyms and for kinds of one thing."""
         return self._directions[rows] @ self._directions[rows].T
@@ -96,41 +110,42 @@ def zero_shot_of(vocabulary: Vocabulary) -> ZeroShot:
     return ZeroShot.of(vocabulary)
 
 
-def seen_words(vocabulary: Vocabulary, vectors: Floats) -> list[tuple[int, ...]]:
-    """The few words that fit each photo (n, d) best, from its vector and the lexicon alone.
+class Fits:
+    """How well texts that need not be in a vocabulary fit the photos of a keyword, beside the words that are."""
 
-    Their counts stand in for keywords' in NGD. No tag feeds them, so tagging again cannot drift.
-    """
-    zero_shot = zero_shot_of(vocabulary)
-    if not zero_shot.known.any() or not len(vectors):
-        return [() for _ in vectors]
-    probabilities = expit(zero_shot.own_log_odds(vectors) + zero_shot.has_subject(vectors))
-    return [
-        tuple(row for row in np.argsort(-photo, kind="stable")[:SEEN_WORDS].tolist() if photo[row] > 0.05)
-        for photo in probabilities
-    ]
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        assert vocabulary.vectors is not None
+        assert vocabulary.foils is not None
+        self._constants = vocabulary.profile.zero_shot
+        self._centre, self._whitening, _ = _text_space(vocabulary)
+        subjects = vocabulary.foils[len(vocabulary.profile.prompts.blanks) :]
+        self._rivals = self._directions(
+            np.concatenate([vocabulary.vectors[vocabulary.vectors.any(axis=1)], subjects])
+        )
 
+    def of(self, photos: Floats, texts: Floats) -> Doubles:
+        """For photos (n, d) and texts (k, d), as (n, k) on the scale of log-odds."""
+        return self._constants.slope * unit(photos) @ self._directions(texts).T
 
-def looks_like_name(photos: Floats, word: Floats, vocabulary: Vocabulary) -> bool:
-    """Whether the photos (n, d) that carry a keyword fail to show the word (d,) that it spells.
+    def likeness(self, text: Floats, examples: Floats) -> float:
+        """The cosine between a text (d,) and what some others (k, d) have in common."""
+        return float(self._directions(text) @ unit(self._directions(examples).mean(axis=0)))
 
-    They fail if the word fits them badly, or fits in part while another fits far better: `cat` beside `Tiger`.
-    In doubt it is a name, which is still learnt from its photos.
-    """
-    zero_shot = zero_shot_of(vocabulary)
-    if not zero_shot.known.any() or not len(photos):
-        return False
-    centre, whitening, _ = _text_space(vocabulary)
-    direction = unit((word - centre) @ whitening)
-    assert vocabulary.vectors is not None
-    subjects = zero_shot.subjects.astype(np.float32)
-    rivals = unit((np.concatenate([vocabulary.vectors[zero_shot.known], subjects]) - centre) @ whitening)
-    mean, slope = unit(photos).mean(axis=0), zero_shot.constants.slope
-    poor, clear = zero_shot.constants.name_fits
-    fit = slope * mean @ direction
-    leads = slope * rivals @ mean - fit
-    borrowed = (np.maximum(rivals @ direction, 0) * leads).max()
-    return bool(fit < poor or (fit < clear and (leads.max() > 2 or borrowed > 0.7)))
+    def looks_like_name(self, photos: Floats, word: Floats) -> bool:
+        """Whether the photos (n, d) that carry a keyword fail to show the word (d,) that it spells.
+
+        They fail if the word fits them badly, or fits in part while another fits far better: `cat` beside `Tiger`.
+        In doubt it is a name, which is still learnt from its photos.
+        """
+        direction, mean = self._directions(word), self._constants.slope * unit(photos).mean(axis=0)
+        poor, clear = self._constants.name_fits
+        fit = mean @ direction
+        leads = self._rivals @ mean - fit
+        borrowed = (np.maximum(self._rivals @ direction, 0) * leads).max()
+        return bool(fit < poor or (fit < clear and (leads.max() > 2 or borrowed > 0.7)))
+
+    def _directions(self, texts: Floats) -> Doubles:
+        return unit((texts - self._centre) @ self._whitening)
 
 
 @lru_cache(maxsize=1)

@@ -162,7 +162,6 @@ def test_text_teaches_and_a_query_narrows(shop, monkeypatch):
         (None, {"dcmrm": {"tags": ["mine"]}}, "did not make"),
         ({"dynamic": False}, {"dcmrm": "mine"}, "did not make"),
         ({"_source": {"excludes": ["price"]}}, {}, "would erase"),
-        ({"_meta": {"pictag": {"format": 1}}}, {}, "pictag's own"),
     ],
 )
 def test_an_index_that_it_could_harm_is_left_alone(shop, mappings, extra, cause):

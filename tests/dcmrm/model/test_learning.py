@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcmrm.errors import DcmrmError
-from dcmrm.model import storage
-from dcmrm.model.counting import statistics_of
+from dcmrm.model import screening, tagger
 from dcmrm.model.evidence import Photo, Settings, Vocabulary
-from dcmrm.model.explaining import explain
-from dcmrm.model.learning import learn
+from dcmrm.model.explanation import explain
+from dcmrm.model.hierarchy import MAX_ANCESTORS, Hierarchy
+from dcmrm.model.learning import learn, relearn, statistics_of
 from dcmrm.model.tagger import Model
 from dcmrm.profile import CLASSIC, SIGLIP
 from dcmrm.words import Word
@@ -197,14 +197,14 @@ def test_keywords_beyond_the_landmarks_still_count():
 
 @pytest.mark.parametrize("kept", [0, 3, 100, -100])
 def test_a_damaged_model_names_its_remedy(kept):
-    with pytest.raises(DcmrmError, match="pictag retag"):
+    with pytest.raises(DcmrmError, match="Learn it again"):
         Model.from_bytes(learnt(collection(1)).to_bytes()[:kept])
 
 
 def test_another_format_is_refused(monkeypatch):
     data = learnt(collection(1)).to_bytes()
-    monkeypatch.setattr(storage, "FORMAT", storage.FORMAT + 1)
-    with pytest.raises(DcmrmError, match="pictag retag"):
+    monkeypatch.setattr(tagger, "FORMAT", tagger.FORMAT + 1)
+    with pytest.raises(DcmrmError, match="Learn it again"):
         Model.from_bytes(data)
 
 
@@ -251,3 +251,50 @@ def test_a_model_follows_its_profile_and_keeps_it_when_stored():
     assert all(usual.tag(photos))
     assert not any(stored.tag(photos))
     assert stored.scorer.zero_shot.constants == flat.zero_shot
+
+
+SAME_ROWS = np.arange(len(WORDS))
+CORRECTIONS = {
+    "a new name": ((0, 6, 12), {"keywords": (REX,)}, {REX}),
+    "a rejection": ((0,), {"rejections": (DOG,), "keywords": ()}, {DOG, BEAGLE}),
+}
+
+
+@pytest.mark.parametrize("landmarks", [4500, 60])
+@pytest.mark.parametrize(("places", "said", "words"), CORRECTIONS.values(), ids=CORRECTIONS)
+def test_relearning_agrees_with_learning_afresh_and_leaves_other_words(places, said, words, landmarks):
+    photos = [
+        replace(photo, keywords=(at % 6,) * (at > 60 and at % 5 < 3))
+        for at, photo in enumerate(collection(40))
+    ]
+    old = Model.from_bytes(learnt(photos, landmarks=landmarks).to_bytes())
+    say(photos, places, is_corrected=True, **said)
+    corrected = [photos[at] for at in places]
+    new, touched = relearn(old, VOCABULARY, SAME_ROWS, [], corrected, photos, settings=Settings(landmarks))
+    assert set(np.flatnonzero(touched)) == words
+    for row in words:
+        assert carriers(new, photos, row) == carriers(learnt(photos, landmarks=landmarks), photos, row)
+    assert (new.thresholds == old.thresholds)[~touched].all()
+    assert tags(new, photos[CAR::6]) == tags(old, photos[CAR::6])
+
+
+def test_screening_finds_the_photos_that_change_and_scores_few_others(monkeypatch):
+    monkeypatch.setattr(screening, "_HEAD", 40)
+    monkeypatch.setattr(screening, "_PROBES", 8)
+    photos = [photo for at, photo in enumerate(collection(500)) if at % 6 or at < 900]
+    old = learnt(photos)
+    say(photos, (0, 6, 12), keywords=(REX,), is_corrected=True)
+    new, touched = relearn(old, VOCABULARY, SAME_ROWS, [], photos[:13:6], photos)
+    vectors = screening.Vectors(
+        np.array([own.id for own in photos], "S"), np.array([own.vector for own in photos])
+    )
+    scored, photos_at = [], screening.Vectors.photos
+    monkeypatch.setattr(screening.Vectors, "photos", lambda own, at: scored.extend(at) or photos_at(own, at))
+    found = screening.affected(old, new, SAME_ROWS, touched, new.thresholds, photos[:13:6], vectors)
+    assert set(found) == {photos[at].id for at in carriers(new, photos, REX)}
+    assert 150 == len(found) < len(scored) < len(photos) / 5
+
+
+def test_a_long_chain_of_parents_takes_room_by_its_length():
+    words = [Word(str(row), (str(row + 1),)) for row in range(3000)]
+    assert Hierarchy.of(words).above.nnz <= len(words) * (1 + MAX_ANCESTORS)

@@ -3,8 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from dcmrm.model.counting import count
-from dcmrm.model.evidence import Counts, Photo, Statistics
+from dcmrm.model.evidence import Counts, Photo, Statistics, count
 from dcmrm.model.relations import NEIGHBOURS, Relations, spread, visual_correlations
 
 COUNTS = Counts(1024, {0: 64, 1: 16, 2: 512}, {(1, 0): 8, (0, 2): 16})

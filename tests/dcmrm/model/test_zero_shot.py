@@ -6,7 +6,7 @@ from PIL import Image
 
 from dcmrm.model.evidence import Photo, Statistics, make_vocabulary, word_vectors
 from dcmrm.model.learning import learn
-from dcmrm.model.zero_shot import looks_like_name, seen_words
+from dcmrm.model.zero_shot import Fits, ZeroShot
 from dcmrm.words import Word
 from pictag.encoders.catalog import open_encoder
 from tests.support.pictures import real_photo
@@ -50,14 +50,14 @@ def test_near_synonyms_do_not_fill_the_list(encoder):
 def test_a_blank_frame_gets_no_tag(encoder, colour):
     vector = encoder.encode_picture(Image.new("RGB", (320, 240), colour))
     assert tags(encoder, vector) == []
-    assert seen_words(vocabulary(encoder), vector[None]) == [()]
+    assert ZeroShot.of(vocabulary(encoder)).seen_words(vector[None]) == [()]
 
 
 @pytest.mark.parametrize("words", [WORDS, ("train", "pizza")])
 def test_a_pets_name_is_told_from_a_word(encoder, cat, words):
     keywords = ("Cat", "Tiger", "Jaguar", "Bear", "Biscuit")
     vectors = word_vectors([Word(keyword) for keyword in keywords], encoder.encode_texts, encoder.profile)
-    found = [looks_like_name(cat[None], vector, vocabulary(encoder, words)) for vector in vectors]
+    found = [Fits(vocabulary(encoder, words)).looks_like_name(cat[None], vector) for vector in vectors]
     assert found == [False, True, True, True, True]
 
 

@@ -1,5 +1,5 @@
 from pictag.admin.prune import preview_prune, prune
-from pictag.tagging.corrections import correct
+from pictag.tagging.corrections import Correction
 from tests.support.pictures import GREEN, drawing, save_sidecar
 
 
@@ -43,7 +43,7 @@ def test_what_changed_since_the_preview_stays(taught, tmp_path):
     taught.index()
     back, corrected, gone = preview_prune(taught.collection)
     (tmp_path / "red1.jpg").rename(taught / "red1.jpg")
-    correct(taught.collection.store, [corrected.id], "Rex", "Rex", "confirm", None)
+    Correction(taught.collection.store, "Rex").make([corrected.id], "confirm", None)
 
     assert prune(taught.collection, [back, corrected, gone]) == [gone]
     assert list(summary(taught, preview_prune(taught.collection))) == ["red2.jpg"]

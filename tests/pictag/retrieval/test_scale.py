@@ -15,9 +15,9 @@ from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.retrieval.searcher import Searcher, search
-from pictag.retrieval.vector_cache import VectorCache, cache_folder
 from pictag.store.schema import IndexSettings
 from pictag.store.store import Store, drop
+from pictag.store.vector_cache import VectorCache, cache_folder
 from tests.support.library import embedded
 
 SETTINGS = IndexSettings("classic", "made-up", 8, "cosine")
@@ -90,7 +90,7 @@ def test_the_nearest_photos_are_those_of_an_exact_scan_within_any_filter(large, 
 
 
 def test_the_cache_follows_new_missing_returned_and_deleted_photos(collection, photos, tmp_path, monkeypatch):
-    monkeypatch.setattr("pictag.retrieval.vector_cache._RECENT", 5)
+    monkeypatch.setattr("pictag.store.vector_cache._RECENT", 5)
     create(collection, [])
     cache, stored = cache_of(collection, tmp_path), collection.store.photos
     assert contents(cache) == {}

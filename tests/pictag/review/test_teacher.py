@@ -1,4 +1,4 @@
-import time
+import threading
 
 import pytest
 from hypothesis import given
@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from dcmrm.words import Keyword
 from pictag.photo import StoredPhoto
 from pictag.retrieval.searcher import Searcher
-from pictag.review import lesson, retagger
+from pictag.review import teacher as teaching
+from pictag.review import word_report
 from pictag.review.teacher import Teacher
-from pictag.review.undo import Undo
-from pictag.review.word_report import WordCounts, count_word
-from pictag.store.models import Models
-from pictag.tagging.corrections import _corrected
-from pictag.tagging.retag import retag
+from pictag.review.word_report import questions, report_word
+from pictag.store.store import drop
+from pictag.store.teaching import WordCounts
+from pictag.tagging.corrections import Correction
 from tests.support.gallery import add_reds_and_blues
 
 REDS = {f"red{number}.jpg" for number in range(6)}
@@ -23,36 +23,43 @@ CORRECTIONS = st.tuples(
 )
 
 
-@given(st.lists(CORRECTIONS, max_size=10))
-def test_undoing_passes_through_every_earlier_state(corrections):
-    labelled = (Keyword("dog", "labels"), Keyword("Rex", "labels"))
-    states, undos = [StoredPhoto("id", "", 1, 1, {}, added_keywords=labelled)], []
+@pytest.fixture
+def store(library):
+    library.index()
+    return library.collection.store
+
+
+@given(st.lists(CORRECTIONS, max_size=5))
+def test_undoing_passes_through_every_earlier_state(store, corrections):
+    labelled = (Keyword("dogs", "labels"), Keyword("Rex", "labels"))
+    states, made = [StoredPhoto("id", "", 1, 1, {}, added_keywords=labelled)], []
     for word, verdict in corrections:
-        meant = word.removesuffix("s")
-        undos.append(Undo.of(word, meant, states[-1:]))
-        states.append(_corrected(states[-1], word, meant, verdict))
+        made.append(Correction(store, word))
+        states.append(made[-1].corrected(states[-1], verdict))
     photo = states.pop()
-    while undos:
-        photo = undos.pop().restored(photo)
+    while made:
+        photo = made.pop().restored(photo)
         assert photo == states.pop()
 
 
-def test_undo_keeps_what_was_said_of_other_words_since():
-    photo = StoredPhoto("id", "", 1, 1, {}, rejections=(Keyword("Dog", "user"),))
-    later = _corrected(_corrected(photo, "dog", "dog", "confirm"), "cat", "cat", "confirm")
-    restored = Undo.of("dog", "dog", [photo]).restored(later)
+def test_undo_keeps_what_was_said_of_other_words_since(store):
+    photo, dog = (
+        StoredPhoto("id", "", 1, 1, {}, rejections=(Keyword("Dog", "user"),)),
+        Correction(store, "dog"),
+    )
+    restored = dog.restored(Correction(store, "cat").corrected(dog.corrected(photo, "confirm"), "confirm"))
     assert (restored.added_keywords, restored.rejections) == ((Keyword("cat", "user"),), photo.rejections)
 
 
 @pytest.fixture
-def teaching(library):
-    """Makes a teacher with this pause before a retag, and gives it with the ids by file name."""
+def start(library):
+    """Makes a teacher, and gives it with the ids by file name."""
     teachers = []
 
-    def start(quiet, **options):
+    def start(**options):
         add_reds_and_blues(library)
         library.index(**options)
-        teachers.append(Teacher(library.collection, Searcher(library.collection), (quiet, quiet)))
+        teachers.append(Teacher(library.collection))
         return teachers[-1], {photo.files[0].path.rpartition("/")[2]: photo.id for photo in library.stored()}
 
     yield start
@@ -64,77 +71,71 @@ def tagged(library, word):
     return {name for name in library.names() if word in library.tags(name)}
 
 
-def wait_until(is_so):
-    deadline = time.monotonic() + 120
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-@pytest.mark.parametrize("border", [300, 3], ids=["all photos", "a pool, as in a large collection"])
-def test_a_new_word_spreads_with_no_retag_as_a_retag_would_spread_it(library, teaching, monkeypatch, border):
-    monkeypatch.setattr(lesson, "_BORDER", border)
-    teacher, ids = teaching(3600)
-    head = Models(library.collection.store.state).head()
-
+@pytest.mark.parametrize("sample", [2000, 3], ids=["all photos", "a pool, as in a large collection"])
+def test_a_new_word_spreads_and_is_reviewed_and_undone(library, start, monkeypatch, sample):
+    monkeypatch.setattr(word_report, "BACKGROUND_SIZE", sample)
+    teacher, ids = start()
     correction = teacher.correct([ids["red0.jpg"], ids["red1.jpg"]], "Ruby", "confirm")
-    word, questions = teacher.questions("ruby")
-    assert (word, tagged(library, "Ruby")) == ("Ruby", REDS)
-    assert {own.photo.id for own in questions} == set(ids.values()) - {ids["red0.jpg"], ids["red1.jpg"]}
-    assert Models(library.collection.store.state).head() == head
-    assert count_word(library.collection.store, "Ruby") == WordCounts(tagged=6, keyworded=2, rejected=0)
+    tagging, word = teacher.knowing("ruby", learnt=True)
+    assert (word.word, tagged(library, "Ruby")) == ("Ruby", REDS)
+    asked = {own.photo.id for own in questions(library.collection, tagging, word)}
+    assert asked == set(ids.values()) - {ids["red0.jpg"], ids["red1.jpg"]}
+    assert report_word(library.collection.store, tagging, word).counts == WordCounts(6, 2, 0)
     assert {hit.id for hit in Searcher(library.collection).search("Ruby").hits} == {
         ids[name] for name in REDS
     }
 
     teacher.undo(correction.id)
-    teacher.questions("Ruby")
-    assert tagged(library, "Ruby") == set()
-
-    teacher.correct([ids["red0.jpg"], ids["red1.jpg"]], "Ruby", "confirm")
     teacher.close()
-    assert "pictag retag" in library.collection.progress.notes[-1]
-    retag(library.collection)
-    assert tagged(library, "Ruby") == REDS
+    assert tagged(library, "Ruby") == set()
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("learner")]
 
 
-def test_undo_takes_back_a_rejection_typed_in_another_form(library, teaching):
-    teacher, ids = teaching(3600)
+def test_a_word_that_does_not_spread_has_a_report_and_no_questions(library, start):
+    teacher, ids = start()
+    teacher.correct([ids["red0.jpg"]], "to print", "confirm")
+    tagging, word = teacher.knowing("To print")
+    report = report_word(library.collection.store, tagging, word)
+    assert ("a mark" in report.withheld, report.counts) == (True, WordCounts(1, 1, 0))
+    assert questions(library.collection, tagging, word) == []
+
+
+def test_undo_takes_back_a_rejection_typed_in_another_form(library, start):
+    teacher, ids = start()
     correction = teacher.correct([ids["red0.jpg"]], "dogs", "reject")
     assert library.show("red0.jpg").rejections == ("dog",)
     teacher.undo(correction.id)
     assert library.show("red0.jpg").rejections == ()
 
 
-def test_a_quick_pass_keeps_a_fixed_number_of_tags(library, teaching):
-    teacher, ids = teaching(3600, top=2)
+def test_a_correction_keeps_a_fixed_number_of_tags(library, start):
+    teacher, ids = start(top=2)
     teacher.correct([ids["red0.jpg"], ids["red1.jpg"]], "Ruby", "confirm")
-    teacher.questions("Ruby")
-    assert tagged(library, "Ruby") & REDS > {"red0.jpg", "red1.jpg"}
+    teacher.close()
+    assert tagged(library, "Ruby") >= REDS
     assert {len(library.tags(name)) for name in library.names()} == {2}
 
 
-def test_many_requests_end_in_one_retag_and_overtake_a_running_one(library, monkeypatch):
-    add_reds_and_blues(library, 1)
+def test_closing_does_not_wait_for_another_command_and_the_next_index_learns_the_rest(
+    library, start, monkeypatch
+):
+    monkeypatch.setattr(teaching, "_GRACE_SECONDS", 0.5)
+    teacher, ids = start()
+    with library.collection.store.lease.held():
+        for name in ("red0.jpg", "red1.jpg"):
+            teacher.correct([ids[name]], "Ruby", "confirm")
+        assert teacher.is_learning
+        teacher.close()
     library.index()
-    started, finished = [], []
-
-    def counted(collection):
-        started.append(True)
-        if len(started) == 1:
-            background.request(0)
-        retag(collection)
-
-    monkeypatch.setattr(retagger, "retag", counted)
-    background = retagger.Retagger(library.collection, lambda: finished.append(True))
-    for delay in (3600, 3600, 0):
-        background.request(delay)
-    wait_until(lambda: not background.is_busy)
-    assert (len(started), len(finished), background.failure) == (2, 1, None)
+    assert tagged(library, "Ruby") == REDS
 
 
-def test_a_failed_retag_says_why(collection):
-    background = retagger.Retagger(collection, pytest.fail)
-    background.request(0)
-    wait_until(lambda: not background.is_busy)
-    assert "There is no index" in background.failure
+def test_learning_that_fails_says_why(library, start):
+    teacher, ids = start()
+    release = threading.Event()
+    teacher._learner.submit(release.wait)
+    teacher.correct([ids["red0.jpg"]], "Ruby", "confirm")
+    drop(library.collection.engine, library.collection.name)
+    release.set()
+    teacher.close()
+    assert "There is no index" in teacher.failure

@@ -85,3 +85,12 @@ def test_no_path_leads_out_of_the_folder(shop, collection, root, tmp_path):
     assert (report.encoded, report.failed) == (2, len(reasons))
     for failure in report.failures:
         assert reasons[failure["id"]] in failure["reason"]
+
+
+def test_a_collections_own_index_is_left_alone(library):
+    library.add("a.jpg", keywords=["cat"])
+    library.index()
+    before = library.stored()
+    with pytest.raises(DcmrmError, match="application that made it"):
+        annotate(library.collection, library.collection.name, Fields(vector="vector", keywords=["keywords"]))
+    assert library.stored() == before

@@ -13,7 +13,8 @@ def taught(library):
         library.add(f"r{seed}.jpg", drawing(seed, colour=COLOURS["red"]), keywords=["Rex", "beach"])
         library.add(f"b{seed}.jpg", drawing(seed + 10, colour=COLOURS["blue"]), keywords=["cat"])
     library.add("new.jpg", drawing(20, colour=COLOURS["red"]), title="At the beach")
-    library.index()
+    (library / "labels.csv").write_text("file,tags\nr0.jpg,Rex\n")
+    library.index(labels=library / "labels.csv")
     return library
 
 

@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import pytest
 
 from dcmrm.errors import DcmrmError, UsageError
+from pictag.retrieval.searcher import search
 from pictag.tagging.corrections import confirm, forget, reject
+from pictag.tagging.reasons import explain
 from pictag.tagging.retag import retag
 from pictag.vocabulary.editing import add_words, list_words, related_words, remove_words
+from tests.support.gallery import add_reds_and_blues
 from tests.support.pictures import BLUE, GREEN, RED, YELLOW, drawing
 
 COLOURS = {"red": RED, "blue": BLUE, "green": GREEN, "yellow": YELLOW}
@@ -32,7 +37,7 @@ def words_of(library):
 
 
 def test_labels_of_any_spelling_spread_in_the_same_run(colours):
-    words = {"r": "v1.2 St. Ives", "b": "007", "g": "собака", "y": "東京"}
+    words = {"r": "v1.2 St. Ives", "b": "007", "g": "собака", "y": "小猫"}
     assert not labelled(colours, four_each(**words), top=1).failed
     assert {letter: colours.tags(f"{letter}7.jpg") for letter in words} == {
         key: [words[key]] for key in words
@@ -93,12 +98,13 @@ def test_keywords_join_the_lexicon_and_leave_it_with_their_last_use(colours):
     colours.add("r0.jpg", drawing(0, colour=RED), keywords=["Cat", "Places|France|Paris"])
     colours.index()
     confirm(colours.collection, colours / "b0.jpg", "Dogs")
+    confirm(colours.collection, colours / "b0.jpg", "Rex")
     words = words_of(colours)
-    assert "Cat" not in words
+    assert not {"Cat", "Dogs"} & words.keys()
     assert (words["cat"].keyworded, words["animal"].keyworded, words["France"].keyworded) == (1, 2, 1)
-    assert (words["Paris"].parents, words["Dogs"].parents) == (("France",), ("dog",))
-    forget(colours.collection, colours / "b0.jpg", "Dogs")
-    assert "Dogs" not in words_of(colours)
+    assert (words["Paris"].parents, words["dog"].keyworded, words["Rex"].keyworded) == (("France",), 1, 1)
+    forget(colours.collection, colours / "b0.jpg", "Rex")
+    assert "Rex" not in words_of(colours)
 
 
 def test_a_removed_word_stays_removed_and_its_keywords_stay(colours):
@@ -149,3 +155,51 @@ def test_one_word_in_two_hierarchies_does_not_mix_them(library):
         ("France", "Paris"),
         ("Paris", "Texas"),
     }
+
+
+def tagged(library, word):
+    return {name for name in library.names() if word in library.tags(name)}
+
+
+def test_a_year_is_found_on_its_photo_alone_and_explain_says_why(library, shared_data):
+    library.index(shared_data / "reported" / "year-keyword", encoder="siglip")
+    folder = shared_data / "reported" / "year-keyword"
+    assert [Path(hit.path).name for hit in search(library.collection, "1987").hits] == ["year.jpg"]
+    (reasons,) = explain(library.collection, folder / "p1003.jpg", "1987")
+    assert (reasons.verdict, "it is a date" in reasons.summary) == ("withheld", True)
+
+
+def test_a_confirmed_place_stays_on_its_photos_until_words_add_says_that_it_is_none(colours):
+    colours.index()
+    examples = {f"r{seed}.jpg" for seed in range(4)}
+    confirm(colours.collection, [colours / name for name in examples], "Phoenix")
+    assert "it is a place" in colours.collection.progress.notes[-1]
+    assert tagged(colours, "Phoenix") == examples
+    assert {Path(hit.path).name for hit in search(colours.collection, "Phoenix").hits} == examples
+    assert words_of(colours)["Phoenix"].kind == "place"
+    add_words(colours.collection, ["Phoenix"], parents=["Berlin"])
+    assert tagged(colours, "Phoenix") > examples
+    assert {Path(hit.path).name for hit in search(colours.collection, "Berlin").hits} == examples
+
+
+def test_a_files_keyword_spreads_once_it_is_confirmed_and_stops_when_that_is_forgotten(library):
+    add_reds_and_blues(library)
+    library.add("more.jpg", drawing(0, colour=RED), keywords=["Ruby"])
+    library.index()
+    assert tagged(library, "Ruby") == {"more.jpg"}
+    confirm(library.collection, library / "red0.jpg", "ruby")
+    assert len(tagged(library, "Ruby")) == 7
+    forget(library.collection, library / "red0.jpg", "Ruby")
+    assert tagged(library, "Ruby") == {"more.jpg"}
+
+
+def test_a_rejection_hides_every_form_of_the_word_and_no_other_sign(library):
+    library.lexicon.write_text("dog = hound\nC\n")
+    library.add("a.jpg", keywords=["dogs", "Hound", "C++", "C#"])
+    library.index()
+    for word in ("dog", "c"):
+        reject(library.collection, library / "a.jpg", word)
+    assert set(library.show("a.jpg").keywords) == set(library.tags("a.jpg")) == {"C++", "C#"}
+    forget(library.collection, library / "a.jpg", "hounds")
+    forget(library.collection, library / "a.jpg", "C#")
+    assert (len(library.show("a.jpg").keywords), library.show("a.jpg").rejections) == (4, ("c",))

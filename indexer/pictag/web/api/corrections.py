@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from dcmrm.words import MAX_WORD_LENGTH
-from pictag.review.lesson import MAX_QUESTIONS
 from pictag.review.teacher import Corrected
-from pictag.review.word_report import WordCounts, count_word
+from pictag.review.word_report import MAX_QUESTIONS, questions
 from pictag.store.photos import PRESENT
+from pictag.store.teaching import Teaching, WordCounts
 from pictag.tagging.corrections import Verdict
 from pictag.web.api.shapes import PhotoId, Picture, WordParameter, name_of
 from pictag.web.gallery import Served
@@ -39,7 +39,7 @@ class Status(BaseModel):
     index: str
     photos: int
     learning: bool = Field(description="Whether a correction has yet to reach every photo.")
-    failure: str | None = Field(description="Why the last retag failed.")
+    failure: str | None = Field(description="Why the last corrections could not be learnt.")
 
 
 @router.post("/corrections")
@@ -59,7 +59,7 @@ def review(
     gallery: Served, word: WordParameter, limit: Annotated[int, Query(ge=1, le=MAX_QUESTIONS)] = 20
 ) -> Review:
     """The photos that the model is least sure of, once it has learnt from the word's corrections."""
-    word, questions = gallery.teacher.questions(word)
+    tagging, meant = gallery.teacher.knowing(word, learnt=True)
     photos = [
         Question(
             id=own.photo.id,
@@ -69,18 +69,18 @@ def review(
             probability=round(own.probability, 4),
             tagged=own.is_tagged,
         )
-        for own in questions[:limit]
+        for own in questions(gallery.collection, tagging, meant)[:limit]
     ]
-    return Review(word=word, counts=count_word(gallery.collection.store, word), photos=photos)
+    return Review(word=meant.word, counts=Teaching(gallery.collection.store).count(meant.word), photos=photos)
 
 
 @router.get("/status")
 def status(gallery: Served) -> Status:
-    """The size of the collection, and whether it is being retagged."""
+    """The size of the collection, and whether corrections are being learnt."""
     collection, teacher = gallery.collection, gallery.teacher
     return Status(
         index=collection.name,
-        photos=collection.store.photos.documents.count(PRESENT),
+        photos=collection.store.photos.count(PRESENT),
         learning=teacher.is_learning,
         failure=teacher.failure,
     )

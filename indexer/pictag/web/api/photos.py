@@ -96,10 +96,8 @@ def photo(gallery: Served, id: PhotoId) -> Photo:
 @router.get("/photos/{id}/reason")
 def reason(gallery: Served, id: PhotoId, word: WordParameter) -> Reasons:
     """Why the photo has this tag or lacks it, as `pictag explain` gives it."""
-    tagging, row = gallery.teacher.knowing(word)
-    reasons = explain_photo(
-        gallery.collection, gallery.photo(id), tagging.annotator.words[row].word, tagging
-    )[0]
+    tagging, meant = gallery.teacher.knowing(word)
+    reasons = explain_photo(gallery.collection, gallery.photo(id), meant.word, tagging)[0]
     exemplars = tuple(replace(own, path=readable(own.path)) for own in reasons.exemplars if own.path)
     return replace(reasons, exemplars=exemplars)
 

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Request, Response
 
+from dcmrm.errors import NotFound
 from pictag.query.syntax import field_term
-from pictag.review.teacher import NotFound
 from pictag.review.word_report import WordReport, report_word, words_starting
 from pictag.vocabulary.editing import WordUse, list_words
 from pictag.web.api.photos import binary, decoded, thumbnail_response

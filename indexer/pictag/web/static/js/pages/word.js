@@ -2,7 +2,7 @@
 
 import * as api from "../api.js";
 import { chips } from "../chips.js";
-import { h, meter, section } from "../dom.js";
+import { h, meter, prose, section } from "../dom.js";
 import { count, number, percent, quoted } from "../format.js";
 import { parameters, reviewUrl, searchUrl, wordUrl } from "../route.js";
 import { strip } from "../thumbnail.js";
@@ -61,7 +61,8 @@ export async function wordPage({ signal }) {
   return { title: word, element, photos: () => photos };
 }
 
-function nature({ is_name: isName, forms }) {
+function nature({ is_name: isName, forms, withheld }) {
+  if (withheld) return prose(withheld);
   const meaning = isName ? "A name: it means what your photos of it show." : "A word of the lexicon.";
   return forms.length ? `${meaning} Also found as ${forms.join(", ")}.` : meaning;
 }

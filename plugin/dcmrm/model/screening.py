@@ -1,0 +1,118 @@
+"""Which photos of a large collection a relearnt model may tag differently, from their vectors alone.
+
+Scoring every photo costs a product with every landmark, which is much of a full retag. But a word's score moves
+near the corrected photos, or among those that look like the word. So the photos are ranked by those likenesses,
+each stretch of a ranking is probed, and only the stretches where a probe's score has moved are scored in full.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from scipy.special import expit
+
+from dcmrm.arrays import Bools, Floats, Ints
+from dcmrm.model.evidence import Photo, batches, stack
+from dcmrm.model.tagger import Model
+
+# The head of a ranking is always scored. Each further stretch is half as long as all before it.
+_HEAD, _PROBES = 400, 64
+# How far a probability has to move for its stretch to be scored, and for its photo to be tagged again.
+_STIRRED, _MOVED = 0.003, 0.01
+_SEEDS, _BLOCK = 24, 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """A whole collection. The arrays may lie on a disk."""
+
+    ids: NDArray[np.bytes_]
+    vectors: Floats
+
+    def photos(self, places: Ints) -> list[Photo]:
+        return list(map(Photo, self.ids[places].astype(str).tolist(), np.asarray(self.vectors[places])))
+
+
+def rankings(model: Model, rows: Ints, collection: Vectors, photos: Sequence[Photo] = ()) -> list[Ints]:
+    """The collection, best first, by its likeness to the words' vectors, to their exemplars, and to `photos`."""
+    zero_shot, exemplars = model.scorer.zero_shot, model.scorer.exemplars
+    own = np.unique(exemplars.given[np.isin(exemplars.rows, rows)].indices)
+    groups = [
+        zero_shot.directions[rows[zero_shot.known[rows]]],
+        exemplars.vectors[own],
+        [one.vector for one in photos],
+    ]
+    seeds = [np.array(group[:: len(group) // _SEEDS + 1], np.float32) for group in groups if len(group)]
+    if not seeds:
+        return []
+    starts, together, parts = np.cumsum([0, *map(len, seeds[:-1])]), np.concatenate(seeds), []
+    for start in range(0, len(collection.ids), _BLOCK):
+        block = collection.vectors[start : start + _BLOCK]
+        apart = cdist(block, together, "cityblock") if exemplars.metric == "l1" else -(block @ together.T)
+        parts.append(np.minimum.reduceat(apart, starts, axis=1))
+    return list(np.argsort(np.concatenate(parts), axis=0).T)
+
+
+def affected(
+    old: Model,
+    new: Model,
+    moved: Ints,
+    touched: Bools,
+    floors: Floats,
+    photos: Sequence[Photo],
+    collection: Vectors,
+) -> list[str]:
+    """The ids of the photos on which a touched word has moved, above its floor (V,). See `relearn` for the rest."""
+    rows, earlier = np.flatnonzero(touched), np.full(len(touched), -1)
+    if not len(rows):
+        return []
+    earlier[moved[moved >= 0]] = np.flatnonzero(moved >= 0)
+    existed = earlier[rows] >= 0
+    before, after = _by_picture(old, earlier[rows][existed]), _by_picture(new, rows)
+    thresholds = new.thresholds[rows]
+    old_thresholds = np.where(existed, old.thresholds[earlier[rows]] if existed.any() else 1, 1)
+    shifts = np.full(len(collection.ids), np.nan, np.float32)
+
+    def measure(places: Ints) -> float:
+        places = places[np.isnan(shifts[asked := places])]
+        found = []
+        for batch in batches(collection.photos(places), len(touched)):
+            now = after(batch)
+            then = np.zeros_like(now)
+            then[:, existed] = before(batch) if existed.any() else 0
+            # Text and related words can raise a word, so half its floor counts.
+            shift = np.abs(now - then) * (np.maximum(now, then) >= floors[rows] / 2)
+            found += np.where((now >= thresholds) != (then >= old_thresholds), 1, shift).max(axis=1).tolist()
+        shifts[places] = found
+        return float(shifts[asked].max())
+
+    for ranking in rankings(new, rows, collection, photos):
+        start = 0
+        while len(stretch := ranking[start : start + max(_HEAD, start // 2)]):
+            if not start or measure(stretch[:: len(stretch) // _PROBES + 1]) > _STIRRED:
+                measure(stretch)
+            start += len(stretch)
+    return list(collection.ids[shifts > _MOVED].astype(str).tolist())
+
+
+def _by_picture(model: Model, rows: Ints) -> Callable[[Sequence[Photo]], Floats]:
+    """Gives some words' probabilities (n, k) from word vectors, exemplars and rejections."""
+    scorer = model.scorer
+    words = np.isin(scorer.exemplars.rows, rows)
+    if scorer.calibration.is_name[words].any():
+        words |= scorer.calibration.is_name
+    exemplars, calibration = scorer.exemplars.quick(words), scorer.calibration.only(words)
+
+    def score(photos: Sequence[Photo]) -> Floats:
+        log_odds = scorer.zero_shot.log_odds(stack(photos), scorer.hierarchy)
+        result: Floats = expit(log_odds)
+        if words.any():
+            readings = exemplars.read(photos)
+            result[:, exemplars.rows] = (
+                calibration.probabilities(log_odds[:, exemplars.rows], readings) * readings.spared
+            )
+        return result[:, rows]
+
+    return score

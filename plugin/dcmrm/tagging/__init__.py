@@ -1,0 +1,1 @@
+"""The tagging service: from photos with words spelled out to their tags, for any index."""

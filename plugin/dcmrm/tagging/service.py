@@ -1,0 +1,289 @@
+"""Between photos, whose words are spelled out, and the model, which knows words by their rows.
+
+The model is told only of the words that spread. So no caption, relation or parent can make it guess another.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from dcmrm.arrays import Floats
+from dcmrm.engine.analysis import Analyzer
+from dcmrm.engine.finder import WordFinder
+from dcmrm.model.evidence import Counts, EncodeTexts, Photo, Statistics, Vocabulary, batches, make_vocabulary
+from dcmrm.model.learning import BACKGROUND_SIZE, learn, relearn, statistics_of
+from dcmrm.model.screening import Vectors, affected
+from dcmrm.model.tagger import Model
+from dcmrm.profile import Profile
+from dcmrm.tagging.word_kinds import is_country, stated_kinds
+from dcmrm.words import Annotation, Keyword, Word, reach, word_key
+
+# Bounds the memory of learning. Photos with a correction are taken beyond it.
+MAX_EXAMPLES = 50_000
+_LEAST_SCORE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One photo, with what people have written of it. Ids have to be as good as random."""
+
+    id: str
+    vector: Floats
+    keywords: Sequence[Keyword] = ()
+    rejections: Sequence[str] = ()
+    captions: Sequence[str] = ()
+    """Titles and captions, which teach."""
+    texts: Sequence[str] = ()
+    """Other text, such as the words of its file's name."""
+    occasion: str = ""
+    """Its day, or else its folder. Photos of one occasion look alike whatever their keywords mean."""
+
+
+class Reader(NamedTuple):
+    """What reads the words and the vectors of one index."""
+
+    analyzer: Analyzer
+    profile: Profile
+    encode_texts: EncodeTexts | None
+    """None for an encoder that reads no text."""
+
+
+class Reading(NamedTuple):
+    """A record in the terms of a lexicon."""
+
+    photo: Photo
+    annotation: Annotation
+    """Its tags are those of the record's keywords that the model is not told of."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a model is learnt from."""
+
+    vocabulary: Vocabulary
+    examples: list[Photo]
+    background: list[Photo]
+    statistics: Statistics
+
+
+class Annotator:
+    """Reads records in the terms of one lexicon."""
+
+    def __init__(self, lexicon: Iterable[Word], reader: Reader) -> None:
+        self.reader = reader
+        self.lexicon = {word.word: word for word in lexicon if not word.removed}
+        self.words = [word for word in self.lexicon.values() if word.kind is None]
+        """Those that spread, in the model's order."""
+        self.rows = {word.word: row for row, word in enumerate(self.words)}
+        self._spellings = list(self.lexicon)
+        self._finder = WordFinder(reader.analyzer, list(self.lexicon.values()))
+        # `TIGER` is the owner's `Tiger` before it is the lexicon's `tiger`.
+        by_origin = sorted(self.lexicon.values(), key=lambda word: word.origin == "keyword")
+        self._by_key = {word_key(word.word): word.word for word in by_origin}
+        self._parents = {
+            name: [own for own in word.parents if own in self.lexicon] for name, word in self.lexicon.items()
+        }
+        self._guessed_parents = {
+            name: [own for own in self._parents[name] if own in self.rows] for name in self.rows
+        }
+        self._withheld_parents = {name: own for name, own in self._parents.items() if name not in self.rows}
+        self._children: dict[str, list[str]] = defaultdict(list)
+        for name, parents in self._parents.items():
+            for parent in parents:
+                self._children[parent].append(name)
+
+    def vocabulary(self) -> Vocabulary:
+        """The words that spread, with their vectors."""
+        return make_vocabulary(self.words, self.reader.profile, self.reader.encode_texts)
+
+    def meanings(self, typed: str) -> tuple[str, ...]:
+        """The words that somebody means who types this, in any case or form."""
+        if typed in self.lexicon:
+            return (typed,)
+        alike = self._by_key.get(word_key(typed))
+        if alike and not typed.islower():
+            return (alike,)
+        return tuple(self._spellings[row] for row in self._finder.match([typed])[0]) or (
+            (alike,) if alike else ()
+        )
+
+    def read(self, records: Sequence[Record]) -> list[Reading]:
+        texts = list({text: None for own in records for text in (*own.captions, *own.texts)})
+        found = {
+            text: [self._spellings[row] for row in rows]
+            for text, rows in zip(texts, self._finder.find(texts), strict=True)
+        }
+        typed = {
+            level
+            for own in records
+            for keyword in own.keywords
+            for level in (*keyword.ancestors, keyword.word)
+        }
+        typed.update(word for own in records for word in own.rejections)
+        # One request for the whole batch, whose answers the analyzer keeps.
+        self.reader.analyzer.tokens([own for own in typed if own not in self.lexicon])
+        meant = {own: self.meanings(own) for own in typed}
+        return [self._read(record, meant, found) for record in records]
+
+    def evidence(self, records: Sequence[Record]) -> list[Photo]:
+        """The records as the model sees them."""
+        return [reading.photo for reading in self.read(records)]
+
+    def gather(self, pages: Iterable[Sequence[Record]], corpus: Counts | None = None) -> Evidence:
+        """Reads a whole collection, in the order of its ids, and keeps a bounded part of it."""
+        vocabulary, examples, background = self.vocabulary(), list[Photo](), list[Photo]()
+
+        described = 0
+
+        def kept(records: Sequence[Record]) -> list[Photo]:
+            nonlocal described
+            photos = self.evidence(records)
+            described += sum(
+                bool(own.keywords or photo.captioned) for own, photo in zip(records, photos, strict=True)
+            )
+            background.extend(photos[: BACKGROUND_SIZE - len(background)])
+            for photo in photos:
+                if photo.is_corrected or (
+                    (photo.keywords or photo.captioned) and len(examples) < MAX_EXAMPLES
+                ):
+                    examples.append(photo)
+            return photos
+
+        counted = statistics_of(vocabulary, chain.from_iterable(map(kept, pages)))
+        statistics = replace(counted, said=replace(counted.said, total=described), corpus=corpus or Counts())
+        return Evidence(vocabulary, examples, background, statistics)
+
+    def with_tags(self, annotation: Annotation, guessed: dict[str, float]) -> Annotation:
+        """With these tags after its own, and the words above them. A guess implies only words that spread."""
+        tags = dict(annotation.tags) | {
+            word: score for word, score in guessed.items() if (word, 1) not in annotation.tags
+        }
+        parents: dict[str, float] = {}
+        rejected = set(annotation.rejected_words)
+        for word, score in tags.items():
+            if word not in parents:
+                for parent in reach([word], self._parents if score == 1 else self._guessed_parents):
+                    parents.setdefault(parent, score)
+        above = tuple(own for own in parents.items() if own[0] not in tags and own[0] not in rejected)
+        return replace(annotation, tags=tuple(tags.items()), parents=above)
+
+    def _read(
+        self, record: Record, meant: dict[str, tuple[str, ...]], found: dict[str, list[str]]
+    ) -> Reading:
+        refused = {word for own in record.rejections for word in meant[own]}
+        keywords, sure, doubtful = set[str](), set[str](), set[str]()
+        for keyword in record.keywords:
+            kind = stated_kinds(keyword)[-1]
+            for word in {*meant[keyword.word][:1]} - refused:
+                keywords.add(word)
+                # `turkey` may be the country, so like a caption's word it teaches only where the picture agrees.
+                if (
+                    word not in self.rows
+                    or self.lexicon[word].origin != "lexicon"
+                    or not (kind or is_country(word))
+                ):
+                    sure.add(word)
+                elif kind in (None, "place"):
+                    doubtful.add(word)
+        # What is no dog is no beagle either, unless the owner says so.
+        rejected = set(reach(refused, self._children)) - keywords
+        captioned = {word for text in record.captions for word in found[text]} - rejected
+        text = Counter(word for own in (*record.captions, *record.texts) for word in found[own])
+        levels = {word for own in record.keywords for level in own.ancestors for word in meant[level][:1]}
+        photo = Photo(
+            record.id,
+            record.vector,
+            self._rows_of(set(reach(sure, self._withheld_parents)) - rejected),
+            self._rows_of(rejected),
+            self._rows_of(captioned | doubtful),
+            {self.rows[word]: count for word, count in text.items() if word in self.rows},
+            bool(record.rejections) or any(keyword.origin == "user" for keyword in record.keywords),
+        )
+        annotation = Annotation(
+            tags=tuple((word, 1.0) for word in sorted(keywords) if word not in self.rows or word not in sure),
+            keyword_words=tuple(sorted({*reach(keywords, self._parents), *levels} - rejected)),
+            rejected_words=tuple(sorted(rejected)),
+            mentioned=tuple(sorted(text)),
+        )
+        return Reading(photo, annotation)
+
+    def _rows_of(self, words: Iterable[str]) -> tuple[int, ...]:
+        return tuple(sorted(self.rows[word] for word in words if word in self.rows))
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """A learnt model with the lexicon that it was learnt for. `top` gives every photo exactly that many tags."""
+
+    annotator: Annotator
+    model: Model
+    top: int | None = None
+
+    @classmethod
+    def learn(cls, annotator: Annotator, evidence: Evidence, top: int | None = None) -> "Tagger":
+        return cls(
+            annotator,
+            learn(evidence.vocabulary, evidence.examples, evidence.background, evidence.statistics),
+            top,
+        )
+
+    def relearn(
+        self,
+        annotator: Annotator,
+        records: Sequence[Record],
+        background: Sequence[Record],
+        gone: Collection[str] = (),
+        collection: Vectors | None = None,
+    ) -> tuple["Tagger", list[str], list[str]]:
+        """Learns what these records say now, under a lexicon that may have changed with them.
+
+        Only the words that they touch are calibrated again. Also returns those, and the ids of the photos of
+        `collection` whose tags may have to change.
+        """
+        moved = np.array([annotator.rows.get(word.word, -1) for word in self.annotator.words], np.int64)
+        altered = [
+            row for row, word in enumerate(annotator.words) if self.annotator.lexicon.get(word.word) != word
+        ]
+        photos = annotator.evidence(records)
+        model, touched = relearn(
+            self.model, annotator.vocabulary(), moved, altered, photos, annotator.evidence(background), gone
+        )
+        tagger = Tagger(annotator, model, self.top)
+        words = [annotator.words[row].word for row in np.flatnonzero(touched)]
+        if collection is None:
+            return tagger, words, []
+        # A fixed number of tags is filled up with improbable words.
+        floors = model.selection.floors(annotator.reader.profile.search) * (not self.top)
+        corrected = [photo for photo in photos if photo.is_corrected] or photos
+        return tagger, words, affected(self.model, model, moved, touched, floors, corrected, collection)
+
+    def annotate(self, records: Sequence[Record]) -> list[Annotation]:
+        """Each record's tags, and the words by which it is found."""
+        readings = self.annotator.read(records)
+        if not self.annotator.words:
+            return [self.annotator.with_tags(reading.annotation, {}) for reading in readings]
+        parts = (
+            self.model.probabilities(batch)
+            for batch in batches([own.photo for own in readings], len(self.annotator.words))
+        )
+        return list(map(self._tagged, readings, chain.from_iterable(parts)))
+
+    def _tagged(self, reading: Reading, probabilities: Floats) -> Annotation:
+        def scored(rows: Iterable[int]) -> dict[str, float]:
+            """A score is above zero, as ranking needs."""
+            return {
+                self.annotator.words[row].word: max(round(float(probabilities[row]), 4), _LEAST_SCORE)
+                for row in rows
+            }
+
+        own = replace(reading.annotation, tags=()) if self.top else reading.annotation
+        annotation = self.annotator.with_tags(own, scored(self.model.choose(probabilities, self.top)))
+        tags, likely = (
+            dict(annotation.tags),
+            scored(self.model.selection.likely(probabilities, self.annotator.reader.profile.search)),
+        )
+        return replace(annotation, likely=tuple(own for own in likely.items() if own[0] not in tags))
