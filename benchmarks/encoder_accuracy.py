@@ -14,17 +14,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from recipe import HOME, core_count
+from recipe import HOME
 
 from dcmrm.model.evidence import Photo, make_vocabulary
 from dcmrm.model.learning import learn, statistics_of
 from dcmrm.model.metrics import measure
 from pictag.encoders.catalog import open_encoder
 from pictag.exchange.labels import read_labels
+from pictag.machine import cores
 from pictag.media.read import open_picture
 from pictag.vocabulary.lexicon import read_lexicon
-
-REFERENCE = "siglip-fp32"
 
 
 def vectors_of(encoder, rows, path):
@@ -32,7 +31,7 @@ def vectors_of(encoder, rows, path):
         return encoder.encode_picture(open_picture(row.path, encoder.side))
 
     if not path.exists():
-        with ThreadPoolExecutor(core_count()) as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             np.save(path, list(pool.map(encode, rows)))
     return np.load(path)
 
@@ -67,8 +66,8 @@ def main():
     train, test = (read_labels(corel / f"{split}.csv").rows[::every] for split in ("train", "test"))
     truth = np.array([[word.word in row.keywords for word in words] for row in test])
 
-    results, reference = {}, None
-    for name in (REFERENCE, *arguments.encoders):
+    results, reference, exact = {}, None, arguments.encoders[0].partition("-")[0] + "-fp32"
+    for name in (exact, *arguments.encoders):
         encoder = open_encoder(name, arguments.home)
         known, unknown = (
             vectors_of(encoder, rows, arguments.vectors / f"{encoder.recipe}-{split}-{len(rows)}.npy")
@@ -85,7 +84,7 @@ def main():
         result = results[name] = {"cosine": float((unknown * reference).sum(axis=1).mean())}
         for mode, taught in (("untaught", []), ("taught", examples)):
             result[mode] = quality(vocabulary, taught, photos, truth)
-            result[mode]["f1_loss"] = results[REFERENCE][mode]["f1"] - result[mode]["f1"]
+            result[mode]["f1_loss"] = results[exact][mode]["f1"] - result[mode]["f1"]
     print(json.dumps(results, indent=2))
 
 

@@ -15,13 +15,13 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
-from recipe import HOME, core_count, photos_in
+from recipe import HOME, photos_in
 
 from pictag.encoders.catalog import open_encoder
-from pictag.encoders.graph import Graph
-from pictag.encoders.products import Int8Products, Linear, write_overflow_check
+from pictag.encoders.graph import Graph, Int8Products, Linear, write_overflow_check
+from pictag.encoders.model_files import MODEL_FILE, OVERFLOW_FILE
 from pictag.encoders.runtime import open_model
-from pictag.encoders.store import MODEL_FILE, OVERFLOW_FILE
+from pictag.machine import cores
 from pictag.media.files import PhotoFile
 from pictag.media.read import open_picture, read_photo
 
@@ -31,8 +31,8 @@ ROWS, INPUTS, OUTPUTS = 196, 768, 3072
 
 def timed(work, items, count):
     """The rate over all cores, and the CPU time of one item."""
-    with ThreadPoolExecutor(core_count()) as pool:
-        list(pool.map(work, islice(cycle(items), 2 * core_count())))
+    with ThreadPoolExecutor(cores()) as pool:
+        list(pool.map(work, islice(cycle(items), 2 * cores())))
         start, cpu_start = time.perf_counter(), time.process_time()
         for _ in pool.map(work, islice(cycle(items), count)):
             pass
@@ -67,12 +67,13 @@ def main():
     arguments = parser.parse_args()
     paths, count = photos_in(arguments.folder)[: arguments.photos], arguments.photos
 
-    result = {"cores": core_count(), "decoder": {}, "encoder": {}}
+    result = {"cores": cores(), "decoder": {}, "encoder": {}, "with_regions": {}}
     for name in arguments.encoders:
         encoder = open_encoder(name, arguments.home)
         result["decoder"][name] = timed(partial(decode, side=encoder.side), paths, count)
         pictures = [open_picture(path, encoder.side) for path in paths]
         result["encoder"][name] = timed(encoder.encode_picture, pictures, count)
+        result["with_regions"][name] = timed(encoder.encode_regions, pictures, count)
     result["int8_gmac_per_second"] = int8_gmac_per_second(20 * count)
     print(json.dumps(result))
 

@@ -226,6 +226,36 @@ SIGLIP = Profile(
 )
 """For `google/siglip-base-patch16-224`. It is the library's default for cosine vectors."""
 
+# Both models were measured on the same 126 COCO training photos, 150 Flickr photos with a caption each, and the
+# default lexicon. The slope and offset follow a logistic regression on COCO's labels, and each limit has the same
+# rank among this model's cosines as SigLIP's has among its own. What is not named here was not measured again.
+SIGLIP2 = replace(
+    SIGLIP,
+    # Blank frames lead by -0.043 or less, and photos and textures by -0.012 or more.
+    zero_shot=replace(
+        SIGLIP.zero_shot,
+        slope=38.6,
+        offset=-3.0,
+        blank_lead=-0.028,
+        name_fits=(3.1, 6.8),
+        same_thing=(0.38, 0.73),
+    ),
+    teaching=replace(SIGLIP.teaching, usual_distance=0.37),
+    search=replace(
+        SIGLIP.search,
+        word_gates=(0.101, 0.135, 0.158, 0.18),
+        sentence_gates=(0.053, 0.053, 0.068, 0.076),
+        sentence_floor=0.045,
+        # One word of the lexicon in 500 is above the first. The second keeps SigLIP's proportion to it.
+        nonsense_likeness=(0.55, 0.43),
+    ),
+    meaning=replace(
+        SIGLIP.meaning, sensitive_from=0.44, kind_from=0.61, close_meaning=0.77, same_meaning=0.844
+    ),
+    edit_cosines=(0.76, 0.88),
+)
+"""For `google/siglip2-base-patch16-224`."""
+
 CLASSIC = replace(
     SIGLIP,
     metric="l1",

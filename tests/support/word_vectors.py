@@ -1,20 +1,18 @@
-"""Rewrites the text vectors that come with the package."""
+"""Rewrites the text vectors that come with the package. Only the texts that it lacks are encoded."""
 
 import os
 
 import numpy as np
 
 from dcmrm.model.evidence import make_vocabulary
-from dcmrm.profile import SIGLIP
 from pictag.collection import Collection
-from pictag.encoders.shipped import write_shipped
-from pictag.encoders.variants import VARIANTS
+from pictag.encoders.text_vectors import read_shipped, write_shipped
 from pictag.vocabulary.lexicon import default_lexicon
 
-RECIPE = VARIANTS["siglip"].text_recipe
+SHIPPED = ("siglip", "siglip2")
 
 
-def default_texts():
+def default_texts(profile):
     """All that the default lexicon asks an encoder for."""
     asked = []
 
@@ -22,10 +20,14 @@ def default_texts():
         asked.extend(texts)
         return np.ones((len(texts), 2), np.float32)
 
-    make_vocabulary(default_lexicon(), SIGLIP, note)
+    make_vocabulary(default_lexicon(), profile, note)
     return sorted(set(asked))
 
 
 if __name__ == "__main__":
-    texts, encoder = default_texts(), Collection(home=os.environ.get("PICTAG_HOME")).open_encoder("siglip")
-    write_shipped(RECIPE, dict(zip(texts, encoder.encode_texts(texts, cache=False), strict=True)))
+    for encoder in map(Collection(home=os.environ.get("PICTAG_HOME")).open_encoder, SHIPPED):
+        texts = default_texts(encoder.profile)
+        vectors = read_shipped(encoder.text_recipe, set(texts))
+        if missing := [text for text in texts if text not in vectors]:
+            vectors |= dict(zip(missing, encoder.encode_texts(missing, cache=False), strict=True))
+            write_shipped(encoder.text_recipe, {text: vectors[text] for text in texts})

@@ -1,24 +1,32 @@
 """The encoders, by the names that `--encoder` takes."""
 
+import os
 from pathlib import Path
 
 from dcmrm.errors import UsageError
 from dcmrm.progress import SILENT, Progress
 from pictag.encoders.protocol import Encoder
+from pictag.encoders.variants import VARIANTS
 
-ENCODER_NAMES = ("siglip", "siglip-fast", "siglip-fp32", "classic")
+ENCODER_NAMES = (*VARIANTS, "classic")
 DEFAULT_ENCODER = "siglip"
+OWN_PREFIX = "onnx:"
 
 
 def open_encoder(name: str, home: Path, progress: Progress = SILENT) -> Encoder:
     """The encoder of that name, which keeps its models under `home`. Nothing is loaded until it is used."""
-    if name not in ENCODER_NAMES:
-        raise UsageError(f"There is no encoder named {name!r}. Choose one of: {', '.join(ENCODER_NAMES)}.")
+    if name in VARIANTS:
+        from pictag.encoders.siglip import SiglipEncoder
+
+        return SiglipEncoder(VARIANTS[name], home, progress)
     if name == "classic":
         from pictag.encoders.classic import ClassicEncoder
 
         return ClassicEncoder()
-    from pictag.encoders.siglip import SiglipEncoder
-    from pictag.encoders.variants import VARIANTS
+    if name.startswith(OWN_PREFIX) and (folder := name.removeprefix(OWN_PREFIX)):
+        from pictag.encoders.own_model import OwnEncoder
 
-    return SiglipEncoder(VARIANTS[name], home, progress)
+        return OwnEncoder(OWN_PREFIX + os.path.abspath(os.path.expanduser(folder)), home, progress)
+    raise UsageError(
+        f"There is no encoder named {name!r}. Choose one of: {', '.join(ENCODER_NAMES)}, or {OWN_PREFIX}FOLDER."
+    )

@@ -1,15 +1,27 @@
-"""Writing an ONNX model node by node, with one large tensor in memory at a time."""
+"""Writing an ONNX model node by node, with one large tensor in memory at a time.
 
-from collections.abc import Sequence
+Linear layers come in float32 or in int8. No range needs calibration on sample data.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+
+from dcmrm.arrays import Floats
 
 # ONNX Runtime maps a large tensor straight from the file, and Windows maps at multiples of 64 KiB.
 ALIGNMENT = 1 << 16
+# A rotated, normalised token is close to Gaussian. 4 and 5 deviations gave the same cosine to fp32.
+DEVIATIONS = 4
+# GELU never goes below -0.17, so 16 of the 256 levels are enough for its negative side.
+GELU_FLOOR = 0.17
+GELU_ZERO = 16
 
 
 class Graph:
@@ -38,29 +50,109 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, outputs, name, domain=domain, **attributes))
         return outputs
 
-    def save(self, output: str) -> None:
-        """Finish the model, with one float32 output."""
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+    def save(self, *names: str) -> None:
+        """Finish the model, with these float32 outputs."""
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
         graph = helper.make_graph(self._nodes, self._path.stem, self._inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), self._path)
 
     def _constant(self, value: Any) -> str:
-        array, name = np.asarray(value), f"constant_{len(self._constants)}"
-        if array.nbytes < ALIGNMENT:
-            self._constants.append(numpy_helper.from_array(array, name))
-            return name
+        array = np.asarray(value)
+        if array.nbytes >= ALIGNMENT:
+            return self.large_constant([array])
+        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
+        return self._constants[-1].name
+
+    def large_constant(self, blocks: Iterable[NDArray[Any]]) -> str:
+        """The blocks' rows as one tensor, which stays on the disk."""
+        name, rows = f"constant_{len(self._constants)}", 0
         with self._path.with_suffix(".bin").open("ab") as file:
             file.write(bytes(-file.tell() % ALIGNMENT))
-            place = {"location": Path(file.name).name, "offset": file.tell(), "length": array.nbytes}
-            file.write(np.ascontiguousarray(array).data)
+            start = file.tell()
+            for array in blocks:
+                file.write(np.ascontiguousarray(array).data)
+                rows += len(array)
+            place = {"location": Path(file.name).name, "offset": start, "length": file.tell() - start}
         self._constants.append(
             TensorProto(
                 name=name,
-                dims=array.shape,
+                dims=(rows, *array.shape[1:]),
                 data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
                 data_location=TensorProto.EXTERNAL,
                 external_data=[{"key": key, "value": str(value)} for key, value in place.items()],
             )
         )
         return name
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A weight (outputs, inputs) and a bias (outputs,)."""
+
+    weight: Floats
+    bias: Floats
+
+
+class FloatProducts:
+    """Each method applies a linear layer to rows (n, inputs). They differ in what is known of the rows."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._node = graph.node
+
+    def of_any(self, rows: str, linear: Linear) -> str:
+        return self._node("Gemm", rows, linear.weight, linear.bias, transB=1)
+
+    def of_normalised(self, rows: str, linear: Linear) -> str:
+        return self.of_any(rows, linear)
+
+    def of_gelu(self, rows: str, linear: Linear) -> str:
+        return self.of_any(rows, linear)
+
+
+class Int8Products(FloatProducts):
+    """A row is scaled by itself or by a constant, so it does not depend on the others of its batch.
+
+    One scale for all rows would not do: a few tokens are many times larger than the rest.
+    """
+
+    def of_any(self, rows: str, linear: Linear) -> str:
+        peaks = self._node("ReduceMax", self._node("Abs", rows), [1], keepdims=0)
+        return self._row_by_row(rows, linear, peaks, zero=128, least_step=1e-9)
+
+    def of_normalised(self, rows: str, linear: Linear) -> str:
+        step, zero = np.float32(DEVIATIONS / 127), np.uint8(128)
+        levels = self._node("QuantizeLinear", rows, step, zero)
+        weight, steps = quantise(linear.weight)
+        return self._node(
+            "com.microsoft.MatMulIntegerToFloat", levels, weight, step, steps, zero, "", linear.bias
+        )
+
+    def of_gelu(self, rows: str, linear: Linear) -> str:
+        peaks = self._node("ReduceMax", rows, [1], keepdims=0)
+        return self._row_by_row(rows, linear, peaks, zero=GELU_ZERO, least_step=GELU_FLOOR / GELU_ZERO)
+
+    def _row_by_row(self, rows: str, linear: Linear, peaks: str, zero: int, least_step: float) -> str:
+        node = self._node
+        row_steps = node("Max", node("Div", peaks, np.float32(255 - zero)), np.float32(least_step))
+        zeros = node("Expand", np.uint8(zero), node("Shape", row_steps))
+        levels = node("QuantizeLinear", rows, row_steps, zeros, axis=0)
+        weight, steps = quantise(linear.weight)
+        sums = node(
+            "com.microsoft.MatMulIntegerToFloat", levels, weight, np.float32(1), steps, np.uint8(zero)
+        )
+        return node("Add", node("Mul", sums, node("Unsqueeze", row_steps, [1])), linear.bias)
+
+
+def quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """A weight (outputs, inputs) as levels (inputs, outputs), and each output's step."""
+    steps = np.maximum(np.abs(weight).max(axis=1), 1e-9) / 127
+    return np.rint(weight / steps[:, None]).astype(np.int8).T, steps
+
+
+def write_overflow_check(path: Path) -> None:
+    """A model with no input, whose output is its error on the largest int8 products."""
+    graph, one = Graph(path), np.float32(1)
+    levels, weight = np.full((8, 64), 255, np.uint8), np.full((64, 64), 127, np.int8)
+    sums = graph.node("com.microsoft.MatMulIntegerToFloat", levels, weight, one, one)
+    graph.save(graph.node("Sub", sums, np.float32(64 * 255 * 127)))

@@ -1,18 +1,23 @@
 """Opening a model under ONNX Runtime. Every import of the runtime goes through here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from dcmrm.arrays import Floats
 from dcmrm.errors import DcmrmError
-from pictag.encoders.store import OVERFLOW_FILE
+from pictag.encoders.model_files import OVERFLOW_FILE
 
-# The official builds report to Microsoft unless this is set before they load. No API call does as much.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import onnxruntime
+# The official builds report to Microsoft unless this is set while they load. No API call does as much.
+_QUIET = "ORT_DISABLE_TELEMETRY"
+_was_unset = _QUIET not in os.environ
+os.environ.setdefault(_QUIET, "1")
+try:
+    import onnxruntime
+finally:
+    if _was_unset:
+        del os.environ[_QUIET]
 
 # Not DirectML, which allows one call at a time, nor Core ML, which every Mac would then get untested.
 GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider")
@@ -42,7 +47,12 @@ class Session:
     """A loaded model. Threads may call it at once: they share its weights."""
 
     def __init__(
-        self, path: Path, gpus: Sequence[str] = (), threads: int = 1, unsigned_weights: bool = False
+        self,
+        path: Path,
+        gpus: Sequence[str] = (),
+        threads: int = 1,
+        unsigned_weights: bool = False,
+        remedy: str | None = None,
     ) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -54,7 +64,7 @@ class Session:
         except Exception as error:  # The runtime's errors have no common base.
             raise DcmrmError(
                 f"The model {path} cannot be loaded: {str(error).strip().rstrip('.')}. "
-                f"Delete the folder {path.parent} and run the command again: it is built anew."
+                + (remedy or f"Delete the folder {path.parent} and run the command again: it is built anew.")
             ) from error
 
     @property
@@ -62,6 +72,17 @@ class Session:
         """False also where a provider was asked for and found no device or driver."""
         return self._session.get_providers()[0] in GPU_PROVIDERS
 
+    @property
+    def inputs(self) -> dict[str, str]:
+        """The name of each one's type in NumPy, such as `float32`."""
+        kinds = {
+            given.name: given.type.removeprefix("tensor(").rstrip(")") for given in self._session.get_inputs()
+        }
+        return {name: "float32" if kind == "float" else kind for name, kind in kinds.items()}
+
+    def outputs(self, inputs: Mapping[str, Any], names: Sequence[str] | None = None) -> list[Floats]:
+        return list(self._session.run(names, inputs))
+
     def run(self, **inputs: Any) -> Floats:
-        output: Floats = self._session.run(None, inputs)[0]
-        return output
+        """The first output."""
+        return self.outputs(inputs)[0]

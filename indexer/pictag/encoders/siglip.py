@@ -1,113 +1,131 @@
-"""SigLIP, which puts pictures and texts in one space. Its libraries are imported on first use."""
+"""SigLIP, which puts pictures, their regions and texts in one space. Its libraries are imported on first use."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from dcmrm.arrays import Floats
-from dcmrm.profile import SIGLIP
+from dcmrm.arrays import Floats, Ints
 from dcmrm.progress import SILENT, Progress
-from pictag.encoders.shipped import read_shipped
-from pictag.encoders.store import ModelStore
-from pictag.encoders.text_cache import TextCache
+from pictag.encoders.model_files import POOLING_FILE, ModelStore
+from pictag.encoders.region_clusters import COUNT, cluster
+from pictag.encoders.text_vectors import TextEncoder, TextModel
 from pictag.encoders.variants import Variant
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
     from pictag.encoders.runtime import Session
-    from pictag.encoders.text_model import TextModel
 
-# Fewer texts than this take under half a second, and a search should not flash a progress bar.
-MANY_TEXTS = 20
+TEXT_LENGTH = 64
+END = 1
 
 
-class SiglipEncoder:
+class SiglipEncoder(TextEncoder):
     """An `Encoder`. Any thread may call any method."""
 
     dimensions = 768
     metric: Literal["cosine"] = "cosine"
-    profile = SIGLIP
     reads_text = True
+    region_count = COUNT
 
     def __init__(self, variant: Variant, home: Path, progress: Progress = SILENT) -> None:
-        self.name, self.recipe, self.side = variant.name, variant.recipe, variant.side
-        self.quick = variant.quick
+        super().__init__(home, progress)
+        self.name, self.recipe = variant.name, variant.recipe
+        self.side, self.quick, self.profile = variant.side, variant.quick, variant.checkpoint.profile
         self._variant = variant
-        self._progress = progress
         self._store = ModelStore(home, progress)
-        self._cache = TextCache(self._store.folder / f"{variant.text_recipe}.sqlite")
-        self._picture_lock, self._text_lock = threading.Lock(), threading.Lock()
-        self._picture_model: Session | None = None
-        self._text_model: TextModel | None = None
+        self._picture_lock = threading.Lock()
+        self._picture_models: tuple[Session, Session] | None = None
+
+    @property
+    def text_recipe(self) -> str:
+        return self._variant.text_recipe
+
+    @property
+    def is_downloaded(self) -> bool:
+        return self._store.has_picture_model(self._variant)
 
     def load(self) -> None:
-        self._loaded_picture_model()
+        self._loaded()
 
     def encode_picture(self, picture: Image) -> Floats:
+        return self._pool_all(*self._tokens(picture))
+
+    def encode_regions(self, picture: Image) -> tuple[Floats, Floats, Floats]:
+        tokens, owners = self._tokens(picture)
+        sizes, boxes = cluster(tokens, owners)
+        return self._pool_all(tokens, owners), self._pool(tokens, sizes), boxes
+
+    def _tokens(self, picture: Image) -> tuple[Floats, Ints]:
+        """The last layer's tokens (n, d), and the token of each patch, row by row."""
         from PIL.Image import Resampling
 
-        pixels = np.asarray(picture.resize((self.side, self.side), Resampling.BICUBIC))
+        pixels = picture.resize((self.side, self.side), Resampling[self._variant.checkpoint.resample])
+        tokens, owners = self._loaded()[0].outputs({"pixels": np.asarray(pixels)})
+        return tokens, owners.astype(np.int64)
+
+    def _pool_all(self, tokens: Floats, owners: Ints) -> Floats:
+        """Not in one batch with the regions, which would round it differently."""
+        return self._pool(tokens, np.bincount(owners)[None]).ravel()
+
+    def _pool(self, tokens: Floats, sizes: Floats | Ints) -> Floats:
+        """A vector for each row of `sizes` (k, n), which says how many of each token's patches take part."""
         # A copy: the runtime's own array would pin a piece of its memory pool for as long as it is kept.
-        return np.array(self._loaded_picture_model().run(pixels=pixels)[0])
+        return np.array(self._loaded()[1].run(tokens=tokens, sizes=sizes.astype(np.float32)))
 
-    def encode_texts(self, texts: Sequence[str], *, cache: bool = True) -> Floats:
-        # Neither the tokenizer nor SQLite takes the lone surrogates that stand for undecodable bytes.
-        texts = [text.encode(errors="ignore").decode() for text in texts]
-        vectors = self._known(texts) if cache else {}
-        if missing := [text for text in dict.fromkeys(texts) if text not in vectors]:
-            model = self._loaded_text_model()
-            progress = self._progress if len(missing) >= MANY_TEXTS else SILENT
-            with (
-                progress.task("Encoding words", len(missing), "words") as advance,
-                closing(model.encode(missing)) as batches,
-            ):
-                for batch in batches:
-                    vectors |= batch
-                    if cache:
-                        self._cache.write(batch)
-                    advance(len(batch))
-        return np.array([vectors[text] for text in texts], np.float32).reshape(-1, self.dimensions)
-
-    def release_text_model(self) -> None:
-        self._text_model = None
-
-    def _known(self, texts: Sequence[str]) -> dict[str, Floats]:
-        vectors = self._cache.read(texts)
-        if shipped := read_shipped(self._variant.text_recipe, {*texts} - vectors.keys()):
-            # Built now all the same, so that the first search for a sentence needs no network.
-            self._store.text_model(self._variant)
-            self._cache.write(shipped)
-        return vectors | shipped
-
-    def _loaded_picture_model(self) -> Session:
+    def _loaded(self) -> tuple[Session, Session]:
         with self._picture_lock:
-            if self._picture_model is None:
-                self._picture_model = self._open_picture_model()
-            return self._picture_model
+            self._picture_models = self._picture_models or self._open_picture_models()
+            return self._picture_models
 
-    def _open_picture_model(self) -> Session:
-        from pictag.encoders.runtime import gpu_providers, open_model
+    def _open_picture_models(self) -> tuple[Session, Session]:
+        from pictag.encoders.runtime import Session, gpu_providers, open_model
 
         if gpus := gpu_providers():
             # The int8 operators exist for processors only, so a GPU runs the same layers unrounded.
-            session = open_model(self._store.picture_model(replace(self._variant, int8=False)), gpus)
-            if session.on_gpu:
+            path = self._store.picture_model(replace(self._variant, int8=False))
+            if (session := open_model(path, gpus)).on_gpu:
                 self._progress.note(f"Photos are encoded on the GPU ({gpus[0]}), in fp32.")
-                return session
-        return open_model(self._store.picture_model(self._variant))
+                return session, Session(path.with_name(POOLING_FILE), gpus)
+        path = self._store.picture_model(self._variant)
+        return open_model(path), Session(path.with_name(POOLING_FILE))
 
-    def _loaded_text_model(self) -> TextModel:
-        from pictag.encoders.text_model import TextModel
+    def _download_text_model(self) -> None:
+        self._store.text_model(self._variant)
 
-        with self._text_lock:
-            if (model := self._text_model) is None:
-                model = self._text_model = TextModel(self._store.text_model(self._variant))
-            return model
+    def _open_text_model(self) -> TextModel:
+        from pictag.encoders.runtime import open_model
+
+        path = self._store.text_model(self._variant)
+        session, tokenise = (
+            open_model(path),
+            open_tokenizer(path.with_name(self._variant.checkpoint.tokenizer)),
+        )
+        return lambda texts: session.run(ids=tokenise(texts))
+
+
+def open_tokenizer(path: Path) -> Callable[[Sequence[str]], Ints]:
+    """From texts to their ids (n, 64), as each generation was trained. What does not fit is cut off."""
+    pieces: Callable[[str], list[int]]
+    if path.suffix == ".json":
+        from tokenizers import Tokenizer
+
+        first = Tokenizer.from_file(str(path)).compile()
+        pieces, padding = lambda text: first.encode(text).ids, END
+    else:
+        from sentencepiece import SentencePieceProcessor
+
+        second = SentencePieceProcessor(model_proto=path.read_bytes())
+        pieces, padding = lambda text: second.encode(text.lower()), 0
+
+    def token_ids(texts: Sequence[str]) -> Ints:
+        rows = [[*pieces(text)[: TEXT_LENGTH - 1], END] for text in texts]
+        return np.array([row + [padding] * (TEXT_LENGTH - len(row)) for row in rows], np.int64)
+
+    return token_ids

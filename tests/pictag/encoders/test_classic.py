@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from dcmrm.errors import UsageError
-from pictag.encoders import classic_features as features
+from pictag.encoders import classic as features
 from pictag.encoders.classic import ClassicEncoder
 from tests.support.pictures import real_photo
 

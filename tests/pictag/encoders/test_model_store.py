@@ -1,8 +1,10 @@
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -10,10 +12,10 @@ import pytest
 
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT
-from pictag.encoders import checkpoint, towers
+from pictag.encoders import towers
 from pictag.encoders.catalog import open_encoder
-from pictag.encoders.store import ModelStore
-from pictag.encoders.text_cache import TextCache
+from pictag.encoders.model_files import ModelStore, fetch
+from pictag.encoders.text_vectors import TextCache, forget_texts
 from pictag.encoders.variants import VARIANTS
 from tests.support.pictures import real_photo
 
@@ -21,7 +23,7 @@ FAST = VARIANTS["siglip-fast"]
 CONTENT = bytes(100_000)
 # The client reads HF_ENDPOINT when it is imported, so this needs a process of its own.
 LOAD = """
-import contextlib, pathlib, sys
+import contextlib, pathlib, sys, threading
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import Progress
 from pictag.encoders.catalog import open_encoder
@@ -34,13 +36,14 @@ try:
     open_encoder("siglip", pathlib.Path(sys.argv[1]), Counting()).load()
 except DcmrmError as error:
     print(sum(amounts), error)
+assert threading.active_count() == 1
 """
 
 
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.send_response(self.server.status)
-        self.send_header("X-Repo-Commit", checkpoint.REVISION)
+        self.send_header("X-Repo-Commit", FAST.checkpoint.revision)
         self.send_header("ETag", '"abc"')
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
@@ -69,7 +72,7 @@ def load_from_hub(home, status):
 @pytest.fixture
 def unbuilt_home(home, tmp_path):
     """A home with the download and no model built from it."""
-    checkpoint.fetch("model.safetensors", home / "models" / "hub", SILENT)
+    fetch(FAST.checkpoint, "model.safetensors", home / "models" / "hub", SILENT)
     (tmp_path / "models").mkdir()
     (tmp_path / "models" / "hub").symlink_to(home / "models" / "hub")
     return tmp_path
@@ -77,7 +80,7 @@ def unbuilt_home(home, tmp_path):
 
 def test_a_refused_download_names_the_model_the_cause_and_the_remedy(tmp_path):
     (message,) = load_from_hub(tmp_path, 403).splitlines()
-    for part in (checkpoint.REPOSITORY, "403", "HF_ENDPOINT", "--encoder classic"):
+    for part in (FAST.checkpoint.repository, "403", "HF_ENDPOINT", "--encoder classic"):
         assert part in message
 
 
@@ -109,7 +112,7 @@ def test_after_an_interrupted_build_two_callers_build_one_right_model(home, unbu
 
 
 def test_a_damaged_model_says_what_to_delete(tmp_path):
-    folder = tmp_path / "models" / FAST.recipe
+    folder = tmp_path / "models" / f"{FAST.recipe}-tokens"
     folder.mkdir(parents=True)
     with pytest.raises(DcmrmError, match="cannot be loaded") as raised:
         open_encoder(FAST.name, tmp_path).load()
@@ -136,3 +139,34 @@ def test_a_damaged_text_cache_says_what_to_delete(tmp_path):
     (tmp_path / "cache").write_bytes(b"not a database" * 100)
     with pytest.raises(DcmrmError, match="delete the file"):
         TextCache(tmp_path / "cache").read(["dog"])
+
+
+def test_a_model_counts_as_downloaded_before_it_is_built(unbuilt_home):
+    assert open_encoder(FAST.name, unbuilt_home).is_downloaded
+    assert not open_encoder(FAST.name, unbuilt_home / "other").is_downloaded
+
+
+def test_forgetting_leaves_no_text_and_no_vector_in_any_cache(tmp_path):
+    """One cache is as the first release wrote it, with a row on a free page. The other is damaged."""
+    (tmp_path / "models").mkdir()
+    path, vector = tmp_path / "models" / "siglip-1-int8-text.sqlite", np.arange(768, dtype="<f4").tobytes()
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("PRAGMA secure_delete = OFF")
+        database.execute("CREATE TABLE vectors (text TEXT PRIMARY KEY, vector BLOB)")
+        database.executemany(
+            "INSERT INTO vectors VALUES (?, ?)", [(f"Rosalind {n}", vector) for n in range(9)]
+        )
+        database.execute("DELETE FROM vectors WHERE text > 'Rosalind 3'")
+    for name in ("siglip-1-fp32-text.sqlite", "siglip-1-fp32-text.sqlite-journal"):
+        path.with_name(name).write_bytes(b"Rosalind" * 100)
+    forget_texts(tmp_path)
+    left = b"".join(file.read_bytes() for file in path.parent.iterdir())
+    assert b"Rosalind" not in left
+    assert vector[400:440] not in left
+    TextCache(path).write({"dog": np.ones(4)})
+    assert list(TextCache(path).read(["dog", "Rosalind 1"])) == ["dog"]
+
+
+def test_forgetting_makes_no_home(tmp_path):
+    forget_texts(tmp_path / "home")
+    assert not list(tmp_path.iterdir())

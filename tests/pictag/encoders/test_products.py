@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from onnx import TensorProto
 
-from pictag.encoders.graph import Graph
-from pictag.encoders.merging import merge_tokens
-from pictag.encoders.products import Int8Products, Linear, write_overflow_check
+from pictag.encoders.graph import Graph, Int8Products, Linear, write_overflow_check
+from pictag.encoders.model_files import OVERFLOW_FILE
 from pictag.encoders.runtime import Session, open_model
-from pictag.encoders.store import OVERFLOW_FILE
-from pictag.encoders.transformer import Tokens
+from pictag.encoders.towers import Tokens, merge_tokens
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -57,17 +56,18 @@ def test_sums_are_right_on_a_processor_without_vnni(tmp_path):
 
 
 @given(seeds, st.integers(8, 41))
-def test_merging_twice_keeps_the_weighted_sum(tmp_path, seed, count):
+def test_merging_twice_keeps_each_token_the_mean_of_its_patches(tmp_path, seed, count):
     random = np.random.default_rng(seed)
     rows, graph = random.standard_normal((count, 4), np.float32), Graph(tmp_path / "model.onnx")
     tokens = Tokens(graph.input("rows", np.float32, rows.shape), count)
     for _ in range(2):
         keys = random.standard_normal((1, 2, tokens.count, 3), np.float32)
         tokens = merge_tokens(graph, tokens, keys, tokens.count // 2 + 1)
-    graph.save(graph.node("Concat", tokens.sizes, tokens.rows, axis=1))
-    merged = Session(tmp_path / "model.onnx").run(rows=rows)
-    assert (len(merged), merged[:, 0].sum()) == (tokens.count, count)
-    assert np.allclose(merged[:, 0] @ merged[:, 1:], rows.sum(axis=0), atol=1e-4)
+    graph.save(tokens.rows, tokens.sizes, graph.node("Cast", tokens.owners, to=TensorProto.FLOAT))
+    merged, sizes, owners = Session(tmp_path / "model.onnx").outputs({"rows": rows})
+    members = owners == np.arange(tokens.count)[:, None]
+    assert np.array_equal(members.sum(axis=1, keepdims=True), sizes)
+    assert np.allclose(members @ rows / sizes, merged, atol=1e-4)
 
 
 def test_the_most_alike_tokens_are_the_ones_to_merge(tmp_path):

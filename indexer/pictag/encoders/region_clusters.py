@@ -1,0 +1,51 @@
+"""A picture's regions, as clusters of the last layer's tokens. Clusters need no grid, so tokens may be merged."""
+
+import numpy as np
+
+from dcmrm.arrays import Bools, Floats, Ints
+
+# Ten fill 7.5 KB in int8. They found things as well as 36 overlapping windows on COCO's training photos.
+COUNT = 10
+ROUNDS = 5
+# The share of the picture within which a region's patches support each other.
+NEARBY = 0.15
+
+
+def cluster(tokens: Floats, owners: Ints) -> tuple[Floats, Floats]:
+    """How many patches each region has in each token (k, n), and the regions' boxes (k, 4).
+
+    `owners` is the token of each patch, row by row. This is spherical k-means from the farthest tokens, so the
+    result is the same every time.
+    """
+    sizes, points = np.bincount(owners).astype(np.float32), _unit(tokens - tokens.mean(axis=0))
+    seeds, nearest = [], points @ _unit(sizes @ points)
+    for _ in range(COUNT):
+        seeds.append(int(nearest.argmin()))
+        nearest = np.maximum(nearest, points @ points[seeds[-1]])
+    centres = points[seeds]
+    for _ in range(ROUNDS):
+        chosen = (points @ centres.T).argmax(axis=1) == np.arange(COUNT)[:, None]
+        # A cluster that has lost all its tokens stands for the whole picture.
+        weights = (chosen | ~chosen.any(axis=1, keepdims=True)) * sizes
+        centres = _unit(weights @ points)
+    return weights, _boxes(weights[:, owners] > 0)
+
+
+def _boxes(patches: Bools) -> Floats:
+    """The rectangle with the centre and spread of each region's densest part.
+
+    Some tokens far from a subject carry its meaning, and join its cluster. They must not pull the box away.
+    """
+    grid = round(patches.shape[1] ** 0.5)
+    places = (np.indices((grid, grid))[::-1].reshape(2, -1).T + 0.5) / grid
+    nearness = np.exp(-np.square(places[:, None] - places).sum(axis=2) / (2 * NEARBY**2))
+    density = (patches * (patches @ nearness)) ** 4
+    shares = density / density.sum(axis=1, keepdims=True)
+    centres = shares @ places
+    reach = np.sqrt(3 * np.maximum(shares @ places**2 - centres**2, 0) + (0.5 / grid) ** 2)
+    first, last = np.clip(centres - reach, 0, 1), np.clip(centres + reach, 0, 1)
+    return np.hstack([first, last - first], dtype=np.float32)
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9))
