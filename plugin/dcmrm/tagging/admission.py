@@ -175,15 +175,22 @@ class _Judge:
         if use.is_heading or word.removed or word.kind or word.is_name:
             return None
         kind: WordKind | None = use.kind or ("place" if spelled_kind(spelling) == "place" else None)
+        is_synonym = word_key(spelling) in map(word_key, word.forms)
+        if self._fits is None and kind:
+            return Word(spelling, origin="keyword", is_name=True, kind=kind)
         if self._fits is None:
-            return Word(spelling, origin="keyword", is_name=True, kind=kind) if kind else None
+            # With no way to tell whether `Biscuit` is a cookie or a cat, it keeps its spelling below that word.
+            return Word(spelling, (word.word,), origin="keyword") if is_synonym and use.taught else None
         if not self._fits.looks_like_name(photos, self._encoded([word.hint or word.word])[0]):
             return None
         subject, best = self._subject(photos)
         if kind or (subject == "people" and is_given_name(spelling)):
             return Word(spelling, origin="keyword", is_name=True, kind=kind or "person")
         is_akin = best in reach([word.word], self._parents) or word.word in reach([best], self._parents)
-        is_pet = subject == "pet" and (len(photos) >= OCCASIONS or word_key(spelling) == word_key(word.word))
+        # A plural is seldom a name, so one photo is not enough for it.
+        is_pet = subject == "pet" and (
+            len(photos) > 1 or is_synonym or word_key(spelling) == word_key(word.word)
+        )
         if is_akin or not (is_pet or (subject == "thing" and len(use.taught) >= OCCASIONS)):
             return None
         # Until it is proven, a search for it finds the lexicon's word as well.

@@ -21,6 +21,7 @@ LEXICON = [
     *(Word(word, ("animal",)) for word in ("tiger", "turkey")),
     Word("cat", ("animal",), ("kitty",)),
     Word("dog", ("animal",), ("hound",)),
+    Word("cookie", forms=("biscuit",)),
     *map(Word, ("coffee", "rose", "rocket", "Eiffel Tower", "C", "C#")),
 ]
 SPELLINGS = {
@@ -117,6 +118,11 @@ def test_any_form_of_a_word_is_that_word_and_yields_to_its_rejections(typed):
     first, rejected = tagger.annotate(records[:7:6])
     assert first.tags == (("dog", 1),)
     assert {*dict(rejected.tags + rejected.likely), *rejected.keyword_words} <= {"animal"}
+
+
+def test_without_a_text_model_a_taught_synonym_with_a_capital_keeps_its_spelling():
+    records = said(clusters(), (0, 6, 12), Keyword("Biscuit", "user"))
+    assert found_by("Biscuit", records) == list(range(0, 60, 6))
 
 
 def test_signs_keep_words_apart():
