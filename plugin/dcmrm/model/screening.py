@@ -19,8 +19,9 @@ from dcmrm.model.tagger import Model
 
 # The head of a ranking is always scored. Each further stretch is half as long as all before it.
 _HEAD, _PROBES = 400, 64
-# How far a probability has to move for its stretch to be scored, and for its photo to be tagged again.
-_STIRRED, _MOVED = 0.003, 0.01
+# How far a probability has to move for its stretch to be scored and its photo to be tagged again. Fitting α anew
+# moves a common word by about half as much everywhere.
+_MOVED = 0.015
 _SEEDS, _BLOCK = 24, 10_000
 
 
@@ -73,28 +74,28 @@ def affected(
     before, after = _by_picture(old, earlier[rows][existed]), _by_picture(new, rows)
     thresholds = new.thresholds[rows]
     old_thresholds = np.where(existed, old.thresholds[earlier[rows]] if existed.any() else 1, 1)
-    shifts = np.full(len(collection.ids), np.nan, np.float32)
+    is_scored, crossed, has_moved = np.zeros((3, len(collection.ids)), bool)
 
-    def measure(places: Ints) -> float:
-        places = places[np.isnan(shifts[asked := places])]
-        found = []
-        for batch in batches(collection.photos(places), len(touched)):
-            now = after(batch)
+    def moves(places: Ints) -> bool:
+        rest = places[~is_scored[places]]
+        for batch in batches(collection.photos(rest), len(touched)):
+            now, (at, rest) = after(batch), np.split(rest, [len(batch)])
             then = np.zeros_like(now)
             then[:, existed] = before(batch) if existed.any() else 0
             # Text and related words can raise a word, so half its floor counts.
-            shift = np.abs(now - then) * (np.maximum(now, then) >= floors[rows] / 2)
-            found += np.where((now >= thresholds) != (then >= old_thresholds), 1, shift).max(axis=1).tolist()
-        shifts[places] = found
-        return float(shifts[asked].max())
+            counts = np.maximum(now, then) >= floors[rows] / 2
+            has_moved[at] = (counts & (np.abs(now - then) > _MOVED)).any(axis=1)
+            crossed[at] = ((now >= thresholds) != (then >= old_thresholds)).any(axis=1)
+        is_scored[places] = True
+        return bool(has_moved[places].any())
 
     for ranking in rankings(new, rows, collection, photos):
         start = 0
         while len(stretch := ranking[start : start + max(_HEAD, start // 2)]):
-            if not start or measure(stretch[:: len(stretch) // _PROBES + 1]) > _STIRRED:
-                measure(stretch)
+            if not start or moves(stretch[:: len(stretch) // _PROBES + 1]):
+                moves(stretch)
             start += len(stretch)
-    return list(collection.ids[shifts > _MOVED].astype(str).tolist())
+    return list(collection.ids[has_moved | crossed].astype(str).tolist())
 
 
 def _by_picture(model: Model, rows: Ints) -> Callable[[Sequence[Photo]], Floats]:
