@@ -6,6 +6,7 @@ import pytest
 
 from pictag.collection import Collection
 from pictag.store.store import drop
+from pictag.tagging.corrections import confirm
 from tests.support.gallery import MARKUP, serving
 from tests.support.library import Library
 from tests.support.pictures import drawing, real_photo
@@ -47,6 +48,9 @@ def album(module_library):
     library.add("rocket.png", real_photo("rocket"), taken="2015:02:11 18:03:00")
     library.add("turned.jpg", drawing(size=(1200, 900)), orientation=6)
     library.index(encoder="siglip")
+    # Two days' keywords do not yet prove a name.
+    for word in ("Chelsea", "Home"):
+        confirm(library.collection, library / "Pets/close.jpg", word)
     with serving(library.collection) as client:
         client.library = library
         yield client
