@@ -18,8 +18,8 @@ import psutil
 from PIL import Image, ImageOps
 
 from dcmrm.progress import SILENT
+from pictag.encoders.model_files import ModelStore
 from pictag.encoders.runtime import open_model
-from pictag.encoders.store import ModelStore
 from pictag.encoders.variants import VARIANTS
 
 HOME = Path(os.environ.get("PICTAG_HOME") or platformdirs.user_data_dir("pictag"))

@@ -33,7 +33,8 @@ def index(
         Path | None, typer.Option(metavar="FILE", help="Words to use in place of the default lexicon.")
     ] = None,
     encoder: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"For a new index: {', '.join(ENCODER_NAMES)}.")
+        str | None,
+        typer.Option(metavar="NAME", help=f"For a new index: {', '.join(ENCODER_NAMES)}, onnx:FOLDER."),
     ] = None,
     fast: Annotated[bool, typer.Option("--fast", help="Short for --encoder siglip-fast.")] = False,
     top: Top = None,

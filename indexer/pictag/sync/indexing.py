@@ -56,7 +56,7 @@ def index(
     words = read_lexicon(Path(lexicon)) if lexicon else None
     rows = read_labels(Path(labels)) if labels else None
     chosen = collection.open_encoder(encoder or DEFAULT_ENCODER)
-    store = _open(collection, encoder, shards, replicas, dry_run)
+    store = _open(collection, encoder and chosen.name, shards, replicas, dry_run)
     if dry_run:
         _sync(
             collection, store, collection.encoder if store else chosen, scope, report, workers, dry_run=True

@@ -97,6 +97,9 @@ def test_an_index_is_made_by_a_relative_path_and_searched_from_elsewhere(pictag,
     pictag("index", "photos", *options, cwd=folder.parent)
     assert found(pictag, "tag:vert") == ["1", "4", "7"]
     assert found(pictag, "mot1 couleur bleu")[:3] == ["2", "5", "8"]
+    pictag("index", "photos", *options, cwd=folder.parent)
+    folder = folder.rename(folder.with_name("moved"))
+    assert pictag.json("admin", "migrate", "--encoder", f"onnx:{folder}")[0]["encoded"] == 0
     write_picture_model(folder, gain=2)
     assert "admin migrate" in pictag("index", photos, status=1).stderr
     pictag("admin", "migrate")
@@ -188,3 +191,19 @@ def test_a_folder_that_is_gone_can_be_opened_and_says_what_to_do(opened, folder)
     encoder = opened()
     with pytest.raises(DcmrmError, match="admin migrate --encoder"):
         encoder.load()
+
+
+def test_drop_leaves_no_keyword_in_the_home(pictag, folder, photos, tmp_path):
+    pictag.environment["PICTAG_HOME"] = str(tmp_path / "home")
+    (tmp_path / "labels.csv").write_text("file,tags\nphotos/0.png,Rosalind\n")
+    options = ("--lexicon", tmp_path / "words.txt", "--labels", tmp_path / "labels.csv")
+    pictag("index", photos, "--encoder", f"onnx:{folder}", *options)
+
+    def holders():
+        return [
+            path for path in tmp_path.glob("home/**/*") if path.is_file() and b"Rosalind" in path.read_bytes()
+        ]
+
+    assert holders()
+    pictag("admin", "drop", "--yes")
+    assert not holders()
