@@ -21,8 +21,8 @@ from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.terms import Tagged
 from dcmrm.profile import SIGLIP
 from pictag.collection import Collection
-from pictag.corpora.files import Reading, read_files
-from pictag.corpora.models import load_pipeline
+from pictag.corpora.corpus_files import Reading, read_files
+from pictag.corpora.pipelines import load_pipeline
 from pictag.vocabulary.lexicon import default_lexicon
 
 # The defaults were chosen on the start of each English corpus, which is left out here.

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 
 from dcmrm.extension.lemmas import Lemmatiser
 from pictag.collection import Collection
-from pictag.corpora.models import load_pipeline
+from pictag.corpora.pipelines import load_pipeline
 
 
 def main() -> None:

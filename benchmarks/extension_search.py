@@ -22,10 +22,9 @@ from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.model.metrics import measure
 from dcmrm.words import Keyword, Word
 from pictag.collection import Collection
-from pictag.corpora.models import load_pipeline
-from pictag.extension.analysis import Request
-from pictag.extension.history import undo
-from pictag.extension.run import extend
+from pictag.corpora.pipelines import load_pipeline
+from pictag.extension.judging import Request
+from pictag.extension.runs import extend, undo
 from pictag.media.read import open_picture
 from pictag.photo import EMBEDDING, Extraction, StoredFile, StoredPhoto
 from pictag.store.schema import IndexSettings

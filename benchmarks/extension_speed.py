@@ -19,9 +19,9 @@ from PIL import Image
 
 from dcmrm.extension.lemmas import BATCH_SIZE
 from pictag.collection import Collection
-from pictag.corpora.models import load_pipeline
-from pictag.extension.analysis import Request
-from pictag.extension.run import extend
+from pictag.corpora.pipelines import load_pipeline
+from pictag.extension.judging import Request
+from pictag.extension.runs import extend
 from pictag.store.store import drop
 from pictag.sync.indexing import index
 

@@ -21,7 +21,7 @@ from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.profile import SIGLIP
 from dcmrm.words import Word
 from pictag.collection import Collection
-from pictag.corpora.models import load_pipeline
+from pictag.corpora.pipelines import load_pipeline
 from pictag.vocabulary.lexicon import default_lexicon
 
 LABELS = Path(__file__).with_suffix(".tsv")

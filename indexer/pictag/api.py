@@ -12,16 +12,16 @@ from pictag.admin.prune import preview_prune, prune
 from pictag.admin.restore import restore
 from pictag.admin.status import status
 from pictag.collection import Collection
-from pictag.corpora.files import Reading as CorpusReading
+from pictag.corpora.corpus_files import Reading as CorpusReading
 from pictag.evaluation import evaluate
 from pictag.exchange.photo_records import PhotoRecord, records, show
 from pictag.exchange.sidecars import write_sidecars
 from pictag.exchange.spreadsheet import write_csv
-from pictag.extension.analysis import Request as ExtensionRequest
-from pictag.extension.history import list_runs as list_extensions
-from pictag.extension.history import undo as undo_extension
-from pictag.extension.run import extend
-from pictag.extension.run import preview as preview_extension
+from pictag.extension.judging import Request as ExtensionRequest
+from pictag.extension.runs import extend
+from pictag.extension.runs import list_runs as list_extensions
+from pictag.extension.runs import preview as preview_extension
+from pictag.extension.runs import undo as undo_extension
 from pictag.extension.sources import IndexField
 from pictag.node.local import LocalNode
 from pictag.retrieval.searcher import Searcher, search

@@ -1,8 +1,8 @@
 """One owner's use of pictag, which has to end the same on every engine and under every passing fault."""
 
 from pictag.exchange.photo_records import records
-from pictag.extension.analysis import Request
-from pictag.extension.run import extend
+from pictag.extension.judging import Request
+from pictag.extension.runs import extend
 from pictag.sync.indexing import index
 from pictag.tagging.corrections import confirm, reject
 from tests.support.pictures import BLUE, GREEN, RED, drawing, save_photo

@@ -5,7 +5,7 @@ import random
 
 from dcmrm.extension.lemmas import Lemmatiser
 from dcmrm.extension.passages import Item, Paragraph
-from pictag.corpora.models import load_pipeline
+from pictag.corpora.pipelines import load_pipeline
 
 _CAPTION = (
     ("A small", "A brown", "The white", "One young", "A wet", "The big"),

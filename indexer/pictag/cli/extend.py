@@ -86,14 +86,14 @@ def extend(
     for path in filter(None, (export_terms, export_synonyms)):
         _check_export(path, [*(corpus or ()), reference])
 
-    from pictag.corpora.files import Reading
-    from pictag.extension import run
-    from pictag.extension.analysis import Request
+    from pictag.corpora.corpus_files import Reading
+    from pictag.extension import runs
+    from pictag.extension.judging import Request
     from pictag.extension.sources import IndexField
 
     fields = [IndexField(shared.collection.engine, from_index, field)] if from_index and field else []
     request = Request([*(corpus or ()), *fields], reference, settings, Reading(format, field), again)
-    report = (run.preview if dry_run else run.extend)(shared.collection, request)
+    report = (runs.preview if dry_run else runs.extend)(shared.collection, request)
     write_lines(export_terms, report.term_lines())
     write_lines(export_synonyms, report.synonym_lines())
     if shared.json:
@@ -104,14 +104,14 @@ def extend(
 
 
 def _history(shared: Shared, undo: bool) -> None:
-    from pictag.extension import history
+    from pictag.extension import runs
 
     if not undo:
-        print_runs(history.list_runs(shared.collection), shared.json)
+        print_runs(runs.list_runs(shared.collection), shared.json)
     elif shared.json:
-        print_json({"undone": history.undo(shared.collection).number})
+        print_json({"undone": runs.undo(shared.collection).number})
     else:
-        run = history.undo(shared.collection)
+        run = runs.undo(shared.collection)
         say(f"Took back extension {run.number}, from {', '.join(run.corpora)}.")
 
 

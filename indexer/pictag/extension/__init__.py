@@ -1,1 +1,1 @@
-"""Corpus extension as a job: `run.extend`, `run.preview`, `history.list_runs` and `history.undo`."""
+"""Corpus extension for a collection (docs/extension.md)."""

@@ -1,22 +1,30 @@
-"""Where a run's items come from: files, a field of another index, and the collection itself."""
+"""Where a run's corpus and its reference come from: files, a field of another index, and the collection itself."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from urllib.parse import quote
 
 from dcmrm.engine.client import Engine
-from dcmrm.engine.documents import Documents
+from dcmrm.engine.documents import EVERYTHING
 from dcmrm.engine.refusals import EngineError
-from dcmrm.engine.scroll import scroll
+from dcmrm.engine.scroll import read_fields
 from dcmrm.errors import DcmrmError
-from dcmrm.extension.passages import Item, digest_of
+from dcmrm.extension.languages import LanguageGuesser
+from dcmrm.extension.lemmas import Lemmatiser
+from dcmrm.extension.passages import Item, Paragraph, digest_of
+from dcmrm.extension.reference import Reference
+from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.progress import Progress
-from pictag.corpora.files import Reading, list_files, read_files
+from dcmrm.words import Word
+from pictag.collection import Collection
+from pictag.corpora.corpus_files import Reading, list_files, read_files
+from pictag.corpora.pipelines import load_pipeline
 from pictag.corpora.records import flatten, record_item
 from pictag.media.files import Failure
+from pictag.store.photos import TEACHING
+from pictag.store.store import Store
 
 # Small, so that a page of long documents is tagged before the scroll lapses.
 _PAGE_SIZE = 100
@@ -83,8 +91,7 @@ class Sources:
 
 def _field_items(corpus: IndexField, advance: Callable[[int], None]) -> Iterator[Item]:
     """If the engine loses the scroll, it starts again, and what comes twice is dropped as a repeat."""
-    documents = Documents(corpus.engine, quote(corpus.index, safe="*,"), is_alias=False)
-    pages = scroll(documents, lambda: {"size": _PAGE_SIZE, "sort": ["_doc"], "_source": [corpus.field]})
+    pages = read_fields(corpus.engine, corpus.index, [corpus.field], _PAGE_SIZE)
     try:
         for rank, hit in enumerate(chain.from_iterable(pages), start=1):
             fields = [("id", hit["_id"]), *(("text", text) for _, text in flatten(hit.get("_source")))]
@@ -101,3 +108,57 @@ def _field_items(corpus: IndexField, advance: Callable[[int], None]) -> Iterator
 
 def _shown(path: Path | str) -> str:
     return os.path.abspath(path).encode(errors="replace").decode()
+
+
+_LANGUAGE_SAMPLE = 200
+
+
+def file_reference(
+    collection: Collection, path: Path, settings: ExtensionSettings, lexicon: Sequence[Word]
+) -> Reference:
+    """The file alone judges. The lexicon's words still get their forms and synonyms."""
+    files = Sources([path], Reading())
+    items = files.items(collection.progress, "Reading the reference")
+    opening = list(islice(items, _LANGUAGE_SAMPLE))
+    if not opening:
+        raise files.unusable("reference")
+    reference = Reference(chain(opening, items), _lemmatiser(collection, opening, settings), settings)
+    if files.failures:
+        raise files.unusable("reference")
+    reference.add_entries(_spellings(lexicon, "keyword", "user", "lexicon", "extension"))
+    return reference
+
+
+def own_reference(collection: Collection, settings: ExtensionSettings, lexicon: Sequence[Word]) -> Reference:
+    """Words that came from a corpus never judge one, or each run would drift further from the collection."""
+    items = _captions(collection.store)
+    opening = list(islice(items, _LANGUAGE_SAMPLE))
+    keywords = [*_spellings(lexicon, "user"), *collection.store.photos.value_counts("keywords", EVERYTHING)]
+    lemmatiser = _lemmatiser(collection, opening, settings)
+    reference = Reference(
+        chain(opening, items), lemmatiser, settings, keywords, _spellings(lexicon, "lexicon")
+    )
+    reference.add_entries(_spellings(lexicon, "extension"))
+    return reference
+
+
+def _captions(store: Store) -> Iterator[Item]:
+    """The titles and captions of the photos, each known by its file's name."""
+    for found in store.photos.scan(TEACHING):
+        for file in found.photo.current_files:
+            if texts := tuple(Paragraph(text, 0) for text in (file.title, file.caption) if text):
+                name = os.path.basename(file.path)
+                yield Item(
+                    file.path, found.photo.id, texts, names=(file.path, name, os.path.splitext(name)[0])
+                )
+
+
+def _spellings(lexicon: Sequence[Word], *origins: str) -> list[str]:
+    words = [word for word in lexicon if word.origin in origins and not word.removed]
+    return [spelling for word in words for spelling in (word.word, *word.forms)]
+
+
+def _lemmatiser(collection: Collection, opening: Sequence[Item], settings: ExtensionSettings) -> Lemmatiser:
+    texts = (own.text[:1_000] for item in opening for own in (*item.paragraphs, item.summary) if own)
+    language = settings.language or LanguageGuesser("en").guess(" ".join(islice(texts, _LANGUAGE_SAMPLE)))
+    return Lemmatiser(load_pipeline(language, collection.home, collection.progress))

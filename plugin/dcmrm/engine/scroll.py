@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
+from urllib.parse import quote
 
-from dcmrm.engine.client import Json
+from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.documents import Documents
 from dcmrm.engine.refusals import EngineError, PassingError
 
@@ -24,6 +25,12 @@ def scroll(documents: Documents, rest: Callable[[], Json]) -> Iterator[list[Json
     pages = _by_point_in_time if _has_derived_source(documents) else _by_scroll
     while not (yield from pages(documents, rest())):
         pass
+
+
+def read_fields(engine: Engine, index: str, fields: list[str], size: int) -> Iterator[list[Json]]:
+    """Some fields of every document of any index or pattern, in pages. After a lost scroll they start again."""
+    documents = Documents(engine, quote(index, safe="*,"), is_alias=False)
+    return scroll(documents, lambda: {"size": size, "sort": ["_doc"], "_source": fields})
 
 
 def _has_derived_source(documents: Documents) -> bool:

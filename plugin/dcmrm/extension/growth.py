@@ -5,15 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from dcmrm.extension.candidates import Candidate, find_candidates, is_spelling, make_candidate
-from dcmrm.extension.meaning import Dictionary, is_ordinary, judges_a_person
-from dcmrm.extension.parents import with_parents
+from dcmrm.extension.meaning import Dictionary, is_ordinary, judges_a_person, with_parents
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.space import Space
-from dcmrm.extension.synonyms import rapprochement
+from dcmrm.extension.synonyms import Usage, rapprochement
 from dcmrm.extension.tally import Tally
 from dcmrm.extension.terms import Tagged
-from dcmrm.extension.usage import Usage
 from dcmrm.model.evidence import EncodeTexts
 from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dcmrm.extension.matching import Match
+from dcmrm.extension.reference import Match
 from dcmrm.extension.terms import CONTENT, Tagged
 
 # The share of a summary's nouns, verbs and adjectives that its full text must have. Not tuned: unrelated texts

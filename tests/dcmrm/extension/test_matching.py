@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcmrm.extension.blocks import cut
-from dcmrm.extension.matching import REPEATS, ListMatcher, Match, TextMatcher
 from dcmrm.extension.passages import Passage
+from dcmrm.extension.reference import REPEATS, ListMatcher, Match, TextMatcher
 from dcmrm.extension.terms import Tagged, Term
 
 LEMMAS = st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=80)

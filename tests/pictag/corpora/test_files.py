@@ -4,7 +4,7 @@ import json
 import pytest
 
 from dcmrm.errors import DcmrmError, UsageError
-from pictag.corpora.files import Reading, list_files, read_files
+from pictag.corpora.corpus_files import Reading, list_files, read_files
 
 ONE, TWO = "A heron waits, quite still, in the reeds.", "Two geese land on the café's pond."
 

@@ -9,10 +9,9 @@ from dcmrm.engine.finder import WordFinder
 from dcmrm.errors import DcmrmError
 from dcmrm.extension.settings import ExtensionSettings
 from pictag.collection import Collection
-from pictag.extension import reference, run
-from pictag.extension.analysis import Request
-from pictag.extension.history import list_runs, undo
-from pictag.extension.run import extend, preview
+from pictag.extension import runs, sources
+from pictag.extension.judging import Request
+from pictag.extension.runs import extend, list_runs, preview, undo
 from pictag.extension.sources import IndexField
 from pictag.extension.workspace import Workspace
 from pictag.store.passages import PASSAGES, corpus_counts
@@ -30,7 +29,7 @@ ALL = ExtensionSettings(limit=0)
 
 @pytest.fixture(autouse=True)
 def _loaded_once(monkeypatch, home):
-    monkeypatch.setattr(reference, "load_pipeline", lambda language, *_: lemmatiser(language, home)._pipeline)
+    monkeypatch.setattr(sources, "load_pipeline", lambda language, *_: lemmatiser(language, home)._pipeline)
 
 
 @pytest.fixture
@@ -152,11 +151,11 @@ def test_a_failed_job_leaves_the_index_as_it_was(collection, corpus, monkeypatch
 
     def fail(_):
         if is_killed:
-            patch.setattr(run, "take_back_unfinished", lambda _: None)
+            patch.setattr(runs, "take_back_unfinished", lambda _: None)
         raise DcmrmError("the disk is full")
 
     with monkeypatch.context() as patch:
-        patch.setattr(run, "retag_if_needed", fail)
+        patch.setattr(runs, "retag_if_needed", fail)
         with pytest.raises(DcmrmError, match="disk is full"):
             extend(collection, Request([corpus]))
     if is_killed:

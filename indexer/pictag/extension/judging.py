@@ -16,12 +16,11 @@ from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.terms import Tagged
 from dcmrm.progress import Progress
 from pictag.collection import Collection
-from pictag.corpora.files import Reading
+from pictag.corpora.corpus_files import Reading
 from pictag.encoders.protocol import Encoder
 from pictag.extension.intake import Intake
-from pictag.extension.reference import file_reference, own_reference
 from pictag.extension.report import LISTED, Report
-from pictag.extension.sources import Corpus, Sources
+from pictag.extension.sources import Corpus, Sources, file_reference, own_reference
 from pictag.extension.workspace import Workspace, open_workspace
 from pictag.store.extensions import new_to_analyzer, read_runs
 from pictag.store.passages import item_versions

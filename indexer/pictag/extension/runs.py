@@ -1,4 +1,4 @@
-"""Extending an index from a corpus, or showing what that would do."""
+"""Extending an index from a corpus, showing what that would do, and taking it back."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,12 +11,49 @@ from dcmrm.extension.tally import terms_of
 from dcmrm.progress import Advance
 from pictag.collection import Collection
 from pictag.encoders.catalog import DEFAULT_ENCODER
-from pictag.extension.analysis import Analysis, Request, analyse
-from pictag.extension.history import take_back_unfinished
+from pictag.extension.judging import Analysis, Request, analyse
 from pictag.extension.report import Report
-from pictag.store.extensions import Run, add_vocabulary, new_to_analyzer, read_runs, save_run
+from pictag.store.extensions import (
+    Run,
+    add_vocabulary,
+    forget_run,
+    new_to_analyzer,
+    read_runs,
+    save_run,
+    take_back,
+)
 from pictag.store.passages import StoredPassage, add_items, add_passages
 from pictag.tagging.retag import retag_if_needed
+
+
+def list_runs(collection: Collection) -> list[Run]:
+    """Oldest first."""
+    return read_runs(collection.store)
+
+
+def undo(collection: Collection) -> Run:
+    """Take back the latest extension, and retag. Each builds on those before it, so they go in reverse order."""
+    store = collection.writable_store()
+    with store.lease.held(collection.progress):
+        runs = read_runs(store)
+        if not runs:
+            raise DcmrmError(f"The index {store.name} has had no extension, so there is none to undo.")
+        save_run(store, replace(runs[-1], is_done=False))
+        take_back_unfinished(collection)
+        return runs[-1]
+
+
+def take_back_unfinished(collection: Collection) -> None:
+    """Leave no trace of a run that failed or was killed while it was changing the index."""
+    store = collection.writable_store()
+    if all(run.is_done for run in read_runs(store)):
+        return
+    with store.lease.held(collection.progress):
+        for run in read_runs(store):
+            if not run.is_done:
+                take_back(store, run, collection.progress)
+                retag_if_needed(collection)
+                forget_run(store, run)
 
 
 def preview(collection: Collection, request: Request) -> Report:
