@@ -4,6 +4,7 @@ import shutil
 import signal
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -132,7 +133,10 @@ def test_two_runs_at_once_and_a_correction_during_them(library, new_collection, 
     disturbed, library.collection = library.stored(), new_collection()
     library.index()
     confirm(library.collection, library / "000.jpg", "Rex")
-    assert disturbed == library.stored()
+    # A correction does not rewrite a photo for a small change of a score, as the runs' retag does.
+    for one, other in zip(disturbed, library.stored(), strict=True):
+        assert one.annotation.is_like(other.annotation)
+        assert replace(one, annotation=other.annotation) == other
 
 
 @pytest.fixture
