@@ -90,6 +90,7 @@ def new_collection(engine_url, home, index_name):
     yield make
     for collection in made:
         drop(collection.engine, collection.name)
+        collection.mirrors.erase()
 
 
 @pytest.fixture

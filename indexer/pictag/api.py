@@ -4,12 +4,11 @@ from dcmrm.engine.connection import Connection
 from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.progress import Progress
-from pictag.admin.backup import backup
+from pictag.admin.backup import backup, restore
 from pictag.admin.doctor import doctor
 from pictag.admin.drop import drop
 from pictag.admin.migrate import migrate
 from pictag.admin.prune import preview_prune, prune
-from pictag.admin.restore import restore
 from pictag.admin.status import status
 from pictag.collection import Collection
 from pictag.corpora.corpus_files import Reading as CorpusReading

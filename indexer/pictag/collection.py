@@ -1,5 +1,7 @@
 """What every job works on."""
 
+import hashlib
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT, Progress
+from dcmrm.words import Word
 from pictag.encoders.catalog import open_encoder
 from pictag.encoders.protocol import Encoder
 from pictag.home import close_home, make_home
@@ -16,7 +19,9 @@ from pictag.node.local import LocalNode
 from pictag.photo import AnyPath
 from pictag.store.indices import check_name
 from pictag.store.migration import upgrade
+from pictag.store.mirror import Mirrors
 from pictag.store.rebuild import recover
+from pictag.store.recovery import is_behind, reconcile, repair
 from pictag.store.store import Store
 
 DEFAULT_INDEX = "photos"
@@ -58,12 +63,26 @@ class Collection:
         return self.node.engine(self.url)
 
     @cached_property
+    def mirrors(self) -> Mirrors:
+        """The home's copies of people's work on this index. The local node's port may change, so it has no say."""
+        is_local = not self.url or self.node.is_named_by(self.url)
+        engine = "local" if is_local else hashlib.sha256(self.engine.address.encode()).hexdigest()[:16]
+        return Mirrors(self._home / "corrections" / f"{self.name}@{engine}", self.progress, is_local)
+
+    @cached_property
     def store(self) -> Store:
         """In today's format, to which an earlier release's index is upgraded first."""
+        return self.open_store()
+
+    def open_store(self, lexicon: Callable[[], Sequence[Word]] | None = None) -> Store:
+        """Open `store` anew. For `lexicon`, see `recovery.repair`."""
         # The upgrade ends with a retag, which asks for the store too.
-        store = self.store = Store.open(self.engine, self.name)
+        store = self.store = Store.open(self.engine, self.name, self.mirrors)
         try:
+            was_damaged = repair(store, self.progress, lexicon)
             upgrade(store, self.progress, self._retag)
+            if was_damaged and not lexicon:
+                self._retag()
         except BaseException:
             self.forget_store()
             raise
@@ -72,6 +91,7 @@ class Collection:
     def _retag(self) -> None:
         from pictag.tagging.retag import retag_if_needed
 
+        reconcile(self.store, self.progress)
         retag_if_needed(self)
 
     def writable_store(self) -> Store:
@@ -79,6 +99,8 @@ class Collection:
         if "store" in vars(self):
             self.store.reload()
         recover(self.store, self.progress)
+        if is_behind(self.store):
+            reconcile(self.store, self.progress)
         return self.store
 
     def forget_store(self) -> None:

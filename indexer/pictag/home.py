@@ -10,7 +10,7 @@ from pathlib import Path
 
 logger = logging.getLogger(__name__)
 
-FOLDERS = ("extension", "models", "thumbnails", "vectors")
+FOLDERS = ("corrections", "extension", "models", "thumbnails", "vectors")
 """All that pictag keeps in a home is in one of these, or belongs to the local node."""
 NODE_ID = 65520
 """The user and group of a node that root starts. Debian and systemd give this number to no account."""

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from pictag.admin.backup import backup
+from pictag.admin.backup import backup, restore
 from pictag.admin.doctor import doctor
 from pictag.admin.drop import drop
-from pictag.admin.restore import restore
 from pictag.exchange.photo_records import show
 from pictag.retrieval.searcher import search
 from pictag.sync.indexing import index

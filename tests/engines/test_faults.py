@@ -11,9 +11,8 @@ from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
 from dcmrm.engine.refusals import EngineError
-from pictag.admin.backup import backup
+from pictag.admin.backup import backup, restore
 from pictag.admin.drop import drop
-from pictag.admin.restore import restore
 from pictag.store import indices as allocation
 from pictag.tagging.corrections import confirm
 from tests.support.proxy import PASSING_FAULTS, TIME_OUTS, Exchange, proxy

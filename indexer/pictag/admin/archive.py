@@ -3,13 +3,16 @@
 It holds no file names, so reading it can write nowhere.
 """
 
+import glob
 import gzip
 import hashlib
 import os
+import re
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +20,10 @@ import orjson
 
 from dcmrm.engine.client import Json
 from dcmrm.errors import DcmrmError
+from dcmrm.words import word_key
+from pictag.store.dump import Record
+from pictag.store.migration import photo_of
+from pictag.store.schema import FORMAT
 
 # The first line starts with these bytes.
 _MAGIC = b'{"pictag_backup":'
@@ -26,12 +33,15 @@ _MAX_LINE_BYTES = 64_000_000
 # Vectors make up most of a backup and hardly compress, so higher levels only cost time.
 _LEVEL = 3
 
-Record = tuple[str, Json]
-"""A part of the collection, and one of its documents."""
+# Earlier backups that are kept beside one file.
+_MAX_KEPT = 3
 
 
-def write_archive(path: Path, header: Json, records: Iterable[Record]) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
+def write_archive(path: Path, header: Json, records: Iterable[Record]) -> Path | None:
+    """The file appears whole or not at all, and only its owner can read it.
+
+    An earlier file with work that the new one lacks gets another name, which is returned.
+    """
     descriptor, temporary = tempfile.mkstemp(".part", f".{path.name[:50]}.", path.parent)
     try:
         with open(descriptor, "wb") as file:
@@ -43,9 +53,70 @@ def write_archive(path: Path, header: Json, records: Iterable[Record]) -> None:
                 lines.write(_last_line(checksum.hexdigest()))
             file.flush()
             os.fsync(descriptor)
+        kept = _keep_earlier(path, Path(temporary))
         os.replace(temporary, path)
+        return kept
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def _keep_earlier(path: Path, new: Path) -> Path | None:
+    pattern = re.compile(rf"{re.escape(path.name)}\.earlier-\d{{8}}-\d{{6}}-\d{{6}}")
+    kept = sorted(
+        own for own in path.parent.glob(f"{glob.escape(path.name)}.*") if pattern.fullmatch(own.name)
+    )
+    if not (path.exists() and path.stat().st_size):
+        return None
+    held = set().union(*_work(new))
+    if not (work := [own for own in _work(path) if held.isdisjoint(own)]):
+        return None
+    held = held.union(*work)
+    latest = path.rename(f"{path}.earlier-{datetime.now():%Y%m%d-%H%M%S-%f}")
+    # Older ones go when the newer files have all of their work. Beyond the limit, those with the least of their own.
+    own_work = {}
+    for older in reversed(kept):
+        work = [own for own in _work(older) if held.isdisjoint(own)]
+        own_work[older], held = len(work), held.union(*work)
+    for rank, older in enumerate(sorted(own_work, key=lambda own: -own_work[own]), start=2):
+        if rank > _MAX_KEPT or not own_work[older]:
+            older.unlink()
+    return latest
+
+
+def _work(path: Path) -> Iterator[tuple[int, ...]]:
+    """Each photo, keyword, rejection, word and passage, as hashes of which another file needs one to have it too."""
+    try:
+        with path.open("rb") as file:
+            records = read_archive(file)
+            _, header = next(records)
+            if header["format"] > FORMAT:
+                raise too_new(path)
+            for part, source in records:
+                if part == "photos":
+                    photo = photo_of(source, header["format"])
+                    keywords = [
+                        *photo.added_keywords,
+                        *(own for file in photo.files for own in file.keywords),
+                    ]
+                    said = {(True, word_key(own.word)) for own in keywords}
+                    said |= {(False, word_key(own.word)) for own in photo.rejections}
+                    # An edit of the metadata gives a photo another id, and one of the pixels a successor.
+                    names = [own for own in (photo.id, photo.picture, photo.predecessor) if own]
+                    yield from (tuple(hash((name, own)) for name in names) for own in (None, *said))
+                elif part == "lexicon" and (source["origin"] == "user" or source["removed"]):
+                    facts = [
+                        True,
+                        *(own for own in ("removed", "is_name") if source[own]),
+                        *source["parents"],
+                        *source["forms"],
+                    ]
+                    facts += [source["hint"]] if source["hint"] else []
+                    yield from ((hash((source["word"], own)),) for own in facts)
+                elif part == "texts":
+                    yield (hash(source["id"]),)
+    except (DcmrmError, KeyError, TypeError, ValueError):
+        # What cannot be read may be anything.
+        yield (hash(path),)
 
 
 def is_archive(path: Path) -> bool:

@@ -1,29 +1,27 @@
-"""Writing a collection into one file."""
+"""Writing a collection into one file, and making a collection from that file."""
 
+import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from dcmrm.engine.client import Json
-from dcmrm.engine.documents import PAGE_SIZE, Documents
-from dcmrm.engine.refusals import EngineError
-from dcmrm.engine.scroll import scroll
+from dcmrm.engine.refusals import DamagedIndex, EngineError
 from dcmrm.errors import DcmrmError
-from dcmrm.progress import Advance
-from pictag.admin.archive import Record, is_archive, write_archive
+from pictag.admin.archive import damaged, is_archive, read_archive, too_new, write_archive
 from pictag.collection import Collection
 from pictag.photo import AnyPath
-from pictag.store.lease import LEASE_ID
-from pictag.store.schema import PARTS
+from pictag.store.dump import Record, dump, load
+from pictag.store.migration import UNFINISHED, photo_of
+from pictag.store.recovery import lost_parts, reconcile, survivor
+from pictag.store.schema import FORMAT, IndexSettings
 from pictag.store.store import Store
-
-# They differ between the engines, and a restore derives them again.
-_ENGINES_OWN = ["nearest", "weights", "text"]
-# The parts of the model are megabytes each.
-_STATE_PAGE_SIZE = 4
+from pictag.store.words import word_of
 
 
 @dataclass(frozen=True)
@@ -36,22 +34,37 @@ class BackupReport:
     words: int
     texts: int
     bytes: int
+    kept: str | None = None
+    """The new name of the earlier backup, if it has work that this one lacks."""
 
     @classmethod
-    def of(cls, path: Path, index: str, counts: Counter[str]) -> "BackupReport":
-        return cls(
-            str(path), index, counts["photos"], counts["lexicon"], counts["texts"], path.stat().st_size
-        )
+    def of(cls, path: Path, index: str, counts: Counter[str], kept: Path | None = None) -> "BackupReport":
+        sizes = counts["photos"], counts["lexicon"], counts["texts"], path.stat().st_size
+        return cls(str(path), index, *sizes, str(kept) if kept else None)
 
 
 def backup(collection: Collection, path: AnyPath) -> BackupReport:
-    """Write all that the index holds to `path`, in place of an earlier backup there. Photo files are not in it."""
+    """Write all that the index holds to `path`. Photo files are not in it.
+
+    An earlier backup there is replaced, or renamed if it has work that the new one lacks. Of a damaged index
+    the file gets what can be read, and then `DamagedIndex` is raised if that may not be all of its work.
+    """
     target = _check_target(Path(path).expanduser().resolve())
-    store, progress = collection.store, collection.progress
-    counts: Counter[str] = Counter()
+    store, progress = Store.open(collection.engine, collection.name, collection.mirrors), collection.progress
+    lost, counts = lost_parts(store), Counter[str]()
+
+    def records() -> Iterator[Record]:
+        for part, source in dump(store, lost):
+            counts[part] += 1
+            advance(part == "photos")
+            yield part, source
+
     with ExitStack() as stack:
         try:
-            stack.enter_context(store.lease.held(progress))
+            if "state" not in lost:
+                stack.enter_context(store.lease.held(progress))
+        except DamagedIndex:
+            lost.append("state")
         except EngineError as error:
             # A full disk is when a backup is needed most, and a user may be allowed only to read.
             if error.status != 403 and error.kind != "cluster_block_exception":
@@ -63,17 +76,27 @@ def backup(collection: Collection, path: AnyPath) -> BackupReport:
         header = {
             "format": store.index.mark["format"],
             "index": store.name,
-            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            "created": datetime.now(UTC).isoformat(),
             "settings": asdict(store.settings),
         }
-        advance = stack.enter_context(progress.task("Backing up", store.photos.documents.count(), "photos"))
+        total = None
+        with suppress(DamagedIndex):
+            total = store.photos.count()
+        advance = stack.enter_context(progress.task("Backing up", total, "photos"))
         try:
-            write_archive(target, header, _records(store, counts, advance))
+            kept = write_archive(target, header, records())
         except OSError as error:
             raise DcmrmError(
                 f"Cannot write the backup {target}: {error.strerror}. Choose another place, or make room."
             ) from error
-    return BackupReport.of(target, store.name, counts)
+    if kept:
+        progress.note(f"The earlier backup has work that this one lacks, and is kept as {kept}.")
+    for part in lost:
+        saved = f"What could be read of it, and the home's copy of your work, is in {target}."
+        if part == "photos" or (part == "lexicon" and not counts[part]):
+            raise DamagedIndex(f"{store.damaged(part)} {saved}")
+        progress.note(f"Warning: {store.damaged(part)} {saved}")
+    return BackupReport.of(target, store.name, counts, kept)
 
 
 def _check_target(path: Path) -> Path:
@@ -88,32 +111,72 @@ def _check_target(path: Path) -> Path:
     return path
 
 
-def _records(store: Store, counts: Counter[str], advance: Advance) -> Iterator[Record]:
-    # The photos come first, so the lexicon is at least as new as their keywords.
-    for part in PARTS:
-        body: Json = {"size": _STATE_PAGE_SIZE if part == "state" else PAGE_SIZE}
-        if part == "photos":
-            body["_source"] = {"excludes": _ENGINES_OWN}
-        for source in _sources(store.documents(part), body):
-            if (part, source["id"]) != ("state", LEASE_ID):
-                counts[part] += 1
-                advance(part == "photos")
-                yield part, source
+def restore(
+    collection: Collection, path: AnyPath, *, shards: int | None = None, replicas: int | None = None
+) -> BackupReport:
+    """Make the collection, which must not exist, from a backup of either engine. It appears whole or not at all.
+
+    If an index of this name was lost, not dropped, then the work done on it since the backup comes back too.
+    """
+    source = _check_source(Path(path).expanduser().absolute())
+    name, progress = collection.name, collection.progress
+    with source.open("rb") as file:
+        with progress.task("Checking the backup"):
+            records = _records(file)
+            _, (settings, format, created) = next(records)
+            counts = Counter(part for part, _ in records)
+        settings = replace(
+            settings,
+            shards=shards or settings.shards,
+            replicas=settings.replicas if replicas is None else replicas,
+        )
+        engine, mark = collection.engine, dict(UNFINISHED) if format < FORMAT else {}
+        if mirror := survivor(engine, name, collection.mirrors):
+            mark |= {"lineage": mirror.notes()["lineage"], "as_of": [created, time.time()]}
+        with progress.task("Restoring", counts["photos"], "photos") as advance:
+            load(engine, name, settings, mark, partial(_records, file), advance)
+    collection.forget_store()
+    reconcile(Store.open(engine, name, collection.mirrors), progress)
+    return BackupReport.of(source, name, counts)
 
 
-def _sources(documents: Documents, body: Json) -> Iterator[Json]:
-    """A scroll shows one moment. Paging would lose a correction that `index` moves to a photo already passed."""
-    last = ""
+def _check_source(path: Path) -> Path:
+    if not path.exists():
+        raise DcmrmError(f"The backup {path} does not exist. Check the path.")
+    if not (path.is_file() and is_archive(path)):
+        raise DcmrmError(
+            f"{path} is not a pictag backup, or is cut off at its start. "
+            "Give a file that `pictag admin backup` wrote, without unpacking it."
+        )
+    return path
 
-    def rest() -> Json:
-        return body | {"sort": ["id"], "query": {"range": {"id": {"gt": last}}}}
 
+def _records(file: BinaryIO) -> Iterator[tuple[str, Any]]:
+    """The settings with the format and the time, and then each document as what it stands for."""
+    records = read_archive(file)
     try:
-        documents.refresh()
-    except EngineError as error:
-        # The engine refreshes by itself every second.
-        if error.status != 403:
-            raise
-    for page in scroll(documents, rest):
-        yield from (hit["_source"] for hit in page)
-        last = page[-1]["_id"]
+        _, header = next(records)
+        if header["format"] > FORMAT:
+            raise too_new(file.name)
+        yield (
+            "header",
+            (
+                IndexSettings(**header["settings"]),
+                header["format"],
+                datetime.fromisoformat(header["created"]).timestamp(),
+            ),
+        )
+        photo = partial(photo_of, format=header["format"])
+        readers: dict[str, Callable[[Json], object]] = {
+            "photos": photo,
+            "lexicon": word_of,
+            "texts": _document,
+            "state": _document,
+        }
+        yield from ((part, readers[part](source)) for part, source in records)
+    except (KeyError, TypeError, ValueError):
+        raise damaged(file.name, "it holds a record that pictag did not write") from None
+
+
+def _document(source: Json) -> Json:
+    return source | {"id": str(source["id"])}

@@ -1,24 +1,21 @@
 """Finding out what is wrong, and what to do about it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from dcmrm.engine.bulk import Action
-from dcmrm.engine.client import Engine, Json
+from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
-from dcmrm.engine.refusals import EngineError
 from dcmrm.errors import DcmrmError
 from dcmrm.model.tagger import Model
 from pictag.admin.status import model_state
 from pictag.collection import Collection
 from pictag.encoders.store import ModelStore
-from pictag.store import indices
-from pictag.store.indices import alias_of, index_of
+from pictag.store import health, indices
 from pictag.store.models import Models
-from pictag.store.schema import ANALYSED_PARTS, FORMAT, PARTS, index_body
+from pictag.store.recovery import lost_parts
+from pictag.store.schema import FORMAT, PARTS
 from pictag.store.store import NoIndex, Store
 from pictag.tagging.basis import MODEL_VERSION
 
@@ -35,12 +32,19 @@ class Finding:
 
 def doctor(collection: Collection) -> list[Finding]:
     """Check the connection, privileges, disk, index, mapping, encoder and model. A failure is a finding."""
-    findings = _run("connection", partial(_check_connection, collection))
-    if any(finding.status == "problem" for finding in findings):
+    findings = _run("connection", partial(check_connection, collection))
+    is_connected = all(finding.status != "problem" for finding in findings)
+    findings += _run("access", partial(check_access, collection))
+    if not is_connected:
         return findings
     engine, name, store = collection.engine.impatient(), collection.name, None
     try:
-        store = Store.open(engine, name)
+        store = Store.open(engine, name, collection.mirrors)
+        if lost := lost_parts(store):
+            findings += [
+                Finding("index", "problem", *_detail_and_remedy(store.damaged(part))) for part in lost
+            ]
+            store = None
     except NoIndex as error:
         findings.append(Finding("index", "warning", *_detail_and_remedy(error)))
     except DcmrmError as error:
@@ -56,8 +60,11 @@ def doctor(collection: Collection) -> list[Finding]:
     return findings
 
 
-def _check_connection(collection: Collection) -> Iterator[Finding]:
-    yield from check_connection(collection.engine.impatient())
+def check_connection(collection: Collection) -> Iterator[Finding]:
+    """A user who may not ask for the version has still been let in."""
+    versions = health.node_versions(collection.engine.impatient())
+    more = f": version {', '.join(sorted(set(versions)))}, nodes: {len(versions)}" if versions else ""
+    yield Finding("connection", "ok", f"The engine at {collection.engine.address} answers{more}.")
     if isinstance(collection.url, Connection) and not collection.url.verify:
         remedy = "Give the CA file with --ca-file, and unset PICTAG_VERIFY_TLS."
         yield Finding("connection", "warning", "The engine's certificate is not verified.", remedy)
@@ -82,82 +89,51 @@ _LOW_SHARE, _AMPLE_BYTES = 0.1, 150e9
 _LOW_BYTES = 2e9
 
 
-def check_connection(engine: Engine) -> Iterator[Finding]:
-    """A user who may not ask for the version has still been let in."""
-    versions = ""
-    try:
-        nodes = engine.request("GET", "/_nodes", None, {"filter_path": "nodes.*.version"})["nodes"].values()
-        versions = f": version {', '.join(sorted({node['version'] for node in nodes}))}, nodes: {len(nodes)}"
-    except EngineError as error:
-        if error.status != 403:
-            raise
-    yield Finding("connection", "ok", f"The engine at {engine.address} answers{versions}.")
+def check_access(collection: Collection) -> Iterator[Finding]:
+    """A local node that runs holds its owner's indices, whichever engine this command uses."""
+    if refuses := collection.node.refuses_strangers():
+        yield Finding("access", "ok", "The local engine refuses requests that lack its secret.")
+    elif refuses is False:
+        detail = "The local engine answers every user and program of this computer."
+        yield Finding(
+            "access", "problem", detail, "Run `pictag engine status`, which restarts it with a secret."
+        )
 
 
 def check_privileges(engine: Engine, name: str, store: Store | None) -> Iterator[Finding]:
-    """Each probe is authorised first and then fails by itself, whatever the engine's security plugin."""
-    impossible = {"settings": {"number_of_shards": 0}}
-    probes: dict[str, Callable[[], object]] = {
-        "manage": lambda: engine.request("PUT", f"/{index_of(name, 'photos', 0)}", impossible)
-    }
-    if store:
-        parts = [store.documents(part) for part in PARTS]
-        probes["read"] = lambda: [part.count() for part in parts]
-        probes["write"] = lambda: [part.write([Action("update", "-", {"doc": {}})]) for part in parts]
-    lacking = []
-    for privilege, probe in probes.items():
-        try:
-            probe()
-        except EngineError as error:
-            if error.status == 403 and error.kind != "cluster_block_exception":
-                lacking.append(privilege)
-    if lacking:
+    allowed = health.privileges(engine, name, store)
+    if lacking := sorted(own for own in allowed if not allowed[own]):
         remedy = f"Give the user or API key `read`, `write` and `manage` on {name} and {name}--*."
-        yield Finding("privileges", "problem", f"Forbidden (403): {', '.join(sorted(lacking))}.", remedy)
+        yield Finding("privileges", "problem", f"Forbidden (403): {', '.join(lacking)}.", remedy)
     else:
-        yield Finding("privileges", "ok", f"Allowed: {', '.join(sorted(probes))}.")
+        yield Finding("privileges", "ok", f"Allowed: {', '.join(sorted(allowed))}.")
 
 
 def check_disk(engine: Engine, name: str, is_local: bool) -> Iterator[Finding]:
-    """The engine marks its indices when a disk is full, and takes the mark off when there is room again."""
-    mark = {"filter_path": "*.settings.index.blocks.read_only_allow_delete"}
-    marked = engine.request("GET", f"/{name}--*/_settings", None, mark).values()
     remedy = "Free some space on it. Searches and `pictag admin backup` work even when it is full."
-    if any(own["settings"]["index"]["blocks"]["read_only_allow_delete"] == "true" for own in marked):
+    if health.is_disk_full(engine, name):
         yield Finding("disk", "problem", "The engine's disk is full, so it takes no writes.", remedy)
-        return
-    try:
-        nodes = engine.request("GET", "/_nodes/data:true/stats/fs")["nodes"].values()
-    except EngineError as error:
-        if error.status != 403:
-            raise
-        yield Finding("disk", "skipped", "Seeing the free space takes the cluster privilege `monitor`.")
-        return
-    free, total = min(
-        (own["fs"]["total"]["available_in_bytes"], own["fs"]["total"]["total_in_bytes"]) for own in nodes
-    )
-    detail = f"{free / 1e9:,.1f} of {total / 1e9:,.1f} GB are free on the engine's fullest disk."
-    if free < (_LOW_BYTES if is_local else max(_LOW_BYTES, min(_LOW_SHARE * total, _AMPLE_BYTES))):
-        yield Finding("disk", "warning", detail, remedy)
+    elif disk := health.fullest_disk(engine):
+        free, total = disk
+        detail = f"{free / 1e9:,.1f} of {total / 1e9:,.1f} GB are free on the engine's fullest disk."
+        if free < (_LOW_BYTES if is_local else max(_LOW_BYTES, min(_LOW_SHARE * total, _AMPLE_BYTES))):
+            yield Finding("disk", "warning", detail, remedy)
+        else:
+            yield Finding("disk", "ok", detail)
     else:
-        yield Finding("disk", "ok", detail)
+        yield Finding("disk", "skipped", "Seeing the free space takes the cluster privilege `monitor`.")
 
 
 def check_shards(store: Store) -> Iterator[Finding]:
     """Without the privilege to ask, a lost shard still fails the other checks."""
-    aliases = ",".join(alias_of(store.name, part) for part in PARTS)
-    health = None
-    with suppress(EngineError):
-        health = store.engine.request("GET", f"/_cluster/health/{aliases}", None, {"timeout": "1s"})["status"]
-    if health == "red":
-        remedy = (
-            "Bring back the node that left, or restore a backup. GET /_cluster/allocation/explain says why."
-        )
+    colour = health.shard_health(store)
+    if colour == "red":
+        remedy = "Wait while it recovers, or bring back the node that left. GET /_cluster/allocation/explain says more."
         yield Finding("shards", "problem", "A shard of the index is on no node.", remedy)
-    elif health == "yellow":
+    elif colour == "yellow":
         remedy = "Add a node, or ask for fewer with `pictag admin migrate --replicas N`."
         yield Finding("shards", "warning", "A replica has no node to live on.", remedy)
-    elif health:
+    elif colour:
         yield Finding("shards", "ok", "Every shard is on a node.")
     else:
         yield Finding("shards", "skipped", "Seeing the shards' health takes the cluster privilege `monitor`.")
@@ -173,7 +149,7 @@ def check_index(store: Store) -> Iterator[Finding]:
     leftovers = [index for index in own if not index.aliases]
     lost = [alias for part in PARTS if (alias := indices.alias_of(store.name, part)) not in aliases]
     if lost:
-        remedy = "Point the alias at its index again, or restore a backup under another --index."
+        remedy = "Point the alias at its index again."
         yield Finding("index", "problem", f"A part of the index is gone: {', '.join(lost)}.", remedy)
     elif store.index.is_blocked:
         remedy = (
@@ -184,6 +160,12 @@ def check_index(store: Store) -> Iterator[Finding]:
         yield Finding("index", "problem", "Writes to the photos are blocked.", remedy)
     else:
         yield Finding("index", "ok", f"{store.name} has format {store.index.mark['format']}.")
+    for index in own:
+        if indices.damaged_alias(index.name) in index.aliases:
+            detail = f"The damaged index {index.name} is kept, since it may hold work that is nowhere else."
+            yield Finding(
+                "index", "warning", detail, f"If you miss nothing, send the engine DELETE /{index.name}."
+            )
     if leftovers:
         yield Finding(
             "index",
@@ -194,16 +176,11 @@ def check_index(store: Store) -> Iterator[Finding]:
 
 
 def check_mapping(store: Store) -> Iterator[Finding]:
-    """Fields that somebody has added do no harm."""
-    wrong = []
-    for part in ANALYSED_PARTS:
-        wanted = _types(index_body(store.name, part, store.settings, store.dialect)["mappings"])
-        (index,) = store.engine.request("GET", f"/{store.documents(part).name}/_mapping").values()
-        wrong += sorted(field for field, _ in wanted - _types(index["mappings"]))
-    if wrong:
+    if store.index.mark["format"] < FORMAT:
+        remedy = "Run `pictag admin status`, or any command that uses the photos, to upgrade it."
+        yield Finding("mapping", "warning", f"This pictag writes format {FORMAT}.", remedy)
+    elif wrong := health.wrong_fields(store):
         yield Finding("mapping", "problem", f"Missing or of another type: {', '.join(wrong)}.", _MIGRATE)
-    elif store.index.mark["format"] < FORMAT:
-        yield Finding("mapping", "warning", f"This pictag writes format {FORMAT}.", _MIGRATE)
     else:
         yield Finding("mapping", "ok", "Every field is as this pictag expects it.")
 
@@ -222,7 +199,7 @@ def check_encoder(collection: Collection, store: Store) -> Iterator[Finding]:
     else:
         encoder.load()
         yield Finding("encoder", "ok", f"{encoder.name} loads.")
-    if waiting := store.photos.documents.count(store.photos.to_encode):
+    if waiting := store.photos.count(store.photos.to_encode):
         detail = f"Photos that still have an earlier encoder's vector: {waiting:,}."
         yield Finding(
             "encoder", "warning", detail, "Connect their drive and run `pictag index` on their folder."
@@ -239,15 +216,8 @@ def check_model(store: Store) -> Iterator[Finding]:
             return
     if model_state(store) == "current":
         yield Finding("model", "ok", "The tags follow from the latest keywords and rejections.")
-    elif store.photos.documents.count(store.photos.usable):
+    elif store.photos.count(store.photos.usable):
         detail = "The tags do not yet follow from the latest photos, keywords and rejections."
         yield Finding("model", "warning", detail, "Run `pictag retag`.")
     else:
         yield Finding("model", "skipped", "There are no photos to learn from.")
-
-
-def _types(mapping: Json, prefix: str = "") -> set[tuple[str, str]]:
-    types = set()
-    for name, field in mapping.get("properties", {}).items():
-        types |= {(prefix + name, field.get("type", "object")), *_types(field, f"{prefix}{name}.")}
-    return types

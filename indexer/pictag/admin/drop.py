@@ -1,10 +1,13 @@
-"""Deleting an index."""
+"""Deleting an index, and what the home keeps of it."""
 
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 
-from dcmrm.engine.documents import Documents
+from dcmrm.engine.refusals import DamagedIndex
 from pictag.collection import Collection
 from pictag.store import indices, store
+from pictag.store.health import PhotoCounts, photo_counts
 
 
 @dataclass(frozen=True)
@@ -12,26 +15,34 @@ class Loss:
     """What would go."""
 
     indices: list[str]
-    photos: int
-    with_keywords: int
-    with_rejections: int
+    counts: PhotoCounts | None
+    """None if the photos part is gone or damaged."""
+    copied: int
+    """The photos whose keywords or corrections are in the home's copy."""
 
 
 def preview_drop(collection: Collection) -> Loss:
     """What `drop` would delete."""
-    engine, name = collection.engine, collection.name
-    live = indices.describe(engine, name)
-    for index in live:
+    engine, name, counts = collection.engine, collection.name, None
+    for index in indices.describe(engine, name):
         indices.refuse_foreign(engine, name, index)
+        with suppress(DamagedIndex):
+            counts = photo_counts(engine, name)
     own = sorted(index.name for index in indices.own_indices(engine, name))
-    if not live:
-        return Loss(own, 0, 0, 0)
-    photos = Documents(engine, name)
-    taught = (photos.count({"exists": {"field": field}}) for field in ("keywords", "rejections"))
-    return Loss(own, photos.count(), *taught)
+    return Loss(own, counts, sum(len(mirror.hashes("photos")) for mirror in collection.mirrors.all()))
 
 
 def drop(collection: Collection) -> bool:
-    """Delete the index with its lexicon, texts and model, and return whether there was one. No file is touched."""
+    """Delete the index with its lexicon, texts and model, and return whether there was one. No photo is touched.
+
+    The home's copy of its corrections goes too, and so do the caches, which other indices fill again.
+    """
     collection.forget_store()
-    return store.drop(collection.engine, collection.name)
+    had_copy = bool(collection.mirrors.all())
+    if not (store.drop(collection.engine, collection.name, collection.mirrors) or had_copy):
+        return False
+    # Neither cache knows which entries are this index's once the index is damaged, rebuilt or gone.
+    for folder in ("thumbnails", "vectors"):
+        for path in (collection.home / folder).glob("*"):
+            shutil.rmtree(path, ignore_errors=True)
+    return True

@@ -14,11 +14,9 @@ from pictag.machine import cores
 from pictag.media.files import PhotoFile
 from pictag.media.read import UnreadablePhoto, read_photo
 from pictag.photo import StoredPhoto
-from pictag.store.indices import alias_of
 from pictag.store.photos import Photos
 from pictag.store.rebuild import rebuild
-from pictag.store.schema import PARTS, IndexSettings
-from pictag.store.store import Store
+from pictag.store.schema import IndexSettings
 from pictag.sync.reading import picture_of
 from pictag.tagging.annotator import vocabulary_of
 from pictag.tagging.retag import retag_if_needed
@@ -68,17 +66,15 @@ def migrate(
         elif replicas is None or new.shards != old.shards:
             rebuild(store, new, progress)
         if replicas is not None:
-            _set_replicas(store, new)
+            store.set_replicas(replicas)
         retag_if_needed(collection)
-    waiting = store.photos.documents.count(store.photos.to_encode)
+    waiting = store.photos.count(store.photos.to_encode)
     if waiting:
         progress.note(
             f"Warning: the files of {waiting:,} photos are missing, changed or unreadable. They keep their tags, "
             "keywords and corrections, and `pictag index` encodes them when it finds them."
         )
-    return MigrationReport(
-        store.photos.documents.count(), encoded, waiting, new.encoder, new.shards, new.replicas
-    )
+    return MigrationReport(store.photos.count(), encoded, waiting, new.encoder, new.shards, new.replicas)
 
 
 def _encode_again(
@@ -119,10 +115,3 @@ def _encoded(photo: StoredPhoto, extractors: Extractors) -> StoredPhoto | None:
             if opened.digest == photo.id or picture_of(opened) == photo.picture:
                 return replace(photo, extractions=extractors.of_photo(opened, photo.extractions))
     return None
-
-
-def _set_replicas(store: Store, settings: IndexSettings) -> None:
-    aliases = ",".join(alias_of(store.name, part) for part in PARTS)
-    change = {"auto_expand_replicas": False, "number_of_replicas": settings.replicas}
-    store.engine.request("PUT", f"/{aliases}/_settings", {"index": change})
-    store.remember(settings)

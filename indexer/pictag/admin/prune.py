@@ -31,9 +31,8 @@ def preview_prune(collection: Collection, under: Sequence[AnyPath] = ()) -> list
     """What would go with the files that are gone, replaced or excluded: all, or those under some folders."""
     photos = collection.store.photos
     roots = tuple(os.path.join(os.path.abspath(os.path.expanduser(root)), "") for root in under) or ("",)
-    photos.documents.refresh()
     losses = []
-    with collection.progress.task("Looking for missing files", photos.documents.count(), "photos") as advance:
+    with collection.progress.task("Looking for missing files", photos.count(), "photos") as advance:
         for found in photos.scan():
             advance(1)
             paths = [file.path for file in found.photo.files if (file.path + os.sep).startswith(roots)]
@@ -48,8 +47,8 @@ def prune(collection: Collection, losses: Sequence[Loss]) -> list[Loss]:
     A photo that has been corrected since then, or whose file is back, stays as it is.
     """
     store = collection.writable_store()
-    done = [loss for page in batches(losses, PAGE_SIZE) for loss in _prune_page(store, page)]
-    store.photos.documents.refresh()
+    with store.photos.many_writes():
+        done = [loss for page in batches(losses, PAGE_SIZE) for loss in _prune_page(store, page)]
     if done:
         retag_if_needed(collection)
     return done

@@ -3,14 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dcmrm.engine.client import Json
-from dcmrm.engine.refusals import EngineError
 from pictag.collection import Collection
-from pictag.store.indices import alias_of
+from pictag.store import health
 from pictag.store.models import Models
-from pictag.store.passages import PASSAGES
-from pictag.store.photos import PRESENT
-from pictag.store.schema import PARTS
 from pictag.store.store import Store
 from pictag.tagging.basis import MODEL_VERSION, current_basis, is_near
 
@@ -49,20 +44,19 @@ def status(collection: Collection) -> Status:
     """Count what the index holds. No model is loaded and nothing is written."""
     store = collection.store
     store.reload()
-    settings, photos = store.settings, store.photos.documents
-    model = model_state(store)
-    present = photos.count(PRESENT)
+    settings, counts = store.settings, health.photo_counts(store.engine, store.name)
+    words, passages = health.word_and_passage_counts(store)
     return Status(
         index=store.name,
         engine=store.engine.address,
-        photos=present,
-        missing=photos.count({"bool": {"must_not": PRESENT}}),
-        with_keywords=photos.count(_has("keywords")),
-        with_rejections=photos.count(_has("rejections")),
-        to_encode=photos.count(store.photos.to_encode),
-        words=store.lexicon.documents.count({"term": {"removed": False}}),
-        passages=store.texts.count(PASSAGES),
-        model=model,
+        photos=counts.present,
+        missing=counts.total - counts.present,
+        with_keywords=counts.with_keywords,
+        with_rejections=counts.with_rejections,
+        to_encode=store.photos.count(store.photos.to_encode),
+        words=words,
+        passages=passages,
+        model=model_state(store),
         encoder=settings.encoder,
         recipe=settings.recipe,
         top=settings.top,
@@ -70,7 +64,7 @@ def status(collection: Collection) -> Status:
         shards=settings.shards,
         replicas=settings.replicas,
         vector_search=store.dialect.nearest or "exact scan",
-        bytes=_bytes(store),
+        bytes=health.size_in_bytes(store),
     )
 
 
@@ -83,18 +77,3 @@ def model_state(store: Store) -> ModelState:
         head.version == MODEL_VERSION and head.basis and (head.basis == basis or is_near(head.basis, basis))
     )
     return "current" if is_current else "stale"
-
-
-def _has(field: str) -> Json:
-    return {"exists": {"field": field}}
-
-
-def _bytes(store: Store) -> int | None:
-    aliases = ",".join(alias_of(store.name, part) for part in PARTS)
-    try:
-        answer = store.engine.request("GET", f"/{aliases}/_stats/store")
-    except EngineError as error:
-        if error.status == 403:
-            return None
-        raise
-    return int(answer["_all"]["primaries"]["store"]["size_in_bytes"])

@@ -76,7 +76,7 @@ def restore(
     replicas: Replicas = None,
 ) -> None:
     """Make the index named by --index from a backup, on either engine."""
-    from pictag.admin.restore import restore as job
+    from pictag.admin.backup import restore as job
 
     report = job(shared.collection, path, shards=shards, replicas=replicas)
     if shared.json:
@@ -145,10 +145,16 @@ def drop(shared: Shared, yes: Yes = False) -> None:
     from pictag.admin import drop as job
 
     name = shared.collection.name
-    if not yes and (loss := job.preview_drop(shared.collection)).indices:
+    if not yes and ((loss := job.preview_drop(shared.collection)).indices or loss.copied):
+        if not (counts := loss.counts):
+            raise UsageError(
+                f"The index {name} is damaged or gone. This would delete what is left of it, and the home's copy "
+                f"of the work on {loss.copied:,} photos, which `pictag index FOLDER` would bring back. Nothing "
+                "was deleted, since --yes was not given."
+            )
         raise UsageError(
-            f"This would delete the index {name}: {loss.photos:,} photos, {loss.with_keywords:,} with keywords "
-            f"and {loss.with_rejections:,} with rejections, and its lexicon and texts. Nothing was deleted. "
+            f"This would delete the index {name}: {counts.total:,} photos, {counts.with_keywords:,} with keywords "
+            f"and {counts.with_rejections:,} with rejections, and its lexicon and texts. Nothing was deleted. "
             "Keep a copy with `pictag admin backup FILE`, and add --yes."
         )
     was_there = yes and job.drop(shared.collection)

@@ -67,7 +67,7 @@ class LocalNode:
         The node is started now, and again whenever it has died. It stays stopped after `stop`.
         """
         given = url if isinstance(url, Connection) else Connection(url)
-        if url and not self._is_named_by(given):
+        if url and not self.is_named_by(url):
             return Engine(url)
         running = self._start()
 
@@ -131,7 +131,7 @@ class LocalNode:
     def _start(self, unless_stopped: bool = False) -> _Running:
         with self._reporting_errors():
             close_home(self._home)
-            if (node := self._find()) and (ready := self._ready(node)) and not ready[1]:
+            if (node := self._find()) and (ready := self._ready(node)):
                 return ready[0]
             with self._locked():
                 node = self._find()
@@ -149,7 +149,9 @@ class LocalNode:
                     self._progress.note("The local engine has died, and is started again.")
                 return self._await_ready(node or self._launch())
 
-    def _is_named_by(self, given: Connection) -> bool:
+    def is_named_by(self, url: str | Connection) -> bool:
+        """Whether `url` is what `start` returns."""
+        given = url if isinstance(url, Connection) else Connection(url)
         if given.user or given.password or given.api_key or f"//{gate.USER}:" not in (given.url or ""):
             return False
         with suppress(OSError):

@@ -57,6 +57,48 @@ def write_alias(index: str) -> str:
     return f"{index}-writes"
 
 
+def damaged_alias(index: str) -> str:
+    """Marks a damaged index that has been replaced, and keeps it from being deleted as a leftover."""
+    return f"{index}-damaged"
+
+
+def part_of(index: str) -> str:
+    """One of `PARTS`."""
+    return index.rpartition("--")[2].partition("-")[0]
+
+
+def alias_options(engine: Engine, index: str) -> Json:
+    """The index's aliases, each with its filter and routing."""
+    return dict(engine.request("GET", f"/{index}/_alias")[index]["aliases"])
+
+
+def cluster_name(engine: Engine) -> str | None:
+    """It outlasts the loss of the cluster's data. None without the privilege `monitor`."""
+    try:
+        return str(engine.request("GET", "/")["cluster_name"])
+    except EngineError as error:
+        if error.status != 403:
+            raise
+        return None
+
+
+def dropped_lineages(engine: Engine, name: str) -> list[str]:
+    """Of the collections of this name that were dropped while other homes had copies of their work."""
+    return [
+        own for index in describe(engine, index_of(name, "state", 0)) for own in index.mark.get("dropped", ())
+    ]
+
+
+def record_drop(engine: Engine, name: str, lineage: str) -> None:
+    """An empty index holds the record, since nothing else can be written with privileges on indices alone."""
+    index, earlier = index_of(name, "state", 0), dropped_lineages(engine, name)
+    mappings = {"_meta": {"pictag": {"dropped": [*earlier, lineage]}}}
+    if earlier:
+        engine.request("PUT", f"/{index}/_mapping", mappings)
+    else:
+        put_index(engine, index, {"settings": {"auto_expand_replicas": "0-1"}, "mappings": mappings})
+
+
 def describe(engine: Engine, pattern: str) -> list[Index]:
     """The indices that a name, an alias or a pattern stands for."""
     wanted = "*.aliases,*.mappings._meta.pictag,*.settings.index.blocks.write,*.settings.index.uuid"

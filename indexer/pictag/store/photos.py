@@ -1,24 +1,27 @@
 """The stored photos."""
 
+import hashlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
-from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.bulk import Action, Written
 from dcmrm.engine.client import Json
 from dcmrm.engine.counts import count_terms
-from dcmrm.engine.dialect import Dialect
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, Document, Documents, batches
 from dcmrm.engine.refusals import EngineError
 from pictag.photo import FileState, StoredPhoto
+from pictag.store.mirror import Copy
 from pictag.store.photo_source import from_source, photo_texts, real_path, stored_path, to_source
+
+if TYPE_CHECKING:
+    from pictag.store.store import Store
 
 PRESENT: Json = {"term": {"missing": False}}
 """Filters out the photos whose files are all missing, which no search may return."""
@@ -52,22 +55,11 @@ class Stamp(NamedTuple):
 class Photos:
     """Every write names the version that it replaces, so no command can overwrite another's work."""
 
-    def __init__(
-        self,
-        documents: Documents,
-        analyzer: Analyzer,
-        dialect: Dialect,
-        recipe: str,
-        writes: Documents,
-        renew: Callable[[], "Photos"],
-    ) -> None:
-        """`writes` reaches only the index that these settings are for. `renew` follows a rebuild to the next."""
-        self._writes = writes
-        self._renew = renew
-        self.documents = documents
-        self._analyzer = analyzer
-        self._dialect = dialect
-        self._recipe = recipe
+    def __init__(self, store: "Store", writes: Documents) -> None:
+        """`writes` reaches only the index that the store's present settings are for."""
+        self._store, self._writes, self._uuid = store, writes, store.index.uuid
+        self.documents = store.documents("photos")
+        self._analyzer, self._dialect, self._recipe = store.analyzer, store.dialect, store.settings.recipe
 
     @property
     def usable(self) -> Json:
@@ -151,7 +143,13 @@ class Photos:
                 [text for photo in photos for own in photo_texts(photo).values() for text in own]
             )
         nearest = self._recipe if self._dialect.nearest else None
-        return [to_source(photo, nearest, self._analyzer) for photo in photos]
+        sources = [to_source(photo, nearest, self._analyzer) for photo in photos]
+        for photo, source in zip(photos, sources, strict=True):
+            if holds_work(photo):
+                # Small enough for the engine to sum exactly, so that one request compares it with the mirror.
+                work = [source[field] for field in ("id", "recipe", "files", "corrections")]
+                source["work"] = int.from_bytes(hashlib.sha256(orjson.dumps(work)).digest()[:3])
+        return sources
 
     def save(
         self, photos: Sequence[StoredPhoto], read: Mapping[str, Found], *, visible: bool = False
@@ -167,11 +165,43 @@ class Photos:
             else Action("create", photo.id, source)
             for photo, source in zip(changed, self.sources(changed), strict=True)
         ]
-        return self._write(actions, visible)
+        # A retag changes nothing that the mirror is for.
+        worked = {photo.id for photo in changed if _changes_work(photo, read.get(photo.id))}
+        mirror = self._store.enrolled_mirror() if worked else None
+        written = self._write(actions, visible)
+        if mirror:
+            worked -= written.conflicts | written.failures.keys()
+            copies = (
+                Copy(own.body or {}, self._uuid, own.options.get("if_seq_no", -1))
+                for own in actions
+                if own.id in worked
+            )
+            mirror.put("photos", copies)
+            if mirror.has_failed:
+                self._store.enrol()
+        return written
+
+    def copy(self, read: Sequence[Found]) -> None:
+        """Write stored photos to the mirror alone."""
+        if mirror := self._store.mirror:
+            pairs = zip(self.sources([found.photo for found in read]), read, strict=True)
+            mirror.put(
+                "photos", (Copy(own, self._uuid, found.version["if_seq_no"] - 1) for own, found in pairs)
+            )
 
     def delete(self, read: Iterable[Found]) -> Written:
         """Delete photos, unless they have changed since they were read."""
-        return self._write([Action("delete", found.photo.id, None, found.version) for found in read], False)
+        if not (photos := {found.photo.id: found for found in read}):
+            return Written()
+        # The copies go first, or a kill would leave them to be brought back.
+        self._store.forget_copies(list(photos))
+        written = self._write(
+            [Action("delete", key, None, own.version) for key, own in photos.items()], False
+        )
+        left = self.get(written.conflicts | written.failures.keys())
+        self._store.keep_copies(list(left))
+        self.copy([found for found in left.values() if holds_work(found.photo)])
+        return written
 
     @contextmanager
     def many_writes(self) -> Iterator[None]:
@@ -224,6 +254,11 @@ class Photos:
             edited = edit([found.photo for found in pending.values()]) if pending else []
             written = photos.save(edited, pending, visible=True)
 
+    def _renew(self) -> "Photos":
+        """Follow a rebuild to the next index."""
+        self._store.reload()
+        return self._store.photos
+
     def _write(self, actions: Sequence[Action], visible: bool) -> Written:
         """After a rebuild every write is a conflict: its version, vector and analyzer are the old index's."""
         try:
@@ -233,6 +268,18 @@ class Photos:
                 raise
         self._renew()
         return Written({action.id for action in actions})
+
+
+def holds_work(photo: StoredPhoto) -> bool:
+    """Keywords from files count too: the index keeps them when a sidecar is lost or a file is stripped."""
+    return photo.is_corrected or bool(photo.sheet_rows) or any(file.keywords for file in photo.files)
+
+
+def _changes_work(photo: StoredPhoto, before: Found | None) -> bool:
+    if before is None:
+        return holds_work(photo)
+    old = before.photo
+    return (holds_work(photo) or holds_work(old)) and replace(photo, annotation=old.annotation) != old
 
 
 def _found(document: Document) -> Found:

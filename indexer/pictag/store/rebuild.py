@@ -45,8 +45,7 @@ def rebuild(
         store.reload()
         recover(store)
         target = _next_generation(store, settings)
-        if mark:
-            target.remember(settings, **mark)
+        target.remember(settings, **store.heritage | (mark or {}))
         catch_up = partial(_catch_up, store, target, convert, read)
         for documents in (store.photos.documents, target.photos.documents):
             documents.refresh()
@@ -64,6 +63,7 @@ def rebuild(
                 indices.block_writes(store.engine.impatient(), store.index.name, False)
             raise
         store.reload()
+        store.note_settings()
 
 
 def recover(store: Store, progress: Progress = SILENT) -> None:
@@ -163,8 +163,8 @@ def _switch(store: Store, target: Store) -> None:
         {"add": {"index": target.index.name, "alias": indices.write_alias(target.index.name)}}
     ]
     for part in ANALYSED_PARTS:
-        old, new = indices.index_of(store.name, part, store.index.generation), target.documents(part).name
-        aliases = store.engine.request("GET", f"/{old}/_alias")[old]["aliases"]
+        old = indices.describe(store.engine, indices.alias_of(store.name, part))[0].name
+        new, aliases = target.documents(part).name, indices.alias_options(store.engine, old)
         aliases.pop(indices.write_alias(old), None)
         actions += [{"add": {**options, "index": new, "alias": alias}} for alias, options in aliases.items()]
         actions.append({"remove_index": {"index": old}})

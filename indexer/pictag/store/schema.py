@@ -11,6 +11,8 @@ FORMAT = 2
 PARTS = ("photos", "texts", "lexicon", "state")
 # The parts whose text is analysed, which have to be rebuilt when the analyzer changes.
 ANALYSED_PARTS = ("photos", "texts")
+# Fields of a photo that differ between the engines. No copy needs them, since writing a photo derives them again.
+ENGINES_OWN = ("nearest", "weights", "text")
 
 
 @dataclass(frozen=True)

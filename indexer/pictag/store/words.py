@@ -1,12 +1,13 @@
 """The stored lexicon."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import Documents
 from dcmrm.words import Word
+from pictag.store.mirror import Copy, Mirror
 
 _PAGE_SIZE = 5_000
 
@@ -14,7 +15,8 @@ _PAGE_SIZE = 5_000
 class Lexicon:
     """A document a word. Change it with the store's lease held, and retag afterwards."""
 
-    def __init__(self, documents: Documents, analyzer: Analyzer) -> None:
+    def __init__(self, documents: Documents, analyzer: Analyzer, mirror: Callable[[], Mirror | None]) -> None:
+        self._mirror = mirror
         self.documents = documents
         self._analyzer = analyzer
 
@@ -31,27 +33,37 @@ class Lexicon:
 
     def put(self, words: Sequence[Word]) -> None:
         """Add words, or replace those of the same spelling."""
-        self.documents.put(self._sources_of(words))
-        self.documents.refresh()
+        self._write(self.sources(words), [])
 
     def delete(self, spellings: Iterable[str]) -> None:
         """Forget words altogether."""
-        self.documents.delete(map(word_id, spellings))
-        self.documents.refresh()
+        self._write([], list(map(word_id, spellings)))
 
     def replace(self, words: Sequence[Word]) -> None:
         """Make the lexicon exactly these words, writing only what differs."""
         stored = {source["id"]: source for source in self._sources()}
-        changed = [source for source in self._sources_of(words) if stored.pop(source["id"], None) != source]
+        changed = [source for source in self.sources(words) if stored.pop(source["id"], None) != source]
         if changed or stored:
-            self.documents.put(changed)
-            self.documents.delete(stored)
-            self.documents.refresh()
+            self._write(changed, list(stored))
+
+    def copy(self, words: Sequence[Word]) -> None:
+        """Write stored words to the mirror alone."""
+        if mirror := self._mirror():
+            mirror.put("lexicon", map(Copy, self.sources(words)))
+
+    def _write(self, sources: list[Json], deleted: list[str]) -> None:
+        self.documents.put(sources)
+        if mirror := self._mirror():
+            mirror.put("lexicon", map(Copy, sources))
+            mirror.delete("lexicon", deleted)
+        self.documents.delete(deleted)
+        self.documents.refresh()
 
     def _sources(self) -> Iterable[Json]:
         return (document.source for document in self.documents.scan(page_size=_PAGE_SIZE))
 
-    def _sources_of(self, words: Sequence[Word]) -> list[Json]:
+    def sources(self, words: Sequence[Word]) -> list[Json]:
+        """The words as this index's documents."""
         keys = iter(
             self._analyzer.keys([spelling for word in words for spelling in (word.word, *word.forms)])
         )

@@ -1,6 +1,7 @@
 """Bringing an index in step with folders of photos."""
 
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from pictag.extractors.extractor import Extractors
 from pictag.media.files import Failure, is_gone
 from pictag.photo import AnyPath, FileState
 from pictag.store.models import Models
+from pictag.store.recovery import reconcile, survivor, words_in
 from pictag.store.schema import IndexSettings
 from pictag.store.store import NoIndex, Store, drop
 from pictag.sync.labelling import apply_labels
@@ -62,7 +64,10 @@ def index(
             collection, store, collection.encoder if store else chosen, scope, report, workers, dry_run=True
         )
         return report
-    store = store or _create(collection, chosen, words, top, shards, replicas)
+    store = store or _create(collection, encoder, words, top, shards, replicas)
+    # One of many workers, whose home may not outlive the run, need not copy the whole collection's work.
+    if shard[1] == 1 or collection.mirrors.all():
+        reconcile(store, collection.progress)
     if words:
         use_lexicon(collection, words)
     set_top(collection, top)
@@ -97,6 +102,8 @@ def _open(
 ) -> Store | None:
     collection.forget_store()
     try:
+        if not dry_run:
+            collection.open_store(default_lexicon)
         store = collection.store if dry_run else collection.writable_store()
     except NoIndex:
         return None
@@ -112,6 +119,8 @@ def _open(
             # Such as after a download that failed, when the next try is with another encoder.
             if not dry_run:
                 drop(store.engine, store.name)
+                if store.mirror and not store.mirror.hashes("photos"):
+                    collection.mirrors.erase()
             return None
         raise DcmrmError(
             f"The index {store.name} was made with {option} {'unset' if own is None else own}. Leave out "
@@ -122,23 +131,34 @@ def _open(
 
 def _create(
     collection: Collection,
-    encoder: Encoder,
+    name: str | None,
     words: Sequence[Word] | None,
     top: int | None,
     shards: int | None,
     replicas: int | None,
 ) -> Store:
-    settings = IndexSettings(
-        encoder.name, encoder.recipe, encoder.dimensions, encoder.metric, top or None, shards or 1, replicas
-    )
+    """An index that was lost begins with the settings and the words that it had."""
+    mirror = survivor(collection.engine, collection.name, collection.mirrors)
+    notes = mirror.notes() if mirror else {}
+    old = notes.get("settings", {})
+    encoder = collection.open_encoder(name or old.get("encoder") or DEFAULT_ENCODER)
+    given = {"top": top or None, "shards": shards, "replicas": replicas}
+    made = {key: getattr(encoder, key) for key in ("recipe", "dimensions", "metric")} | {
+        "encoder": encoder.name
+    }
+    settings = IndexSettings(**old | made | {key: value for key, value in given.items() if value is not None})
+
+    def fill(new: Store) -> None:
+        new.lexicon.put(words_in(mirror) or words or default_lexicon())
+        if mirror:
+            new.remember(settings, lineage=notes["lineage"], as_of=[notes.get("synced", 0), time.time()])
+            collection.progress.note(
+                f"The index {new.name} is gone. It is made again with the settings and words that it had."
+            )
+
     # A run that was killed, or another that runs now, may have begun it with other settings.
     while (store := _open(collection, encoder.name, shards, replicas, dry_run=False)) is None:
-        Store.create(
-            collection.engine,
-            collection.name,
-            settings,
-            lambda new: new.lexicon.put(words or default_lexicon()),
-        )
+        Store.create(collection.engine, collection.name, settings, fill)
     return store
 
 

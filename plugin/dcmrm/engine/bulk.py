@@ -7,10 +7,13 @@ from typing import Any, Literal
 import orjson
 
 from dcmrm.engine.client import Engine, Json
+from dcmrm.engine.damage import diagnosed
 from dcmrm.engine.refusals import EngineError, PassingError, cause, refusal
 
 # Far below the engines' limit of 100 MB, and small beside a node's heap.
 MAX_REQUEST_BYTES = 5_000_000
+# The engine would wait a minute for a shard. The request is sent again unless the shard turns out to be damaged.
+_SHARD_WAIT = "5s"
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ def _send(
         "POST",
         f"/{index}/_bulk",
         b"".join(lines for _, lines in pending),
-        {"filter_path": "items.*.status,items.*.error", **(params or {})},
+        {"filter_path": "items.*.status,items.*.error", "timeout": _SHARD_WAIT, **(params or {})},
     )
     again, passing = [], None
     for (action, lines), item in zip(pending, answer["items"], strict=True):
@@ -113,4 +116,4 @@ def _send(
             raise error
     pending[:] = again
     if passing:
-        raise passing
+        raise diagnosed(engine, index, passing)

@@ -1,13 +1,15 @@
 """Reading and writing the documents of one index."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
 from dcmrm.engine.bulk import Action, Written, bulk
 from dcmrm.engine.client import Engine, Json
-from dcmrm.engine.refusals import EngineError, PassingError, refusal
+from dcmrm.engine.damage import diagnosed
+from dcmrm.engine.refusals import DamagedIndex, EngineError, PassingError, refusal
 
 _T = TypeVar("_T")
 
@@ -29,7 +31,18 @@ class Document:
 class Documents:
     """An index whose documents each have a keyword field `id` equal to their `_id`."""
 
-    def __init__(self, engine: Engine, name: str, *, is_alias: bool = True) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        name: str,
+        *,
+        is_alias: bool = True,
+        shard: int | None = None,
+        on_damage: Callable[[], DamagedIndex] | None = None,
+    ) -> None:
+        """Searches ask only `shard`, if one is given. `on_damage` gives an error in the caller's own terms."""
+        self._on_damage = on_damage
+        self._search_params = {} if shard is None else {"preference": f"_shards:{shard}"}
         self.engine = engine
         self.name = name
         # Without this, a write that comes after the index was dropped would make a new one with no mapping.
@@ -53,7 +66,7 @@ class Documents:
 
     def search(self, body: Json, params: Mapping[str, Any] | None = None) -> Json:
         """The answer of all shards, or an error: never a part."""
-        params = {"allow_partial_search_results": "false", **(params or {})}
+        params = {"allow_partial_search_results": "false", **self._search_params, **(params or {})}
         return self.read(lambda: self.whole(self.engine.send("POST", f"/{self.name}/_search", body, params)))
 
     def count(self, query: Json = EVERYTHING) -> int:
@@ -91,9 +104,9 @@ class Documents:
 
     def write(self, actions: Sequence[Action], *, refresh: bool = False) -> Written:
         """Apply the actions. Searches see them after a refresh."""
-        return bulk(
-            self.engine, self.name, actions, self._write_params | ({"refresh": "true"} if refresh else {})
-        )
+        params = self._write_params | ({"refresh": "true"} if refresh else {})
+        with self._naming_damage():
+            return bulk(self.engine, self.name, actions, params)
 
     def put(self, sources: Iterable[Json]) -> None:
         """Write documents under their `id`, over whatever is there."""
@@ -111,19 +124,37 @@ class Documents:
 
     def read(self, attempt: Callable[[], _T]) -> _T:
         """A rebuild's switch deletes the index under the reads in flight. A second try meets the new one."""
+
+        def checked() -> _T:
+            try:
+                return attempt()
+            except EngineError as error:
+                raise diagnosed(self.engine, self.name, error) from None
+
+        with self._naming_damage():
+            try:
+                return self.engine.patiently(checked)
+            except EngineError as error:
+                if error.status != 404:
+                    raise
+            return self.engine.patiently(checked)
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
         try:
-            return self.engine.patiently(attempt)
-        except EngineError as error:
-            if error.status != 404:
-                raise
-        return self.engine.patiently(attempt)
+            yield
+        except DamagedIndex as error:
+            if self._on_damage:
+                raise self._on_damage() from error
+            raise
 
     def whole(self, answer: Json) -> Json:
         """The answer, if every shard took part in it."""
         if answer.get("timed_out") or answer.get("_shards", {}).get("failed"):
             raise PassingError(
                 f"Some shards of {self.name} at {self.engine.address} do not answer. "
-                "Check the cluster's health and run the command again."
+                "Check the cluster's health and run the command again.",
+                kind="shard_failure",
             )
         return answer
 

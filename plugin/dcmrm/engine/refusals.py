@@ -24,6 +24,7 @@ _PASSING_KINDS = frozenset(
 )
 # OpenSearch also blocks new indices, without saying why, when every node's disk is past the high watermark.
 _FULL_DISK = re.compile("disk|read.only.{1,3}allow.delete|create-index blocked")
+_CORRUPTION = re.compile(r"^corrupt_index_exception|\bCorruptIndexException[\[:]|\(resource=.*IndexInput")
 
 
 class EngineError(DcmrmError):
@@ -39,6 +40,10 @@ class PassingError(EngineError):
     """A failure that the same request may not meet a moment later."""
 
 
+class DamagedIndex(EngineError):
+    """A shard's files cannot be read, and waiting will not mend them."""
+
+
 def refusal(address: str, action: str, status: int, error: Any) -> EngineError:
     """The error for an answer's, or a bulk item's, status and `error` member."""
     kind, reason = cause(error)
@@ -50,6 +55,10 @@ def refusal(address: str, action: str, status: int, error: Any) -> EngineError:
             "Free some space and run the command again.",
             status,
             kind,
+        )
+    if _CORRUPTION.search(f"{kind} {reason}"):
+        return DamagedIndex(
+            f"The engine at {address} met damaged files during {action}: {said}.", status, kind
         )
     if is_block:
         # Block 8 is set for a moment while an index is switched for its rebuilt copy. A 503 is an election.

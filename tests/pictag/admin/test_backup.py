@@ -8,16 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dcmrm.errors import DcmrmError
-from pictag.admin import backup as backing_up
-from pictag.admin import restore as restoring
 from pictag.admin.archive import read_archive, write_archive
-from pictag.admin.backup import backup
-from pictag.admin.restore import restore
+from pictag.admin.backup import backup, restore
 from pictag.admin.status import status
 from pictag.collection import Collection
 from pictag.exchange.photo_records import records
-from pictag.store import indices
+from pictag.store import dump, indices
 from pictag.store.rebuild import text_sources
+from pictag.store.schema import FORMAT
 from pictag.store.store import NoIndex
 from pictag.sync.indexing import index
 from tests.support.proxy import PASSING_FAULTS, Exchange, proxy
@@ -42,6 +40,7 @@ def rewrite(path, change):
     with path.open("rb") as file:
         (_, header), *rest = read_archive(file)
     change(header, rest)
+    path.unlink()
     write_archive(path, header, rest)
 
 
@@ -94,7 +93,7 @@ def test_bad_archives_are_refused_before_anything_is_made(archive, new_collectio
         with pytest.raises(DcmrmError, match=cause):
             restore(target, archive)
     for change, cause in [
-        (lambda header, _: header.update(format=2), "newer format"),
+        (lambda header, _: header.update(format=FORMAT + 1), "newer format"),
         (lambda _, rest: rest.append(("../other", {"id": "1"})), "did not write"),
         (lambda _, rest: rest[0][1].pop("files"), "did not write"),
     ]:
@@ -111,6 +110,7 @@ def test_bad_archives_are_refused_before_anything_is_made(archive, new_collectio
 @given(st.data())
 def test_damage_is_noticed_or_harmless(tmp_path, data):
     path, written = tmp_path / "b", [("state", {"id": str(number)}) for number in range(50)]
+    path.unlink(missing_ok=True)
     write_archive(path, {}, written)
     damaged = bytearray(path.read_bytes())
     damaged[data.draw(st.integers(0, len(damaged) - 1))] ^= data.draw(st.integers(1, 255))
@@ -146,7 +146,7 @@ def test_what_a_killed_restore_left_is_never_taken_up(
 
     target = new_collection()
     with monkeypatch.context() as killed:
-        killed.setattr(restoring, "_clean_up", lambda *_: None)
+        killed.setattr(dump, "_clean_up", lambda *_: None)
         killed.setattr("pictag.store.words.Lexicon.put", die)
         with pytest.raises(KeyboardInterrupt):
             restore(target, archive)
@@ -173,13 +173,13 @@ def test_only_a_backup_is_written_over(taught, archive, tmp_path):
     assert backup(taught.collection, archive).photos == 6
 
 
-def test_a_failed_backup_keeps_the_last_one(taught, archive, engine_url):
+def test_a_failed_backup_keeps_the_last_one(taught, archive, engine_url, tmp_path):
     before, names = archive.read_bytes(), set(archive.parent.iterdir())
     with (
         proxy(engine_url, lambda own: Exchange.unauthorized if "--lexicon/" in own.path else None) as server,
         pytest.raises(DcmrmError, match="401"),
     ):
-        backup(Collection(taught.collection.name, url=server.url), archive)
+        backup(Collection(taught.collection.name, url=server.url, home=tmp_path / "home"), archive)
     assert (archive.read_bytes(), set(archive.parent.iterdir())) == (before, names)
 
 
@@ -188,11 +188,16 @@ def test_a_full_disk_does_not_stop_a_backup(taught, tmp_path, engine_url):
         exchange._refuse(429, "cluster_block_exception", "disk usage exceeded flood-stage watermark")
 
     with proxy(engine_url, lambda own: full if "_bulk" in own.path else None) as server:
-        assert backup(Collection(taught.collection.name, url=server.url), tmp_path / "b").photos == 6
+        assert (
+            backup(
+                Collection(taught.collection.name, url=server.url, home=tmp_path / "home"), tmp_path / "b"
+            ).photos
+            == 6
+        )
 
 
 def test_faults_lose_and_double_nothing(taught, new_collection, engine_url, tmp_path, monkeypatch):
-    monkeypatch.setattr(backing_up, "PAGE_SIZE", 2)
+    monkeypatch.setattr(dump, "PAGE_SIZE", 2)
     requests, copy = count(), new_collection()
 
     def choose(exchange):
@@ -200,6 +205,11 @@ def test_faults_lose_and_double_nothing(taught, new_collection, engine_url, tmp_
         return PASSING_FAULTS[number // 3 % len(PASSING_FAULTS)] if number % 3 == 2 else None
 
     with proxy(engine_url, choose) as server:
-        assert backup(Collection(taught.collection.name, url=server.url), tmp_path / "b").photos == 6
-        restore(Collection(copy.name, url=server.url), tmp_path / "b")
+        assert (
+            backup(
+                Collection(taught.collection.name, url=server.url, home=tmp_path / "home"), tmp_path / "b"
+            ).photos
+            == 6
+        )
+        restore(Collection(copy.name, url=server.url, home=tmp_path / "home"), tmp_path / "b")
     assert contents(copy) == contents(taught.collection)

@@ -4,12 +4,11 @@ import pytest
 
 from dcmrm.engine.connection import Connection
 from dcmrm.errors import DcmrmError
-from pictag.admin.backup import backup
+from pictag.admin.backup import backup, restore
 from pictag.admin.doctor import doctor
 from pictag.admin.drop import drop, preview_drop
 from pictag.admin.migrate import migrate
 from pictag.admin.prune import preview_prune
-from pictag.admin.restore import restore
 from pictag.admin.status import status
 from pictag.collection import Collection
 from pictag.store import indices, schema
@@ -29,7 +28,7 @@ def complaints(collection):
 
 def test_a_sound_index_passes_and_is_not_changed(taught):
     collection, before = taught.collection, taught.stored()
-    checks = {own.check for own in doctor(collection)}
+    checks = {own.check for own in doctor(collection)} - {"access"}
     assert checks == {"connection", "privileges", "disk", "shards", "index", "mapping", "encoder", "model"}
     assert complaints(collection) == {}
     assert (taught.stored(), len(indices.describe(collection.engine, f"{collection.name}*"))) == (before, 4)
@@ -52,7 +51,7 @@ def test_each_fault_of_the_index_is_named(taught):
     indices.block_writes(store.engine, store.index.name, True)
     assert complaints(collection) == {"index": "problem"}
     indices.delete_index(store.engine, indices.index_of(store.name, "lexicon", 1))
-    assert any("--lexicon" in own.detail for own in doctor(collection) if own.check == "index")
+    assert any("lexicon part" in own.detail for own in doctor(collection) if own.check == "index")
 
 
 def test_migrate_mends_a_mapping_that_lacks_a_field(library, monkeypatch):
@@ -108,7 +107,9 @@ def test_a_newer_format_is_refused_but_can_be_dropped(library, tmp_path):
     library.index()
     store = library.collection.store
     store.engine.request(
-        "PUT", f"/{store.name}/_mapping", {"_meta": {"pictag": store.index.mark | {"format": 2}}}
+        "PUT",
+        f"/{store.name}/_mapping",
+        {"_meta": {"pictag": store.index.mark | {"format": schema.FORMAT + 1}}},
     )
     assert complaints(library.collection) == {"index": "problem"}
     for job in (status, migrate, lambda collection: backup(collection, tmp_path / "b")):
