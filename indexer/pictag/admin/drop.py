@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from dcmrm.engine.refusals import DamagedIndex
 from pictag.collection import Collection
+from pictag.encoders.text_vectors import forget_texts
 from pictag.store import indices, store
 from pictag.store.health import PhotoCounts, photo_counts
 
@@ -41,6 +42,7 @@ def drop(collection: Collection) -> bool:
     had_copy = bool(collection.mirrors.all())
     if not (store.drop(collection.engine, collection.name, collection.mirrors) or had_copy):
         return False
+    forget_texts(collection.home)
     # Neither cache knows which entries are this index's once the index is damaged, rebuilt or gone.
     for folder in ("thumbnails", "vectors"):
         for path in (collection.home / folder).glob("*"):

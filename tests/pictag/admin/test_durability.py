@@ -242,6 +242,7 @@ def test_each_damaged_part_of_a_real_node(home, tmp_path):
         assert said(library) == {"0.jpg": ["Rex"]}
     finally:
         node.stop()
+        shutil.rmtree((own / "node").resolve())
 
 
 def _link(source, target):
