@@ -21,7 +21,8 @@ def test_it_lists_what_goes_and_takes_only_that(taught):
     for name in ("red2.jpg", "red3.jpg", "copy.jpg"):
         (taught / name).unlink()
     taught.add("red0.jpg", drawing(77, colour=GREEN))
-    assert preview_prune(taught.collection) == []
+    # The others may be on a drive that is away, until a run has missed them.
+    assert list(summary(taught, preview_prune(taught.collection))) == ["copy.jpg"]
     taught.index()
 
     losses = preview_prune(taught.collection)
