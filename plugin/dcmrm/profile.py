@@ -22,6 +22,13 @@ class Prompts:
     """Spread over what people photograph, so that one of them fits most photos."""
     nonsense: tuple[str, ...]
     """Made-up words. They all get much the same vector, and that fits some photo of any collection."""
+    people: tuple[str, ...]
+    pets: tuple[str, ...]
+    things: tuple[str, ...]
+    """The nearest of these three lists says what a keyword's photos show. Each entry goes into `word`."""
+    personal_names: tuple[str, ...]
+    place_names: tuple[str, ...]
+    """A keyword that reads like these is a name of that kind."""
 
     def of(self, word: str) -> str:
         return self.word.replace("{}", word)
@@ -46,6 +53,10 @@ class ZeroShotConstants:
     """A photo is blank if its best subject leads its best blank by less than this."""
     name_fits: tuple[float, float]
     """A keyword that fits its photos by less than the first is a name, and from the second it is none."""
+    sounds_like: tuple[float, float]
+    """From these likenesses a keyword reads like a person's name, and like a place's."""
+    clear_thing: float
+    """How far a thing has to lead the people on a photo for a person's name to be the thing's."""
     plausible: float
     """A caption's word below these log-odds is not in the picture."""
     same_thing: tuple[float, float]
@@ -141,6 +152,11 @@ _SUBJECTS = """
 """
 _NONSENSE = "xkcdqz flurbnix zzzz qwrtpsd blahblah aaaaaa mxyzptlk hjkl grobnak testword"
 
+
+def _list(text: str) -> tuple[str, ...]:
+    return tuple(entry.strip() for entry in text.split(","))
+
+
 ENGLISH = Prompts(
     word="a photo of {}.",
     blanks=(
@@ -150,8 +166,23 @@ ENGLISH = Prompts(
         "a plain solid colour background.",
         "random noise.",
     ),
-    subjects=tuple(f"a photo of {subject.strip()}." for subject in _SUBJECTS.split(",")),
+    subjects=tuple(f"a photo of {subject}." for subject in _list(_SUBJECTS)),
     nonsense=tuple(f"a photo of {word}." for word in _NONSENSE.split()),
+    people=_list(
+        "people, a man, a woman, a child, a baby, a crowd, a face, a party, a concert, a sport, a ball game"
+    ),
+    pets=_list("a dog, a cat, a bird, a horse, a farm animal"),
+    things=_list(
+        "a wild animal, a fish, a reptile, a flower, a plant, a house, a building, a statue, furniture, a car, "
+        "a bicycle, a boat, a train, an aircraft, a toy, a machine, a meal, a painting"
+    ),
+    personal_names=_list(
+        "Maria, John, Emily, Ahmed, Sophie Martin, David Miller, Yuki, Olga, Carlos, Grandma, Uncle Tom, Priya"
+    ),
+    place_names=_list(
+        "Provence, Bavaria, Cornwall, Sicily, Patagonia, Hokkaido, Yellowstone, Bali, Queensland, Lapland, "
+        "Amsterdam, Morocco"
+    ),
 )
 
 SIGLIP = Profile(
@@ -170,6 +201,9 @@ SIGLIP = Profile(
         blank_lead=-0.03,
         # Pets fit their names by 1 to 5, and subjects their own words by 5 to 9.
         name_fits=(2.5, 5.5),
+        # Ten people's names had 0.23 to 0.62, nine regions 0.25 to 0.55, and 99% of the default lexicon under 0.14.
+        sounds_like=(0.2, 0.24),
+        clear_thing=1.0,
         plausible=-4.5,
         # Man and woman have 0.33, beach and sea 0.48, sunrise and sunset 0.79.
         same_thing=(0.4, 0.75),

@@ -70,16 +70,21 @@ class Annotation:
     """The rejected words and all words below them."""
     mentioned: tuple[str, ...] = ()
     """The words in any of the photo's text."""
+    said: tuple[str, ...] = ()
+    """The words of the keywords, title and caption, which the engine counts for Eq. 10."""
+    seen: tuple[str, ...] = ()
+    """The words that fit the vector best before any learning, which it counts too."""
     likely: tuple[tuple[str, float], ...] = ()
     """Words that did not become tags but that a search should still find, with their scores."""
 
     def is_like(self, other: "Annotation") -> bool:
-        """Whether they differ by no more than small changes of the scores."""
+        """Whether they differ by no more than small changes of the scores, and by what is only counted."""
         return all(
             same_scores(dict(own), dict(vars(other)[name]))
             if name in ("tags", "parents", "likely")
             else own == vars(other)[name]
             for name, own in vars(self).items()
+            if name != "seen"
         )
 
 

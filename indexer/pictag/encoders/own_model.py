@@ -94,6 +94,8 @@ def neutral_profile(dimensions: int) -> Profile:
             shared_variance=0.5 / dimensions,
             blank_lead=-chance,
             name_fits=(3.0, 9.0),
+            sounds_like=(0.5, 0.5),
+            clear_thing=0.0,
             plausible=-6.0,
             same_thing=(0.5, 0.8),
         ),
@@ -346,7 +348,7 @@ def _check(profile: Profile) -> None:
     for holds, rule in (
         (profile.metric == "cosine", "the metric has to be cosine"),
         ("{}" in prompts.word, "the prompt for a word needs {} where the word goes"),
-        (len(prompts.subjects) > 1 and prompts.blanks and prompts.nonsense, "a list of prompts is too short"),
+        (len(prompts.subjects) > 1 and all(vars(prompts).values()), "a list of prompts is too short"),
         (len({*map(len, gates)}) == 1 and search.gate_sizes, "each list of gates needs one gate a size"),
         (
             len(profile.teaching.typed_weights) == len(SIGLIP.teaching.typed_weights),

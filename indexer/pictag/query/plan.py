@@ -228,7 +228,9 @@ def _parts(
             end += 1
         while not (part := _part(terms[start:end], analysed[start:end], meanings)).words and end > start + 1:
             end -= 1
-        is_text = not (part.words or part.term.field or part.term.is_quoted)
+        # One keyword that has not been learnt must not stop the search by looks for an ordinary word.
+        is_learnt = any(word.kind != "unproven" or word.is_name for word in part.words)
+        is_text = not (is_learnt or part.term.field or part.term.is_quoted)
         is_readable = _READABLE.fullmatch(part.term.text) and not (
             meanings.is_in_a_name(part.key) and not part.term.text.islower() and part.key not in _FILLERS
         )

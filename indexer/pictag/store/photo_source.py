@@ -21,7 +21,7 @@ SHOWN = ("width", "height", "files", "corrections", "tags", "scores")
 
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _ESCAPED_BYTE = re.compile("\0([0-9a-f]{2})")
-_WORD_LISTS = ("keyword_words", "rejected_words", "mentioned")
+_WORD_LISTS = ("keyword_words", "rejected_words", "mentioned", "said", "seen")
 
 
 def stored_path(path: str) -> str:

@@ -1,13 +1,16 @@
 """What learning, correcting and reviewing ask of the index."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dcmrm.engine.client import Json
+from dcmrm.engine.counts import count_words
 from dcmrm.engine.documents import PAGE_SIZE, batches
+from dcmrm.model.evidence import Statistics
 from dcmrm.words import Word
 from pictag.photo import StoredPhoto
 from pictag.store.models import Verdicts
+from pictag.store.passages import corpus_counts
 from pictag.store.photo_source import from_source
 from pictag.store.photos import PRESENT
 from pictag.store.store import Store
@@ -52,6 +55,16 @@ class Teaching:
             "evidence": int(sums["evidence"]["value"]),
             "taught": [sums["taught"]["doc_count"], int(sums["taught"]["evidence"]["value"])],
         }
+
+    def statistics(self, rows: Mapping[str, int]) -> Statistics:
+        """G, f(x) and f(x, y) of Eq. 10 for these words, as the engine counts them."""
+        documents, usable = self._documents, self._usable
+        return Statistics(
+            said=count_words(documents, "said", rows, self._any([{"exists": {"field": "said"}}])),
+            seen=count_words(documents, "seen", rows, usable),
+            corpus=corpus_counts(self._store, rows),
+            text=count_words(documents, "mentioned", rows, usable, pairs=False),
+        )
 
     def verdicts(self) -> Verdicts:
         """Those of every photo that has any."""

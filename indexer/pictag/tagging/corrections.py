@@ -40,7 +40,7 @@ def reject(
 def forget(
     collection: Collection, paths: AnyPath | Sequence[AnyPath], word: str, *, learn: bool | None = None
 ) -> None:
-    """Take back a confirmation or a rejection. Keywords from files and labels stay."""
+    """Take back a confirmation, a rejection or a labels file's keyword. Keywords from the photo's files stay."""
     _correct_paths(collection, paths, word, "forget", learn)
 
 
@@ -76,7 +76,10 @@ class Correction:
         self._earlier[photo.id] = photo.added_keywords, photo.rejections
         keywords = [old for old in photo.added_keywords if not self._is_confirmation(old)]
         rejections = [old for old in photo.rejections if not self.is_about(old)]
-        if verdict == "confirm":
+        if verdict == "forget" and len(rejections) == len(photo.rejections):
+            # A keyword that a rejection was hiding comes back first, and goes with a second `forget`.
+            keywords = [old for old in keywords if not self.is_about(old)]
+        elif verdict == "confirm":
             keywords.append(Keyword(self.word, "user"))
         elif verdict == "reject":
             # A rejection hides the keywords that are spelled like it, so each form on the photo gets one.
@@ -97,7 +100,7 @@ class Correction:
         keywords, rejections = self._earlier[photo.id]
         return replace(
             photo,
-            added_keywords=_put_back(photo.added_keywords, keywords, self._is_confirmation),
+            added_keywords=_put_back(photo.added_keywords, keywords, self.is_about),
             rejections=_put_back(photo.rejections, rejections, self.is_about),
         )
 

@@ -1,8 +1,9 @@
 """Learning from the index and tagging its photos from their stored vectors: all of them, or after a correction."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -12,13 +13,13 @@ from dcmrm.errors import DcmrmError, UsageError
 from dcmrm.model.learning import BACKGROUND_SIZE
 from dcmrm.model.screening import Vectors
 from dcmrm.model.tagger import Model, UnreadableModel
+from dcmrm.model.zero_shot import zero_shot_of
 from dcmrm.tagging.admission import admit
 from dcmrm.tagging.service import Annotator, Evidence, Record, Tagger
 from dcmrm.words import Word, word_key
 from pictag.collection import Collection
 from pictag.photo import StoredPhoto
 from pictag.store.models import ModelHead, Models, Verdicts
-from pictag.store.passages import corpus_counts
 from pictag.store.photo_source import verdicts_of
 from pictag.store.teaching import Teaching
 from pictag.store.vector_cache import VectorCache, cache_folder
@@ -90,30 +91,44 @@ def retag_if_needed(collection: Collection, tagged_by: ModelHead | None = None) 
 def gather_evidence(
     collection: Collection, total: int | None = None, *, trial: bool = False
 ) -> tuple[Annotator, Evidence]:
-    """Bring the lexicon in step with the keywords, and read the evidence. No photo is written.
+    """Bring the lexicon and the counted words in step with the keywords, and read the evidence.
 
-    A `trial` leaves the lexicon as it is, and takes every keyword as taught on purpose.
+    A `trial` writes nothing, and takes every keyword as taught on purpose.
     """
-    store, reader = collection.store, reader_of(collection)
+    store, reader, progress = collection.store, reader_of(collection), collection.progress
     teaching = Teaching(store)
 
-    def pages(title: str, keyworded: bool) -> Iterator[list[Record]]:
-        with collection.progress.task(title, None if keyworded else total, "photos") as advance:
-            for page in teaching.pages(keyworded=keyworded):
-                yield records_of(page)
+    def records(
+        pages: Iterable[Iterable[StoredPhoto]], title: str, total: int | None = None
+    ) -> Iterator[list[Record]]:
+        with progress.task(title, total, "photos") as advance:
+            for page in map(records_of, pages):
+                yield page
                 advance(len(page))
 
-    with store.lease.held(collection.progress), threadpool_limits(1):
-        sample = records_of(teaching.first(PAGE_SIZE))
+    def describe(photos: list[StoredPhoto]) -> list[StoredPhoto]:
+        readings = annotator.describe(records_of(photos), zero_shot)
+        return [
+            replace(
+                photo,
+                annotation=replace(photo.annotation, said=new.said, seen=new.seen, mentioned=new.mentioned),
+            )
+            for photo, (_, new) in zip(photos, readings, strict=True)
+        ]
+
+    with store.lease.held(progress), threadpool_limits(1):
+        sample, keyworded = records_of(teaching.first(PAGE_SIZE)), teaching.pages(keyworded=True)
         words = admit(
-            store.lexicon.words(), reader, pages("Reading keywords", True), sample, all_taught=trial
+            store.lexicon.words(), reader, records(keyworded, "Reading keywords"), sample, all_taught=trial
         )
+        annotator = Annotator(words, reader)
+        pages: Iterable[Iterable[StoredPhoto]] = teaching.pages()
         if not trial:
             store.lexicon.replace(words)
-        annotator = Annotator(words, reader)
-        return annotator, annotator.gather(
-            pages("Reading the index", False), corpus_counts(store, annotator.rows)
-        )
+            zero_shot = zero_shot_of(annotator.vocabulary())
+            pages = (saved.values() for _, saved in store.photos.change_all(store.photos.usable, describe))
+        counts = partial(teaching.statistics, annotator.rows)
+        return annotator, annotator.gather(records(pages, "Reading the index", total), counts)
 
 
 def learn_corrections(collection: Collection, loaded: Tagging | None = None) -> Tagging | None:

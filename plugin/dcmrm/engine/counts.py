@@ -53,12 +53,12 @@ def pairs_request(field: str, terms: Sequence[str], partners: int, distinct: int
 
 
 def count_words(
-    documents: Documents, field: str, rows: Mapping[str, int], query: Json = EVERYTHING
+    documents: Documents, field: str, rows: Mapping[str, int], query: Json = EVERYTHING, *, pairs: bool = True
 ) -> Counts:
     """The counts of the words in `rows`, by row. G is the number of documents that match `query`."""
     single = count_terms(documents, field, query)
     words = [word for word in single if word in rows]
-    together = count_pairs(documents, field, words, len(single), query)
+    together = count_pairs(documents, field, words, len(single), query) if pairs else {}
     return Counts(
         documents.count(query),
         {rows[word]: single[word] for word in words},

@@ -31,23 +31,6 @@ _KEPT_OCCASIONS, _KEPT_PHOTOS, _BACKGROUND = 12, 3, 300
 # occasions. About one in a hundred sets of random everyday photos does.
 _NEAR = ((3, 5, 12), (0.6, 0.7, 0.85))
 
-# What a keyword's photos show, and what its spelling sounds like, are told by the nearest of these texts.
-_SUBJECTS = {
-    "people": "people, a man, a woman, a child, a baby, a crowd, a face, a party, a concert, a sport, a ball game",
-    "pet": "a dog, a cat, a bird, a horse, a farm animal",
-    "thing": "a wild animal, a fish, a reptile, a flower, a plant, a house, a building, a statue, furniture, a car, "
-    "a bicycle, a boat, a train, an aircraft, a toy, a machine, a meal, a painting",
-}
-_NAMES = {
-    "person": "Maria, John, Emily, Ahmed, Sophie Martin, David Miller, Yuki, Olga, Carlos, Grandma, Uncle Tom, Priya",
-    "place": "Provence, Bavaria, Cornwall, Sicily, Patagonia, Hokkaido, Yellowstone, Bali, Queensland, Lapland, "
-    "Amsterdam, Morocco",
-}
-# For SigLIP. Ten people's names had .23 to .62, nine regions .25 to .55, and 99% of the default lexicon under .14.
-_SOUNDS_LIKE = {"person": 0.2, "place": 0.24}
-# How far a thing has to lead the people on a photo for a person's name to be the thing's.
-_CLEAR_THING = 1.0
-
 
 @dataclass
 class _Use:
@@ -233,9 +216,9 @@ class _Judge:
         sounds = {
             own
             for own, names in self._names.items()
-            if self._fits.likeness(vector, names) > _SOUNDS_LIKE[own]
+            if self._fits.likeness(vector, names) > self._profile.zero_shot.sounds_like[own == "place"]
         }
-        subject, _ = self._subject(photos, _CLEAR_THING * ("person" in sounds))
+        subject, _ = self._subject(photos, self._profile.zero_shot.clear_thing * ("person" in sounds))
         if subject == "people" and ("person" in sounds or (is_name and not spelling.islower())):
             kind = "person"
         if "place" in sounds and "person" not in sounds:
@@ -259,7 +242,7 @@ class _Judge:
         assert self._fits is not None
         fits = {name: self._fits.of(photos, texts) for name, texts in self._subjects.items()}
         subject = max(fits, key=lambda name: np.median(fits[name].max(axis=1)) - handicap * (name == "thing"))
-        return subject, _SUBJECTS[subject].split(", ")[fits[subject].mean(axis=0).argmax()].removeprefix("a ")
+        return subject, self._texts(subject)[fits[subject].mean(axis=0).argmax()].removeprefix("a ")
 
     @cached_property
     def _others(self) -> tuple[Floats, Metric, float]:
@@ -278,11 +261,17 @@ class _Judge:
 
     @cached_property
     def _subjects(self) -> dict[str, Floats]:
-        return {name: self._encoded(texts.split(", ")) for name, texts in _SUBJECTS.items()}
+        return {name: self._encoded(self._texts(name)) for name in ("people", "pet", "thing")}
 
     @cached_property
     def _names(self) -> dict[str, Floats]:
-        return {name: self._encoded(texts.split(", ")) for name, texts in _NAMES.items()}
+        prompts = self._profile.prompts
+        names = {"person": prompts.personal_names, "place": prompts.place_names}
+        return {kind: self._encoded(own) for kind, own in names.items()}
+
+    def _texts(self, subject: str) -> tuple[str, ...]:
+        prompts = self._profile.prompts
+        return {"people": prompts.people, "pet": prompts.pets, "thing": prompts.things}[subject]
 
     def _encoded(self, words: Sequence[str]) -> Floats:
         assert self._encode_texts is not None

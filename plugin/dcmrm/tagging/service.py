@@ -4,7 +4,7 @@ The model is told only of the words that spread. So no caption, relation or pare
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
@@ -14,10 +14,20 @@ import numpy as np
 from dcmrm.arrays import Floats
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.finder import WordFinder
-from dcmrm.model.evidence import Counts, EncodeTexts, Photo, Statistics, Vocabulary, batches, make_vocabulary
+from dcmrm.model.evidence import (
+    CROWDED,
+    EncodeTexts,
+    Photo,
+    Statistics,
+    Vocabulary,
+    batches,
+    make_vocabulary,
+    stack,
+)
 from dcmrm.model.learning import BACKGROUND_SIZE, learn, relearn, statistics_of
 from dcmrm.model.screening import Vectors, affected
 from dcmrm.model.tagger import Model
+from dcmrm.model.zero_shot import ZeroShot
 from dcmrm.profile import Profile
 from dcmrm.tagging.word_kinds import is_country, stated_kinds
 from dcmrm.words import Annotation, Keyword, Word, reach, word_key
@@ -133,29 +143,36 @@ class Annotator:
         """The records as the model sees them."""
         return [reading.photo for reading in self.read(records)]
 
-    def gather(self, pages: Iterable[Sequence[Record]], corpus: Counts | None = None) -> Evidence:
-        """Reads a whole collection, in the order of its ids, and keeps a bounded part of it."""
+    def describe(self, records: Sequence[Record], zero_shot: ZeroShot) -> list[Reading]:
+        """`read`, with the words that fit each picture best."""
+        readings = self.read(records)
+        photos = batches([own.photo for own in readings], len(self.words))
+        seen = (rows for batch in photos for rows in zero_shot.seen_words(stack(batch)))
+        return [
+            Reading(photo, replace(annotation, seen=tuple(sorted(self.words[row].word for row in rows))))
+            for (photo, annotation), rows in zip(readings, seen, strict=True)
+        ]
+
+    def gather(
+        self, pages: Iterable[Sequence[Record]], counts: Callable[[], Statistics] | None = None
+    ) -> Evidence:
+        """Reads a whole collection, in the order of its ids, and keeps a bounded part of it.
+
+        `counts` asks the engine once the pages are read. Without it their words are counted here.
+        """
         vocabulary, examples, background = self.vocabulary(), list[Photo](), list[Photo]()
-
-        described = 0
-
-        def kept(records: Sequence[Record]) -> list[Photo]:
-            nonlocal described
-            photos = self.evidence(records)
-            described += sum(
-                bool(own.keywords or photo.captioned) for own, photo in zip(records, photos, strict=True)
-            )
-            background.extend(photos[: BACKGROUND_SIZE - len(background)])
+        everything = list[Photo]()
+        for photos in map(self.evidence, pages):
+            everything += () if counts else photos
+            background += photos[: BACKGROUND_SIZE - len(background)]
             for photo in photos:
                 if photo.is_corrected or (
                     (photo.keywords or photo.captioned) and len(examples) < MAX_EXAMPLES
                 ):
                     examples.append(photo)
-            return photos
-
-        counted = statistics_of(vocabulary, chain.from_iterable(map(kept, pages)))
-        statistics = replace(counted, said=replace(counted.said, total=described), corpus=corpus or Counts())
-        return Evidence(vocabulary, examples, background, statistics)
+        return Evidence(
+            vocabulary, examples, background, counts() if counts else statistics_of(vocabulary, everything)
+        )
 
     def with_tags(self, annotation: Annotation, guessed: dict[str, float]) -> Annotation:
         """With these tags after its own, and the words above them. A guess implies only words that spread."""
@@ -208,6 +225,8 @@ class Annotator:
             keyword_words=tuple(sorted({*reach(keywords, self._parents), *levels} - rejected)),
             rejected_words=tuple(sorted(rejected)),
             mentioned=tuple(sorted(text)),
+            # A crowded photo says little of any pair of its words, and has very many pairs.
+            said=tuple(sorted(said)) if len(said := keywords | captioned) <= CROWDED else (),
         )
         return Reading(photo, annotation)
 
@@ -263,9 +282,9 @@ class Tagger:
 
     def annotate(self, records: Sequence[Record]) -> list[Annotation]:
         """Each record's tags, and the words by which it is found."""
-        readings = self.annotator.read(records)
         if not self.annotator.words:
-            return [self.annotator.with_tags(reading.annotation, {}) for reading in readings]
+            return [self.annotator.with_tags(own.annotation, {}) for own in self.annotator.read(records)]
+        readings = self.annotator.describe(records, self.model.scorer.zero_shot)
         parts = (
             self.model.probabilities(batch)
             for batch in batches([own.photo for own in readings], len(self.annotator.words))

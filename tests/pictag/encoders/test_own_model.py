@@ -33,6 +33,11 @@ word = "couleur {}"
 blanks = ["rien"]
 subjects = ["rouge", "vert", "bleu", "mot1", "mot2"]
 nonsense = ["zzz"]
+people = ["mot3"]
+pets = ["mot4"]
+things = ["rouge", "vert", "bleu"]
+personal_names = ["mot5"]
+place_names = ["mot6"]
 """
 COLOURS = {"rouge": RED, "vert": GREEN, "bleu": BLUE}
 

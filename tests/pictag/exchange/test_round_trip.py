@@ -271,3 +271,13 @@ def test_workers_keep_each_others_keywords(pets):
         "r3.jpg": ["Tom"],
         "b3.jpg": ["Rex"],
     }
+
+
+def test_forget_removes_a_labels_files_keyword_but_first_lifts_its_rejection(library):
+    photo = library.add("a.jpg")
+    (library / "labels.csv").write_text("file,tags\na.jpg,cat;beach\n")
+    library.index(labels=library / "labels.csv")
+    reject(library.collection, photo, "cat")
+    for left in (("cat", "beach"), ("beach",)):
+        forget(library.collection, photo, "cat")
+        assert library.show("a.jpg").keywords == left

@@ -6,6 +6,7 @@ import pytest
 
 from dcmrm.errors import DcmrmError, NotFound
 from pictag.retrieval.searcher import Searcher
+from pictag.sync.indexing import index
 from pictag.tagging.corrections import confirm, forget, reject
 from pictag.vocabulary.editing import add_words
 from tests.support.pictures import real_photo, save_photo
@@ -112,3 +113,11 @@ def test_a_name_is_the_owners_word(library, found):
     add_words(library.collection, ["Espresso"], is_name=True)
     assert found("Espresso")[0] == found("Espresso on the launch pad at night")[0] == "3"
     assert "2" not in found("Espresso") + found("Espresso in a cup on a saucer")
+
+
+def test_one_keyword_does_not_stop_the_search_by_looks_for_its_word(collection, tmp_path):
+    save_photo(tmp_path / "photos/1.jpg", real_photo("chelsea"))
+    save_photo(tmp_path / "photos/2.jpg", real_photo("brick"), keywords=["tabby"])
+    (tmp_path / "words.txt").write_text("rocket\ncoffee\n")
+    index(collection, tmp_path / "photos", lexicon=tmp_path / "words.txt")
+    assert [hit.path[-5] for hit in Searcher(collection).search("tabby").hits] == ["2", "1"]
