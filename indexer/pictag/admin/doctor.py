@@ -11,7 +11,6 @@ from dcmrm.errors import DcmrmError
 from dcmrm.model.tagger import Model
 from pictag.admin.status import model_state
 from pictag.collection import Collection
-from pictag.encoders.store import ModelStore
 from pictag.store import health, indices
 from pictag.store.models import Models
 from pictag.store.recovery import lost_parts
@@ -188,14 +187,15 @@ def check_mapping(store: Store) -> Iterator[Finding]:
 def check_encoder(collection: Collection, store: Store) -> Iterator[Finding]:
     """Loads the model if this machine has it, and never downloads it."""
     encoder, stored = collection.open_encoder(store.settings.encoder), store.settings.recipe
-    folder = ModelStore(collection.home, collection.progress).folder
     if encoder.recipe != stored:
         detail = f"The vectors were made by {stored}, and this pictag makes {encoder.recipe}."
         yield Finding("encoder", "problem", detail, _MIGRATE)
         return
-    if encoder.reads_text and not (folder / encoder.recipe).is_dir():
+    if not encoder.is_downloaded:
         remedy = "The next `pictag index` downloads it, which needs the network."
-        yield Finding("encoder", "warning", f"The model of {encoder.name} is not in {folder}.", remedy)
+        yield Finding(
+            "encoder", "warning", f"The model of {encoder.name} is not in {collection.home}.", remedy
+        )
     else:
         encoder.load()
         yield Finding("encoder", "ok", f"{encoder.name} loads.")

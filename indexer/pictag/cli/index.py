@@ -10,7 +10,7 @@ import typer
 from dcmrm.errors import DcmrmError, UsageError
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, report_failures, say, tell
-from pictag.encoders.catalog import ENCODER_NAMES
+from pictag.encoders.catalog import DEFAULT_ENCODER, ENCODER_NAMES
 from pictag.sync.outcome import IndexReport
 
 Top = Annotated[
@@ -36,7 +36,9 @@ def index(
         str | None,
         typer.Option(metavar="NAME", help=f"For a new index: {', '.join(ENCODER_NAMES)}, onnx:FOLDER."),
     ] = None,
-    fast: Annotated[bool, typer.Option("--fast", help="Short for --encoder siglip-fast.")] = False,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Use the encoder's fast form, such as siglip-fast.")
+    ] = False,
     top: Top = None,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Skip what matches, as in a .gitignore.")
@@ -71,8 +73,12 @@ def index(
     from pictag.sync.indexing import index as job
     from pictag.sync.watch import changes
 
-    if fast and encoder not in (None, "siglip", "siglip-fast"):
-        raise UsageError(f"--fast is a form of the siglip encoder, and cannot go with --encoder {encoder}.")
+    if fast:
+        given, encoder = encoder, f"{(encoder or DEFAULT_ENCODER).removesuffix('-fast')}-fast"
+        if encoder not in ENCODER_NAMES:
+            raise UsageError(
+                f"--fast is a form of the siglip encoders, and cannot go with --encoder {given}."
+            )
 
     def run() -> IndexReport:
         return job(
@@ -80,7 +86,7 @@ def index(
             paths,
             labels=labels,
             lexicon=lexicon,
-            encoder="siglip-fast" if fast else encoder,
+            encoder=encoder,
             top=top,
             exclude=exclude or (),
             dry_run=dry_run,
