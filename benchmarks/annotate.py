@@ -19,7 +19,7 @@ import psutil
 from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, batches
-from dcmrm.engine.refusals import EngineError
+from dcmrm.errors import EngineError
 from dcmrm.foreign.foreign_index import ForeignIndex
 from dcmrm.foreign.tag_field import DEFAULT_FIELD, TagField
 from pictag.collection import Collection

@@ -1,7 +1,17 @@
 """The whole public interface (docs/api.md). The modules behind these names may change between releases."""
 
 from dcmrm.engine.connection import Connection
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import (
+    DamagedIndex,
+    DcmrmError,
+    EngineError,
+    EngineUnavailable,
+    FileError,
+    ModelError,
+    NotFound,
+    StateError,
+    UsageError,
+)
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.progress import Progress
 from pictag.admin.backup import backup, restore
@@ -37,15 +47,22 @@ __all__ = [
     "Collection",
     "Connection",
     "CorpusReading",
+    "DamagedIndex",
     "DcmrmError",
+    "EngineError",
+    "EngineUnavailable",
     "ExtensionRequest",
     "ExtensionSettings",
+    "FileError",
     "GalleryServer",
     "IndexField",
     "LocalNode",
+    "ModelError",
+    "NotFound",
     "PhotoRecord",
     "Progress",
     "Searcher",
+    "StateError",
     "UsageError",
     "add_words",
     "annotate",

@@ -9,7 +9,7 @@ import platformdirs
 
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import StateError
 from dcmrm.progress import SILENT, Progress
 from dcmrm.words import Word
 from pictag.encoders.catalog import open_encoder
@@ -119,7 +119,7 @@ class Collection:
         settings = self.store.settings
         encoder = self.open_encoder(settings.encoder)
         if encoder.recipe != settings.recipe:
-            raise DcmrmError(
+            raise StateError(
                 f"The vectors of the index {self.name} were made by {settings.recipe}, and this pictag makes "
                 f"{encoder.recipe}. They must not mix: run `pictag admin migrate`."
             )

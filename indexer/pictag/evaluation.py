@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from dcmrm.arrays import Bools
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import FileError, StateError, UsageError
 from dcmrm.model.baselines import BASELINES
 from dcmrm.model.evidence import Photo, Vocabulary
 from dcmrm.model.metrics import Reliability, WordQuality, measure, reliability
@@ -78,7 +78,7 @@ def evaluate(
     rows = np.unique([row for photo in (*examples, *(tested or ())) for row in photo.keywords])
     trials = [Trial(vocabulary, _without(examples, part), part, rows, top) for part in parts]
     if baselines and not all(any(photo.keywords for photo in trial.train) for trial in trials):
-        raise DcmrmError("The baselines learn from photos with keywords, and there are none. Pass --train.")
+        raise StateError("The baselines learn from photos with keywords, and there are none. Pass --train.")
 
     names = (MODEL, *BASELINES) if baselines else (MODEL,)
     regions = collection.encoder.dimensions // 64 if collection.encoder.name == "classic" else 1
@@ -118,7 +118,7 @@ def _folds(examples: list[Photo], folds: int) -> list[list[Photo]]:
     """Ids are hashes, so the parts are random and the same every time."""
     labelled = sorted((photo for photo in examples if photo.keywords), key=lambda photo: photo.id)
     if len(labelled) < 2:
-        raise DcmrmError(
+        raise StateError(
             f"Cross-validation needs two photos with keywords that can be seen, and there are {len(labelled)}. "
             "Add keywords with `pictag confirm` or `pictag index --labels`, or pass --test."
         )
@@ -156,7 +156,7 @@ def _read(collection: Collection, path: Path, failed: list[Failure]) -> list[Rec
         else:
             problems.append((row.line, f"{row.path} {why_unknown(str(row.path), collection.name)}"))
     if not any(keywords for _, keywords in photos.values()):
-        raise DcmrmError(
+        raise FileError(
             f"{path} gives no keyword to any photo of the index {collection.name}. "
             "Check its paths, and add its photos with `pictag index`."
         )

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dcmrm.engine.connection import Connection
-    from dcmrm.errors import DcmrmError, UsageError
+    from dcmrm.errors import (
+        DamagedIndex,
+        DcmrmError,
+        EngineError,
+        EngineUnavailable,
+        FileError,
+        ModelError,
+        NotFound,
+        StateError,
+        UsageError,
+    )
     from dcmrm.foreign.annotation import AnnotationReport, annotate, undo_annotation
     from dcmrm.foreign.distance import WordRelation, ngd, related_words
     from dcmrm.foreign.images import Images
@@ -20,11 +30,18 @@ if TYPE_CHECKING:
 __all__ = [
     "AnnotationReport",
     "Connection",
+    "DamagedIndex",
     "DcmrmError",
+    "EngineError",
+    "EngineUnavailable",
     "Fields",
+    "FileError",
     "Images",
+    "ModelError",
+    "NotFound",
     "Progress",
     "QueryBuilder",
+    "StateError",
     "UsageError",
     "Word",
     "WordRelation",
@@ -36,7 +53,17 @@ __all__ = [
 
 _MODULES = {
     "engine.connection": ("Connection",),
-    "errors": ("DcmrmError", "UsageError"),
+    "errors": (
+        "DamagedIndex",
+        "DcmrmError",
+        "EngineError",
+        "EngineUnavailable",
+        "FileError",
+        "ModelError",
+        "NotFound",
+        "StateError",
+        "UsageError",
+    ),
     "foreign.annotation": ("AnnotationReport", "annotate", "undo_annotation"),
     "foreign.images": ("Images",),
     "foreign.items": ("Fields",),

@@ -8,8 +8,7 @@ import pytest
 from dcmrm.engine import client
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
-from dcmrm.engine.refusals import EngineError
-from dcmrm.errors import UsageError
+from dcmrm.errors import EngineError, UsageError
 from tests.support.command import Command
 from tests.support.engines import PASSWORD, ROLES
 from tests.support.proxy import Exchange, proxy

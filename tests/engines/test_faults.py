@@ -10,7 +10,7 @@ import pytest
 from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
-from dcmrm.engine.refusals import EngineError
+from dcmrm.errors import EngineError
 from pictag.admin.backup import backup, restore
 from pictag.admin.drop import drop
 from pictag.store import indices as allocation
@@ -139,7 +139,7 @@ def test_retries_back_off_and_end_with_the_cause(url):
         return Exchange.too_many_requests if len(times) > 1 else None
 
     with proxy(url, choose) as busy:
-        engine = Engine(busy.url, patience=0.6)
+        engine = Engine(busy.url, retry_seconds=0.6)
         engine.request("GET", "/_cluster/health")
         with pytest.raises(EngineError, match=r"too busy.*rejected execution"):
             engine.request("GET", "/_cluster/health")

@@ -56,7 +56,10 @@ def test_a_reading_that_the_engine_forgets_goes_on_with_the_rest(shop, lost_at):
     def rest():
         return {"size": 7, "sort": ["price"], "query": {"range": {"price": {"gte": len(prices)}}}}
 
-    with proxy(shop.engine.address, forget) as between, closing(Engine(between.url, patience=5)) as engine:
+    with (
+        proxy(shop.engine.address, forget) as between,
+        closing(Engine(between.url, retry_seconds=5)) as engine,
+    ):
         for page in scroll(Documents(engine, shop.name), rest):
             prices += [hit["_source"]["price"] for hit in page]
     assert next(searches) > lost_at

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dcmrm.engine.bulk import Action, bulk
-from dcmrm.engine.refusals import EngineError
+from dcmrm.errors import EngineError
 
 KINDS = ("beagle", "cat", "hot dog")
 VECTOR_FIELDS = (

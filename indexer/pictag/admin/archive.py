@@ -19,7 +19,7 @@ from typing import BinaryIO
 import orjson
 
 from dcmrm.engine.client import Json
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DcmrmError, FileError
 from dcmrm.words import word_key
 from pictag.store.dump import Record
 from pictag.store.migration import photo_of
@@ -150,16 +150,16 @@ def read_archive(file: BinaryIO) -> Iterator[Record]:
         raise damaged(file.name, "its content cannot be read") from None
 
 
-def damaged(path: object, cause: str) -> DcmrmError:
+def damaged(path: object, cause: str) -> FileError:
     """The error for a file that started out as a backup."""
-    return DcmrmError(
+    return FileError(
         f"The backup {path} is damaged: {cause}. Nothing was restored. Copy it again, or use another backup."
     )
 
 
-def too_new(path: object) -> DcmrmError:
+def too_new(path: object) -> FileError:
     """The error for a format that this program does not know."""
-    return DcmrmError(f"The backup {path} has a newer format than this pictag knows. Upgrade pictag.")
+    return FileError(f"The backup {path} has a newer format than this pictag knows. Upgrade pictag.")
 
 
 def _lines(header: Json, records: Iterable[Record]) -> Iterator[bytes]:

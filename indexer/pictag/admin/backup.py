@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from dcmrm.engine.client import Json
-from dcmrm.engine.refusals import DamagedIndex, EngineError
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DamagedIndex, EngineError, FileError
 from pictag.admin.archive import damaged, is_archive, read_archive, too_new, write_archive
 from pictag.collection import Collection
 from pictag.photo import AnyPath
@@ -86,7 +85,7 @@ def backup(collection: Collection, path: AnyPath) -> BackupReport:
         try:
             kept = write_archive(target, header, records())
         except OSError as error:
-            raise DcmrmError(
+            raise FileError(
                 f"Cannot write the backup {target}: {error.strerror}. Choose another place, or make room."
             ) from error
     if kept:
@@ -101,11 +100,11 @@ def backup(collection: Collection, path: AnyPath) -> BackupReport:
 
 def _check_target(path: Path) -> Path:
     if path.is_dir():
-        raise DcmrmError(f"{path} is a folder. Name a file, such as {path / 'photos.backup'}.")
+        raise FileError(f"{path} is a folder. Name a file, such as {path / 'photos.backup'}.")
     if not path.parent.is_dir():
-        raise DcmrmError(f"The folder {path.parent} does not exist. Make it, or choose another place.")
+        raise FileError(f"The folder {path.parent} does not exist. Make it, or choose another place.")
     if path.exists() and not (path.is_file() and (not path.stat().st_size or is_archive(path))):
-        raise DcmrmError(
+        raise FileError(
             f"{path} exists and is not a pictag backup, so it is left alone. Choose another name."
         )
     return path
@@ -142,9 +141,9 @@ def restore(
 
 def _check_source(path: Path) -> Path:
     if not path.exists():
-        raise DcmrmError(f"The backup {path} does not exist. Check the path.")
+        raise FileError(f"The backup {path} does not exist. Check the path.")
     if not (path.is_file() and is_archive(path)):
-        raise DcmrmError(
+        raise FileError(
             f"{path} is not a pictag backup, or is cut off at its start. "
             "Give a file that `pictag admin backup` wrote, without unpacking it."
         )

@@ -36,7 +36,7 @@ def doctor(collection: Collection) -> list[Finding]:
     findings += _run("access", partial(check_access, collection))
     if not is_connected:
         return findings
-    engine, name, store = collection.engine.impatient(), collection.name, None
+    engine, name, store = collection.engine.failing_fast(), collection.name, None
     try:
         store = Store.open(engine, name, collection.mirrors)
         if lost := lost_parts(store):
@@ -61,7 +61,7 @@ def doctor(collection: Collection) -> list[Finding]:
 
 def check_connection(collection: Collection) -> Iterator[Finding]:
     """A user who may not ask for the version has still been let in."""
-    versions = health.node_versions(collection.engine.impatient())
+    versions = health.node_versions(collection.engine.failing_fast())
     more = f": version {', '.join(sorted(set(versions)))}, nodes: {len(versions)}" if versions else ""
     yield Finding("connection", "ok", f"The engine at {collection.engine.address} answers{more}.")
     if isinstance(collection.url, Connection) and not collection.url.verify:

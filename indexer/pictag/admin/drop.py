@@ -4,7 +4,7 @@ import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dcmrm.engine.refusals import DamagedIndex
+from dcmrm.errors import DamagedIndex
 from pictag.collection import Collection
 from pictag.encoders.text_vectors import forget_texts
 from pictag.store import indices, store

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import FileError, StateError, UsageError
 from pictag.evaluation import SystemReport
 from pictag.photo import AnyPath
 
@@ -18,11 +18,11 @@ def check_plot(path: AnyPath) -> None:
     if Path(path).suffix.lower() not in FORMATS:
         raise UsageError(f"Cannot draw {path}: end its name with one of {', '.join(FORMATS)}.")
     if not Path(path).parent.is_dir():
-        raise DcmrmError(f"Cannot draw {path}: its folder does not exist.")
+        raise FileError(f"Cannot draw {path}: its folder does not exist.")
     if Path(path).exists() and b"atplotlib" not in Path(path).read_bytes():
-        raise DcmrmError(f"{path} exists and is not an earlier plot. Choose another name.")
+        raise FileError(f"{path} exists and is not an earlier plot. Choose another name.")
     if find_spec("matplotlib") is None:
-        raise DcmrmError("A plot needs matplotlib. Install it with `pip install matplotlib`.")
+        raise StateError("A plot needs matplotlib. Install it with `pip install matplotlib`.")
 
 
 def plot(systems: Sequence[SystemReport], path: AnyPath) -> None:

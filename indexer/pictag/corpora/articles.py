@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from lxml import etree
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.extension.passages import Paragraph
 
 # A page is parsed whole. Wikipedia's longest are under 5 MB.
@@ -33,7 +33,7 @@ _MARKUP = re.compile(r"</\w+>|<(?:br|p|img)\b[^<>]*>|&(?:#\d+|[a-z]+);", re.IGNO
 def read_page(file: IO[bytes]) -> list[Paragraph]:
     data = file.read(MAX_MEGABYTES * 1_000_000 + 1)
     if len(data) > MAX_MEGABYTES * 1_000_000:
-        raise DcmrmError(f"the page is over the limit of {MAX_MEGABYTES} MB. Save its text as a text file.")
+        raise FileError(f"the page is over the limit of {MAX_MEGABYTES} MB. Save its text as a text file.")
     # Left to itself, the parser reads a page that declares no encoding as Latin-1.
     if b"charset" not in data[:4096].lower():
         data.decode()

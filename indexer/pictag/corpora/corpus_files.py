@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
 
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import DcmrmError, FileError, UsageError
 from dcmrm.extension.passages import Item, digest_of
 from dcmrm.progress import Advance
 from pictag.corpora.articles import read_page
@@ -47,10 +47,10 @@ def list_files(path: Path) -> list[Path]:
     """The file itself, or the corpus files under a folder, in order. Hidden ones are left out."""
     path = Path(os.path.abspath(path))
     if not path.exists():
-        raise DcmrmError(f"There is no file or folder {path}. Check the path.")
+        raise FileError(f"There is no file or folder {path}. Check the path.")
     if not path.is_dir():
         if not path.is_file():
-            raise DcmrmError(f"{path} is a pipe or a device, which cannot be read twice. Save it as a file.")
+            raise FileError(f"{path} is a pipe or a device, which cannot be read twice. Save it as a file.")
         return [path]
     found = []
     for folder, folders, names in os.walk(path):

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from lxml import etree
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.extension.passages import Item
 from pictag.corpora.records import record_item, role_of
 
@@ -34,7 +34,7 @@ def read_xml(file: IO[bytes], source: str, field: str | None) -> Iterator[Item]:
             while (before := element.getprevious()) is not None and not len(before):
                 element.getparent().remove(before)
     except etree.XMLSyntaxError as error:
-        raise DcmrmError(f"it is not well-formed XML: {error.msg}. Repair it, or export it again.") from error
+        raise FileError(f"it is not well-formed XML: {error.msg}. Repair it, or export it again.") from error
 
 
 def _is_item(element: Any) -> bool:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import IO
 from urllib.parse import unquote_plus
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.extension.passages import Item, Paragraph, digest_of
 
 # A file that has grown is read again from the start of its last item.
@@ -37,7 +37,7 @@ def read_lines(file: IO[bytes], *, cut: bool = False) -> Iterator[str]:
                 raise UnicodeError
             if len(line) >= limit and not line.endswith("\n"):
                 if not cut:
-                    raise DcmrmError(
+                    raise FileError(
                         f"a line is over the limit of {limit:,} characters. Put a record on each."
                     )
                 if " " in line[-1000:]:

@@ -11,7 +11,7 @@ from rattler import Channel, Client, exceptions
 from rattler.package_streaming import download_and_extract
 from spacy.language import Language
 
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import ModelError, UsageError
 from dcmrm.extension.lemmas import UNUSED_COMPONENTS
 from dcmrm.progress import SILENT, Progress
 
@@ -34,14 +34,14 @@ def load_pipeline(language: str, home: Path, progress: Progress = SILENT) -> Lan
         model = _english(home / "models" / "spacy", progress)
     if model is None:
         name = f"{language}_core_{'web' if language == 'zh' else 'news'}_sm"
-        raise DcmrmError(
+        raise ModelError(
             f"There is no language model for {language!r}. "
             f"Install one with `python -m spacy download {name}`, using the Python that runs pictag."
         )
     try:
         return spacy.load(model, exclude=UNUSED_COMPONENTS)
     except (OSError, ValueError, ImportError) as error:
-        raise DcmrmError(
+        raise ModelError(
             f"Cannot load the language model {model}: {error}. Delete it and install it again."
         ) from error
 
@@ -67,7 +67,7 @@ def _english(folder: Path, progress: Progress) -> Path:
                 (staged / "site-packages" / "en_core_web_sm" / ENGLISH).rename(model)
                 shutil.rmtree(staged)
     except (OSError, exceptions.ExtractError) as error:
-        raise DcmrmError(
+        raise ModelError(
             f"Cannot install the English language model from conda-forge in {folder}: {error}. "
             "Check the network connection, or run `python -m spacy download en_core_web_sm`."
         ) from error

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import orjson
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.extension.passages import Item
 from pictag.corpora.lines import MAX_LINE_CHARACTERS, read_lines
 from pictag.corpora.records import flatten, is_text, record_item
@@ -60,13 +60,13 @@ def read_json(file: IO[bytes], source: str, field: str | None, skip: Skip) -> It
         return
     data = file.read(MAX_JSON_MEGABYTES * 1_000_000 + 1)
     if len(data) > MAX_JSON_MEGABYTES * 1_000_000:
-        raise DcmrmError(f"a JSON list is limited to {MAX_JSON_MEGABYTES} MB. Save it as JSON Lines.")
+        raise FileError(f"a JSON list is limited to {MAX_JSON_MEGABYTES} MB. Save it as JSON Lines.")
     try:
         for number, record in enumerate(orjson.loads(data.decode("utf-8-sig")), start=1):
             if item := record_item(flatten(record), source, number, field):
                 yield item
     except (orjson.JSONDecodeError, RecursionError) as error:
-        raise DcmrmError(f"it is not valid JSON ({error}). Repair it, or save it as JSON Lines.") from error
+        raise FileError(f"it is not valid JSON ({error}). Repair it, or save it as JSON Lines.") from error
 
 
 def read_csv(file: IO[bytes], source: str, field: str | None) -> Iterator[Item]:
@@ -99,7 +99,7 @@ def read_csv(file: IO[bytes], source: str, field: str | None) -> Iterator[Item]:
                 yield item
             line = above + rows.line_num + 1
     except csv.Error as error:
-        raise DcmrmError(f"line {line} is not CSV: {error}. Check its quotation marks.") from error
+        raise FileError(f"line {line} is not CSV: {error}. Check its quotation marks.") from error
 
 
 def _header(top: list[str], field: str | None) -> tuple[int, str, list[str]]:
@@ -115,5 +115,5 @@ def _header(top: list[str], field: str | None) -> tuple[int, str, list[str]]:
         # A title such as `Captions` above the header also names a text, but has fewer cells.
         return max(found, key=lambda header: sum(map(bool, header[2])))
     if field is not None:
-        raise DcmrmError(f"it has no column named {field!r}. Give --field one of its headings.")
+        raise FileError(f"it has no column named {field!r}. Give --field one of its headings.")
     return 0, max(_DELIMITERS, key=lambda delimiter: sum(delimiter in line for line in top)), []

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import ModelError
 from dcmrm.progress import Advance, Progress
 from pictag.encoders.variants import WEIGHTS_FILE, Checkpoint, Variant
 
@@ -62,7 +62,7 @@ class ModelStore:
             if not folder.is_dir():
                 self._build(folder, title, self._fetch(checkpoint, WEIGHTS_FILE), build)
         except OSError as error:
-            raise DcmrmError(
+            raise ModelError(
                 f"The model cannot be built in {self.folder}: {error.strerror or error}. "
                 f"Make that folder writable, with {checkpoint.room} free, or set PICTAG_HOME to another place."
             ) from error
@@ -119,7 +119,7 @@ def fetch(checkpoint: Checkpoint, name: str, folder: Path, progress: Progress) -
             )
         except Exception as error:  # From the client, its HTTP library or its Rust part: no common base.
             cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-            raise DcmrmError(
+            raise ModelError(
                 f"The model {checkpoint.repository} cannot be downloaded into {folder}: {cause}. "
                 f"Check the connection to huggingface.co (or set HF_ENDPOINT to a mirror) and that {checkpoint.room} "
                 "are free, then run the command again. --encoder classic needs no download."

@@ -20,7 +20,7 @@ from PIL import Image, ImageOps
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
 
 from dcmrm.arrays import Floats
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import ModelError, UsageError
 from dcmrm.profile import (
     ENGLISH,
     SIGLIP,
@@ -153,7 +153,7 @@ class OwnEncoder(TextEncoder):
         try:
             return _describe(tomllib.loads(self._path.read_text("utf-8-sig")))
         except OSError as error:
-            raise DcmrmError(
+            raise ModelError(
                 f"The encoder's description, {self._path}, cannot be read: {error.strerror}. Check the path. "
                 "If the folder has moved, run `pictag admin migrate --encoder onnx:FOLDER`."
             ) from error
@@ -233,7 +233,7 @@ class OwnEncoder(TextEncoder):
             source.padding = source.truncation = None
             tokenizer = source.compile()
         except Exception as error:  # The library's errors have no common base.
-            raise DcmrmError(
+            raise ModelError(
                 f"The tokenizer {self._folder / own.tokenizer} cannot be loaded: {error}."
             ) from error
 
@@ -265,15 +265,15 @@ class OwnEncoder(TextEncoder):
             inputs = {name: value.astype(kind) for (name, kind), value in zip(kinds, given, strict=False)}
             output = model.outputs(inputs, [table.output] if table.output else None)[0]
         except Exception as error:  # The runtime's errors have no common base.
-            raise DcmrmError(f"{table.model} does not run as {self._path} describes it: {error}") from error
+            raise ModelError(f"{table.model} does not run as {self._path} describes it: {error}") from error
         if output.size != self.dimensions:
-            raise DcmrmError(
+            raise ModelError(
                 f"{table.model} gives an output of shape {output.shape}, and {self._path} says dimensions = "
                 f"{self.dimensions}. Mend that, or name the pooled vector with `output`."
             )
         vector = output.reshape(1, -1).astype(np.float32)
         if not 0 < (length := np.linalg.norm(vector)) < math.inf:
-            raise DcmrmError(f"{table.model} gives a vector that is zero or is not a number.")
+            raise ModelError(f"{table.model} gives a vector that is zero or is not a number.")
         return vector / length
 
     def _digest(self, settings: dict[str, Any], model: str, *others: str) -> str:
@@ -300,7 +300,7 @@ class OwnEncoder(TextEncoder):
         try:
             status = (self._folder / name).stat()
         except OSError as error:
-            raise DcmrmError(
+            raise ModelError(
                 f"{self._folder / name} cannot be read: {error.strerror}. Check {self._path}."
             ) from error
         return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
@@ -312,7 +312,7 @@ class OwnEncoder(TextEncoder):
         try:
             tensors = onnx.load(self._folder / model, "protobuf", load_external_data=False).graph.initializer
         except Exception as error:  # From the file system or from protobuf.
-            raise DcmrmError(
+            raise ModelError(
                 f"{self._folder / model} is no ONNX model: {error}. Check {self._path}."
             ) from error
         places = {

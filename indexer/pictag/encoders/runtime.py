@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dcmrm.arrays import Floats
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import ModelError
 from pictag.encoders.model_files import OVERFLOW_FILE
 
 # The official builds report to Microsoft unless this is set while they load. No API call does as much.
@@ -62,7 +62,7 @@ class Session:
         try:
             self._session = onnxruntime.InferenceSession(path, options, [*gpus, CPU_PROVIDER])
         except Exception as error:  # The runtime's errors have no common base.
-            raise DcmrmError(
+            raise ModelError(
                 f"The model {path} cannot be loaded: {str(error).strip().rstrip('.')}. "
                 + (remedy or f"Delete the folder {path.parent} and run the command again: it is built anew.")
             ) from error

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from dcmrm.arrays import Floats
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.progress import SILENT, Progress
 from pictag.machine import cores
 
@@ -138,7 +138,7 @@ class TextCache:
         try:
             yield
         except (OSError, sqlite3.Error) as error:
-            raise DcmrmError(
+            raise FileError(
                 f"The cache of text vectors, {self._path}, cannot be used: {error}. "
                 "Check that its disk has room and can be written, or delete the file: it is made again."
             ) from error

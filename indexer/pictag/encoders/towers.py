@@ -17,7 +17,7 @@ from safetensors import SafetensorError, safe_open
 from scipy.fft import dct
 
 from dcmrm.arrays import Floats
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import ModelError
 from pictag.encoders.graph import FloatProducts, Graph, Int8Products, Linear, quantise
 from pictag.encoders.variants import PATCH, Variant
 
@@ -66,7 +66,7 @@ class Transformer:
             with safe_open(self._checkpoint, "numpy") as tensors:
                 tensor: Floats = tensors.get_slice(f"{self._tower}.{name}")[rows]
         except SafetensorError as error:
-            raise DcmrmError(
+            raise ModelError(
                 f"The downloaded model is damaged: {error}. "
                 f"Delete the folder {self._checkpoint.parents[3]} and run the command again."
             ) from error

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.words import MAX_WORD_LENGTH, word_key
 from pictag.exchange import spreadsheet
 from pictag.textfile import read_lines
@@ -127,10 +127,10 @@ def _find_header(path: Path, lines: list[str]) -> _Header:
                 continue
             for name in (file, *(_EXPORT_HEADINGS if is_export else ())):
                 if headings.count(name) > 1:
-                    raise DcmrmError(f"{path}, line {number}: two columns are named {name!r}. Rename one.")
+                    raise FileError(f"{path}, line {number}: two columns are named {name!r}. Rename one.")
             columns = [column for column, heading in enumerate(headings) if heading == tags]
             return _Header(number, delimiter, headings, headings.index(file), columns, is_export)
-    raise DcmrmError(
+    raise FileError(
         f"The labels file {path} has no header that names the columns `file` and `tags`. "
         "Start it with the line `file,tags`, then write rows such as `2024/beach.jpg,dog;sea`."
     )
@@ -241,7 +241,7 @@ def _comma_lists(path: Path, records: list[tuple[int, list[str] | None]], header
                 doubtful[line] = keyword
     if len(doubtful) > max(1, sum(map(bool, cells.values())) / 2):
         line = min(doubtful)
-        raise DcmrmError(f"{path}, line {line}: {spreadsheet.comma_problem(doubtful[line])}.")
+        raise FileError(f"{path}, line {line}: {spreadsheet.comma_problem(doubtful[line])}.")
     return doubtful
 
 
@@ -279,7 +279,7 @@ def _refuse_emptied_columns(path: Path, rows: Collection[LabelRow]) -> None:
             bool(column in row.cells and row.baseline and getattr(row.baseline, column)) for row in rows
         )
         if had > _MAX_EMPTIED_ROWS and not any(row.cells[column] for row in rows):
-            raise DcmrmError(
+            raise FileError(
                 f"{path}: the column `{column}` is empty in every row, which would take all {column} from "
                 f"{had:,} photos. To leave them as they are, delete the column with its heading."
             )

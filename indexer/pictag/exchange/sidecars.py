@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DcmrmError, FileError
 from pictag.collection import Collection
 from pictag.media.files import Failure, is_gone
 from pictag.store.photos import PRESENT
@@ -38,7 +38,7 @@ def write_sidecars(collection: Collection, *, raw_sidecars: bool = False) -> Sid
         for path, keywords, tags in pending:
             try:
                 if is_gone(path):
-                    raise DcmrmError("the photo is gone; run `pictag index` first")
+                    raise FileError("the photo is gone; run `pictag index` first")
                 result = writer.write(path, keywords, tags)
             except DcmrmError as error:
                 report.failed.append(Failure(path, str(error)))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DcmrmError, NotFound
 from dcmrm.extension.passages import fingerprint
 from dcmrm.extension.tally import terms_of
 from dcmrm.progress import Advance
@@ -37,7 +37,7 @@ def undo(collection: Collection) -> Run:
     with store.lease.held(collection.progress):
         runs = read_runs(store)
         if not runs:
-            raise DcmrmError(f"The index {store.name} has had no extension, so there is none to undo.")
+            raise NotFound(f"The index {store.name} has had no extension, so there is none to undo.")
         save_run(store, replace(runs[-1], is_done=False))
         take_back_unfinished(collection)
         return runs[-1]

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from dcmrm.engine.client import Engine
 from dcmrm.engine.documents import EVERYTHING
-from dcmrm.engine.refusals import EngineError
 from dcmrm.engine.scroll import read_fields
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import EngineError, FileError, NotFound
 from dcmrm.extension.languages import LanguageGuesser
 from dcmrm.extension.lemmas import Lemmatiser
 from dcmrm.extension.passages import Item, Paragraph, digest_of
@@ -79,11 +78,11 @@ class Sources:
     def _fail(self, path: str, reason: str) -> None:
         self.failures.append(Failure(path, reason))
 
-    def unusable(self, kind: str) -> DcmrmError:
+    def unusable(self, kind: str) -> FileError:
         """The error for sources that gave no text."""
         if self.failures:
-            return DcmrmError(f"Cannot read the {kind} {self.failures[0].path}: {self.failures[0].reason}")
-        return DcmrmError(
+            return FileError(f"Cannot read the {kind} {self.failures[0].path}: {self.failures[0].reason}")
+        return FileError(
             f"The {kind} {', '.join(self.names)} is empty: it has no text to read. "
             "Check the path; if its text is in a field with an unusual name, give that name with --field."
         )
@@ -100,7 +99,7 @@ def _field_items(corpus: IndexField, advance: Callable[[int], None]) -> Iterator
             advance(1)
     except EngineError as error:
         if error.kind == "index_not_found_exception":
-            raise DcmrmError(
+            raise NotFound(
                 f"There is no index {corpus.index} to read a corpus from. Check its name."
             ) from error
         raise

@@ -14,7 +14,7 @@ from pathlib import Path
 import orjson
 from filelock import FileLock
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.extension.blocks import Block
 from dcmrm.extension.lttr import Portion
 from dcmrm.extension.passages import Passage
@@ -157,7 +157,7 @@ def open_workspace(home: Path, key: str) -> Iterator[Workspace]:
             if workspace.is_spent:
                 path.unlink()
     except (OSError, sqlite3.Error) as error:
-        raise DcmrmError(
+        raise FileError(
             f"Cannot keep the extension's work in {path}: {error}. Make room on that disk, or delete that file."
         ) from error
 

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, cast
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from pictag.media.files import IN_THE_CLOUD, is_placeholder
 
 # A 200-megapixel TIFF with 16 bits and alpha has 1,600 MB.
@@ -19,7 +19,7 @@ _HELD_BYTES = 64_000_000
 _PART_BYTES = 1 << 18
 
 
-class UnreadablePhoto(DcmrmError):
+class UnreadablePhoto(FileError):
     """The message is the reason alone: the caller knows the path."""
 
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.words import Keyword
 from pictag.media.content import cause, read_text_file
 from pictag.media.exclusion import managed_library
@@ -62,7 +62,7 @@ class SidecarWriter:
             os.stat(photo)
             names, are_new = self._folder(folder).sidecars_to_write(name)
         except OSError as error:
-            raise DcmrmError(
+            raise FileError(
                 f"Cannot write a sidecar for {photo}: {cause(error)}. Check that its drive is connected."
             ) from error
         paths = [os.path.join(folder, sidecar) for sidecar in names]
@@ -118,7 +118,7 @@ def _merged(path: str, keywords: Sequence[Keyword], tags: Sequence[str]) -> tupl
         old = _read(path)
         return old, updated_sidecar(old, keywords, tags)
     except (OSError, ValueError) as error:
-        raise DcmrmError(
+        raise FileError(
             f"The sidecar {path} is left as it is: {cause(error)}. Repair or remove it."
         ) from error
 
@@ -139,10 +139,10 @@ def _replace(photo: str, path: str, old: bytes | None, new: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         if _read(path) != old:
-            raise DcmrmError(f"Another program changed the sidecar {path} during the export. Export again.")
+            raise FileError(f"Another program changed the sidecar {path} during the export. Export again.")
         os.replace(temporary, target)
     except OSError as error:
-        raise DcmrmError(
+        raise FileError(
             f"Cannot write the sidecar {path}: {cause(error)}. Check the permissions and the free space."
         ) from error
     finally:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dcmrm.engine.connection import Connection
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import EngineError
 from dcmrm.progress import Progress
 from pictag.node.configuration import Layout
 from pictag.node.detach import ENVIRONMENT
@@ -92,7 +92,7 @@ def install_gate(layout: Layout, progress: Progress) -> None:
             check=False,
         )
         if compiler.returncode:
-            raise DcmrmError(
+            raise EngineError(
                 f"Cannot build the local engine's check of its secret: {' '.join(compiler.stderr.split())[:400]}. "
                 f"Delete {layout.runtime} to have it installed again."
             )

@@ -10,7 +10,7 @@ from anyio.from_thread import start_blocking_portal
 from rattler import Client, Gateway, RepoDataRecord, VirtualPackage, exceptions, install, solve
 from rattler.install import InstallerReporter
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import EngineError
 from dcmrm.progress import Advance, Progress
 from pictag.node.configuration import VERSION, Layout
 
@@ -48,7 +48,7 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
     """Fill `layout.runtime`. It is built beside that path and renamed, so it is never there in part."""
     free = shutil.disk_usage(layout.root).free
     if free < DISK_NEEDED:
-        raise DcmrmError(
+        raise EngineError(
             f"The local engine needs {DISK_NEEDED / 1e9:.1f} GB in {layout.root}, where {free / 1e9:.1f} GB "
             "is free. Make room, or set PICTAG_HOME to a folder on another disk."
         )
@@ -63,7 +63,7 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
         staged.runtime.rename(layout.runtime)
     except FAILURES as error:
         cause = " ".join(str(error).split())
-        raise DcmrmError(
+        raise EngineError(
             f"Cannot install the local engine (OpenSearch {VERSION} from conda-forge) in {layout.root}: "
             f"{cause}. Check the network connection and run the command again, or use an engine of your own "
             "with --url."

@@ -14,8 +14,7 @@ import psutil
 
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
-from dcmrm.engine.refusals import PassingError
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import EngineError, EngineUnavailable
 from dcmrm.progress import SILENT, Progress
 from pictag.home import close_home, make_home
 from pictag.node import gate, health, process
@@ -143,7 +142,7 @@ class LocalNode:
                     node = None
                 elif unless_stopped and not node:
                     if not self._layout.pid.exists():
-                        raise PassingError(
+                        raise EngineUnavailable(
                             "The local engine was stopped. Start it with `pictag engine start`."
                         )
                     self._progress.note("The local engine has died, and is started again.")
@@ -181,13 +180,13 @@ class LocalNode:
 
     def _make_root(self) -> None:
         if sys.platform == "win32":
-            raise DcmrmError(
+            raise EngineError(
                 "The local engine runs on Linux and macOS, not on Windows. Run pictag under WSL, or start "
                 "Elasticsearch or OpenSearch yourself and give its address with --url."
             )
         layout = self._layout
         if layout.root.is_symlink() and not layout.root.exists():
-            raise DcmrmError(
+            raise EngineError(
                 f"The local engine's folder {layout.root} links to {layout.root.readlink()}, which is gone. "
                 "Put that folder back, or delete the link to begin with an empty engine."
             )
@@ -227,7 +226,7 @@ class LocalNode:
                 if not process.node_arguments(node, self._layout):
                     raise self._exit_error()
                 if time.monotonic() > deadline:
-                    raise DcmrmError(
+                    raise EngineError(
                         f"The local engine (process {node.pid}) is still starting after {START_SECONDS} seconds. "
                         f"Run the command again to wait longer, or see its log, {self._layout.log}."
                     )
@@ -241,8 +240,8 @@ class LocalNode:
             )
         return running
 
-    def _exit_error(self) -> DcmrmError:
-        return DcmrmError(f"The local engine stopped while starting: {health.explain_exit(self._layout)}")
+    def _exit_error(self) -> EngineError:
+        return EngineError(f"The local engine stopped while starting: {health.explain_exit(self._layout)}")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -264,11 +263,11 @@ class LocalNode:
         try:
             yield
         except psutil.AccessDenied as error:
-            raise DcmrmError(
+            raise EngineError(
                 f"The local engine (process {error.pid}) belongs to another user. Run this as that user."
             ) from error
         except OSError as error:
-            raise DcmrmError(
+            raise EngineError(
                 f"Cannot use {error.filename or self._home} for the local engine: {error.strerror or error}. "
                 "Set PICTAG_HOME to a folder that you can write to, or use an engine of your own with --url."
             ) from error

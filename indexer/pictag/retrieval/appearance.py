@@ -9,7 +9,7 @@ import numpy as np
 
 from dcmrm.arrays import Floats
 from dcmrm.engine.client import Json
-from dcmrm.errors import DcmrmError, NotFound
+from dcmrm.errors import FileError, NotFound, StateError
 from dcmrm.model.evidence import word_vectors
 from dcmrm.profile import Profile
 from dcmrm.words import Word
@@ -116,7 +116,7 @@ class Appearance:
             raise NotFound(f"The index has no photo with the id {identifier[:64]!r}. Search for it again.")
         photo = found[identifier].photo
         if photo.recipe != self.view.settings.recipe:
-            raise DcmrmError("That photo has yet to be encoded again. Run `pictag index` on its folder.")
+            raise StateError("That photo has yet to be encoded again. Run `pictag index` on its folder.")
         return photo.vector
 
     def file_vector(self, path: AnyPath) -> Floats:
@@ -130,7 +130,7 @@ class Appearance:
         try:
             picture = open_picture(absolute, self._encoder.side, quick=self._encoder.quick)
         except (NotAPhoto, UnreadablePhoto) as error:
-            raise DcmrmError(f"Cannot search for photos like {absolute}: {error}. Give a photo.") from error
+            raise FileError(f"Cannot search for photos like {absolute}: {error}. Give a photo.") from error
         return self._encoder.encode_picture(picture)
 
     @property

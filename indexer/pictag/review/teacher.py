@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from dcmrm.errors import DcmrmError, NotFound
+from dcmrm.errors import NotFound, StateError
 from dcmrm.progress import Advance, Progress
 from dcmrm.words import Word, check_word
 from pictag.collection import Collection
@@ -68,7 +68,7 @@ class Teacher:
             wait([learning])
             tagging = self.stored_tagging()
         if tagging is None:
-            raise DcmrmError("Nothing has been learnt from this index yet. Run `pictag retag`.")
+            raise StateError("Nothing has been learnt from this index yet. Run `pictag retag`.")
         if not (meant := tagging.annotator.meanings(word)):
             raise NotFound(f"The word {word!r} is not in the lexicon. Add it to a photo, and it joins.")
         return tagging, tagging.annotator.lexicon[meant[0]]

@@ -8,9 +8,8 @@ from typing import Any
 
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.documents import PAGE_SIZE, Documents, batches
-from dcmrm.engine.refusals import DamagedIndex, EngineError
 from dcmrm.engine.scroll import scroll
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DamagedIndex, EngineError, StateError
 from dcmrm.progress import Advance
 from pictag.store import indices
 from pictag.store.lease import LEASE_ID
@@ -113,7 +112,7 @@ def load(
             _refuse_existing(engine, name)
     except BaseException:
         with suppress(EngineError):
-            _clean_up(engine.impatient(), name, lambda own: own == generation)
+            _clean_up(engine.failing_fast(), name, lambda own: own == generation)
         raise
     _clean_up(engine, name, lambda own: own < generation)
 
@@ -122,7 +121,7 @@ def _refuse_existing(engine: Engine, name: str) -> None:
     for part in PARTS:
         for index in indices.describe(engine, indices.alias_of(name, part)):
             indices.refuse_foreign(engine, name, index)
-            raise DcmrmError(
+            raise StateError(
                 f"The index {name} already exists at {engine.address}, and is left alone. "
                 "Restore under another name with --index."
             )

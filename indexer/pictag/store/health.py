@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.documents import Documents
-from dcmrm.engine.refusals import EngineError
+from dcmrm.errors import EngineError
 from pictag.store.indices import alias_of, index_of
 from pictag.store.passages import PASSAGES
 from pictag.store.photos import PRESENT

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.dialect import Dialect
-from dcmrm.engine.refusals import EngineError
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import EngineError, StateError, UsageError
 from pictag.store.schema import PARTS, IndexSettings, index_body
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,199}")
@@ -134,7 +133,7 @@ def own_indices(engine: Engine, name: str) -> list[Index]:
 def refuse_foreign(engine: Engine, name: str, index: Index) -> None:
     """Raise unless pictag made the index for this collection."""
     if index.mark.get("name") != name:
-        raise DcmrmError(
+        raise StateError(
             f"The index {index.name} at {engine.address} was not made by pictag under the name {name}, "
             "and is left alone. Choose another name with --index, or tag it in place with `pictag annotate`."
         )

@@ -12,8 +12,7 @@ import psutil
 
 from dcmrm.engine.bulk import Action
 from dcmrm.engine.documents import Document, Documents
-from dcmrm.engine.refusals import EngineError
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import EngineError, StateError
 from dcmrm.progress import SILENT, Progress
 
 LEASE_ID = "lease"
@@ -55,7 +54,7 @@ class Lease:
     def check(self) -> None:
         """Before a step that cannot be undone: a holder that stalled, as in a sleeping laptop, may have lost it."""
         if not (self._owner and self._renew(self._owner)):
-            raise DcmrmError("Another command took over the index while this one was stalled. Run it again.")
+            raise StateError("Another command took over the index while this one was stalled. Run it again.")
 
     def _acquire(self, owner: str, progress: Progress) -> None:
         seen, since = None, time.monotonic()
@@ -91,7 +90,7 @@ class Lease:
 
     def _release(self, owner: str) -> None:
         # An engine that has gone must not hold up the error that says so: the lease lapses by itself.
-        state = Documents(self._state.engine.impatient(), self._state.name)
+        state = Documents(self._state.engine.failing_fast(), self._state.name)
         with suppress(EngineError):
             if (current := state.get([LEASE_ID]).get(LEASE_ID)) and current.source["owner"] == owner:
                 state.write([Action("delete", LEASE_ID, None, current.version)])

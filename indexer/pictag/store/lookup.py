@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import NotFound
 from dcmrm.progress import Progress
 from pictag.media.files import is_placeholder
 from pictag.photo import AnyPath, StoredFile, StoredPhoto
@@ -44,7 +44,7 @@ def locate(store: Store, path: AnyPath) -> Located:
     absolute = os.path.abspath(os.path.expanduser(path))
     located = locate_all(store, [absolute]).get(absolute)
     if located is None:
-        raise DcmrmError(f"{absolute} {why_unknown(absolute, store.name)}.")
+        raise NotFound(f"{absolute} {why_unknown(absolute, store.name)}.")
     return located
 
 

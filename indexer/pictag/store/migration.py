@@ -5,8 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from dcmrm.engine.client import Json
-from dcmrm.engine.refusals import EngineError
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DcmrmError, EngineError
 from dcmrm.progress import Progress
 from pictag.photo import EMBEDDING, StoredPhoto
 from pictag.store.photo_source import from_source

@@ -15,7 +15,7 @@ from dcmrm.engine.bulk import Action, Written
 from dcmrm.engine.client import Json
 from dcmrm.engine.counts import count_terms
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, Document, Documents, batches
-from dcmrm.engine.refusals import EngineError
+from dcmrm.errors import EngineError
 from pictag.photo import FileState, StoredPhoto
 from pictag.store.mirror import Copy
 from pictag.store.photo_source import from_source, photo_texts, real_path, stored_path, to_source
@@ -210,7 +210,7 @@ class Photos:
             yield
         except KeyboardInterrupt:
             with suppress(EngineError):
-                Documents(self.documents.engine.impatient(), self.documents.name).refresh()
+                Documents(self.documents.engine.failing_fast(), self.documents.name).refresh()
             raise
         self.documents.refresh()
 

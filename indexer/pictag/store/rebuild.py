@@ -11,7 +11,7 @@ from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect
 from dcmrm.engine.documents import Documents, batches
-from dcmrm.engine.refusals import EngineError
+from dcmrm.errors import EngineError
 from dcmrm.progress import SILENT, Advance, Progress
 from pictag.photo import StoredPhoto
 from pictag.store import indices
@@ -60,7 +60,7 @@ def rebuild(
             _switch(store, target)
         except BaseException:
             with suppress(EngineError):
-                indices.block_writes(store.engine.impatient(), store.index.name, False)
+                indices.block_writes(store.engine.failing_fast(), store.index.name, False)
             raise
         store.reload()
         store.note_settings()

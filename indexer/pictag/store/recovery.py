@@ -10,7 +10,7 @@ from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.damage import shard_damage
 from dcmrm.engine.dialect import Dialect
 from dcmrm.engine.documents import PAGE_SIZE, Documents, batches
-from dcmrm.engine.refusals import DamagedIndex, EngineError
+from dcmrm.errors import DamagedIndex, EngineError
 from dcmrm.progress import Progress
 from dcmrm.words import Word, word_key
 from pictag.media.files import is_gone

@@ -12,8 +12,7 @@ from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.dialect import Dialect, read_analysis
 from dcmrm.engine.documents import Documents
-from dcmrm.engine.refusals import DamagedIndex, EngineError
-from dcmrm.errors import DcmrmError, NotFound
+from dcmrm.errors import DamagedIndex, EngineError, NotFound, StateError
 from pictag.store import indices
 from pictag.store.indices import Index
 from pictag.store.lease import Lease
@@ -275,7 +274,7 @@ def drop(engine: Engine, name: str, mirrors: Mirrors | None = None) -> bool:
             lineage, keeper = index.mark.get("lineage", index.uuid), None
             own_keeper = mirrors.of(lineage).notes().get("keeper", "")
             with suppress(EngineError):
-                found = Documents(engine.impatient(), indices.alias_of(name, "state")).get([_KEEPER])
+                found = Documents(engine.failing_fast(), indices.alias_of(name, "state")).get([_KEEPER])
                 keeper = found[_KEEPER].source["keeper"] if found else own_keeper
             shared = lineage if keeper != own_keeper and not mirrors.is_local else None
     if mirrors:
@@ -298,7 +297,7 @@ def _photos_index(engine: Engine, name: str) -> Index:
     for index in found:
         indices.refuse_foreign(engine, name, index)
     if (stored := found[0].mark["format"]) > FORMAT:
-        raise DcmrmError(
+        raise StateError(
             f"The index {name} has format {stored}, and this pictag knows formats up to {FORMAT}. Upgrade pictag."
         )
     return found[0]

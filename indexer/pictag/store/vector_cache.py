@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from dcmrm.arrays import Floats, Ints
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import Documents, batches
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.progress import SILENT, Progress
 from pictag.store.photos import PRESENT
 from pictag.store.schema import IndexSettings
@@ -96,7 +96,7 @@ class VectorCache:
                 self._known = known
                 return known
         except OSError as error:
-            raise DcmrmError(
+            raise FileError(
                 f"The cache of vectors in {self.folder} cannot be written: {error.strerror or error}. "
                 "Make room on its disk, or set PICTAG_HOME to another folder."
             ) from error

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import FileError, StateError, UsageError
 from dcmrm.words import Word
 from pictag.collection import Collection
 from pictag.encoders.catalog import DEFAULT_ENCODER
@@ -92,7 +92,7 @@ def _roots(paths: AnyPath | Sequence[AnyPath], report: IndexReport) -> tuple[str
     roots = sorted({os.path.abspath(os.path.expanduser(path)) for path in given})
     absent = [root for root in roots if not os.path.lexists(root) and is_gone(root)]
     if absent == roots:
-        raise DcmrmError(f"{absent[0]} does not exist. Check the path, and that its drive is connected.")
+        raise FileError(f"{absent[0]} does not exist. Check the path, and that its drive is connected.")
     report.failed += [Failure(root, "it does not exist") for root in absent]
     return tuple(root for root in roots if root not in absent)
 
@@ -122,7 +122,7 @@ def _open(
                 if store.mirror and not store.mirror.hashes("photos"):
                     collection.mirrors.erase()
             return None
-        raise DcmrmError(
+        raise StateError(
             f"The index {store.name} was made with {option} {'unset' if own is None else own}. Leave out "
             f"--{option}, choose another --index, or run `pictag admin migrate --{option} {given}`."
         )

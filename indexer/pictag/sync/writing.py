@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from dcmrm.engine.bulk import Written
 from dcmrm.engine.documents import PAGE_SIZE, batches
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import StateError
 from pictag.collection import Collection
 from pictag.encoders.protocol import Encoder
 from pictag.media.files import Failure, is_gone
@@ -84,7 +84,7 @@ class Writer:
     def write(self, readings: Sequence[Reading]) -> list[Placed | Failure]:
         """What each file came to. The batch is placed again for as long as another command gets in between."""
         if self._store.reload() and self._store.settings.recipe != self._recipe:
-            raise DcmrmError(
+            raise StateError(
                 f"The index {self._store.name} got another encoder during this run. Run it again."
             )
         results: list[Placed | Failure] = []

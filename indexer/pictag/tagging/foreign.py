@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 import dcmrm
 from dcmrm.arrays import Floats
 from dcmrm.engine.client import Json
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import FileError, UsageError
 from pictag.collection import Collection
 from pictag.encoders.catalog import DEFAULT_ENCODER
 from pictag.encoders.protocol import Encoder
@@ -69,7 +69,7 @@ class FolderImages:
     def __init__(self, root: AnyPath, encoder: Encoder) -> None:
         self._root = Path(root).expanduser().resolve()
         if not self._root.is_dir():
-            raise DcmrmError(f"{root} is not a folder. Check the path, and that its drive is connected.")
+            raise FileError(f"{root} is not a folder. Check the path, and that its drive is connected.")
         self._encoder = encoder
         self.recipe = encoder.recipe
         self.workers = cores()
@@ -80,7 +80,7 @@ class FolderImages:
         try:
             stat = self._path(name).stat()
         except OSError as error:
-            raise DcmrmError(str(error.strerror).lower()) from error
+            raise FileError(str(error.strerror).lower()) from error
         return f"{stat.st_size}-{stat.st_mtime_ns}"
 
     def vector(self, name: str) -> Floats:
@@ -89,12 +89,12 @@ class FolderImages:
                 open_picture(self._path(name), self._encoder.side, quick=self._encoder.quick)
             )
         except UnreadablePhoto as error:
-            raise DcmrmError(str(error)) from error
+            raise FileError(str(error)) from error
 
     def _path(self, name: str) -> Path:
         if "://" in name or "\0" in name:
-            raise DcmrmError("it is not the path of a file, and nothing is fetched from the network")
+            raise FileError("it is not the path of a file, and nothing is fetched from the network")
         path = Path(os.path.realpath(self._root / name))
         if not path.is_relative_to(self._root):
-            raise DcmrmError(f"it leads out of {self._root}")
+            raise FileError(f"it leads out of {self._root}")
         return path

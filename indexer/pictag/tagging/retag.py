@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import PAGE_SIZE, batches
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import StateError, UsageError
 from dcmrm.model.learning import BACKGROUND_SIZE
 from dcmrm.model.screening import Vectors
 from dcmrm.model.tagger import Model, UnreadableModel
@@ -287,7 +287,7 @@ def learnt_tagging(collection: Collection) -> Tagging:
         retag(collection)
         tagging = stored_tagging(collection)
     if tagging is None:
-        raise DcmrmError(
+        raise StateError(
             f"The index {collection.name} has no photos yet. Add some with `pictag index FOLDER`."
         )
     return tagging

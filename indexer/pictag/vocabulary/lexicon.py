@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.tagging.word_kinds import spelled_kind
 from dcmrm.words import MAX_WORD_LENGTH, Word
 from pictag.textfile import read_lines
@@ -56,11 +56,11 @@ def read_lexicon(path: Path | str) -> list[Word]:
         try:
             listed[_add_line(entries, line, number)] = None
         except ValueError as error:
-            raise DcmrmError(f"{path}, line {number}: {error}") from error
+            raise FileError(f"{path}, line {number}: {error}") from error
     if not entries:
-        raise DcmrmError(f"The lexicon {path} has no words. Write a word or phrase on each line.")
+        raise FileError(f"The lexicon {path} has no words. Write a word or phrase on each line.")
     if len(entries) == 1 and re.search("[,;].*[,;]", next(iter(entries))):
-        raise DcmrmError(f"The lexicon {path} has all its words on one line. Put each on a line of its own.")
+        raise FileError(f"The lexicon {path} has all its words on one line. Put each on a line of its own.")
     _refuse_cycles(path, entries)
     return [
         Word(
@@ -125,6 +125,6 @@ def _refuse_cycles(path: Path, entries: dict[str, _Entry]) -> None:
     except graphlib.CycleError as error:
         cycle = error.args[1][::-1]
         line = max(entries[child].parent_lines[cycle[at + 1]] for at, child in enumerate(cycle[:-1]))
-        raise DcmrmError(
+        raise FileError(
             f"{path}, line {line}: the parents form a cycle, {' > '.join(cycle)}. Remove one of these links."
         ) from error

@@ -8,9 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-import dcmrm.errors
-from dcmrm.engine.refusals import EngineError, PassingError
-from dcmrm.errors import DcmrmError, NotFound, UsageError
+from dcmrm.errors import DcmrmError, EngineError, EngineUnavailable, NotFound, UsageError
 from pictag.store.store import NoIndex
 from pictag.web.thumbnails import FileUnavailable
 
@@ -38,11 +36,10 @@ _STATUSES: dict[Code, int] = {
 }
 _CODES: dict[type[DcmrmError], Code] = {
     UsageError: "bad_request",
-    NotFound: "not_found",
     NoIndex: "no_index",
-    dcmrm.errors.NotFound: "not_found",
+    NotFound: "not_found",
     FileUnavailable: "file_unavailable",
-    PassingError: "engine_down",
+    EngineUnavailable: "engine_down",
 }
 _FRAMEWORK_CODES: dict[int, Code] = {404: "not_found", 413: "too_large"}
 HANDLED = (DcmrmError, RequestValidationError, HTTPException)

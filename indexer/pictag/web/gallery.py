@@ -22,7 +22,7 @@ class Gallery:
     def __init__(self, collection: Collection) -> None:
         # Somebody is waiting for every answer, and would rather hear that the engine is down.
         self.collection = copy.copy(collection)
-        self.collection.engine = collection.engine.impatient()
+        self.collection.engine = collection.engine.failing_fast()
         self.collection.forget_store()
         self.searcher = Searcher(self.collection)
         self.teacher = Teacher(self.collection)

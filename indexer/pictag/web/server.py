@@ -22,7 +22,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import StateError, UsageError
 from pictag.collection import Collection
 from pictag.web.api import corrections, photos, search, words
 from pictag.web.errors import HANDLED, Problem, answer_error
@@ -164,11 +164,11 @@ def _listen(family: socket.AddressFamily, address: Any) -> socket.socket:
     except OSError as error:
         place = f"Port {address[1]} of {address[0]}"
         if error.errno == errno.EADDRINUSE:
-            raise DcmrmError(
+            raise StateError(
                 f"{place} is in use, perhaps by another `pictag serve`. Stop that, or choose another with --port."
             ) from None
         reason = os.strerror(error.errno or 0).lower()
-        raise DcmrmError(f"{place} cannot be used: {reason}. Check --host and --port.") from None
+        raise StateError(f"{place} cannot be used: {reason}. Check --host and --port.") from None
     # Without this an answer's body can wait 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -10,7 +10,7 @@ from typing import cast
 
 from PIL import Image
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from pictag.media.content import cause, open_regular
 from pictag.media.read import UnreadablePhoto, open_picture
 from pictag.photo import StoredPhoto
@@ -21,7 +21,7 @@ PREVIEW = (2560, 2560)
 MAX_CACHE_BYTES = 4 * 10**9
 
 
-class FileUnavailable(DcmrmError):
+class FileUnavailable(FileError):
     """No file holds this photo now."""
 
 

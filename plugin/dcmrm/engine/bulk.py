@@ -8,7 +8,8 @@ import orjson
 
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.damage import diagnosed
-from dcmrm.engine.refusals import EngineError, PassingError, cause, refusal
+from dcmrm.engine.refusals import cause, refusal
+from dcmrm.errors import EngineError, EngineUnavailable
 
 # Far below the engines' limit of 100 MB, and small beside a node's heap.
 MAX_REQUEST_BYTES = 5_000_000
@@ -60,7 +61,7 @@ def _deliver(
     written: Written,
 ) -> None:
     try:
-        engine.patiently(lambda: _send(engine, index, pending, params, written))
+        engine.retry(lambda: _send(engine, index, pending, params, written))
     except EngineError as error:
         # A proxy may take far less than the engine does: nginx's default is 1 MB.
         if error.status != 413 or len(pending) == 1:
@@ -107,7 +108,7 @@ def _send(
         error = refusal(engine.address, f"a write to {index}", result["status"], result["error"])
         if result["status"] == 409 or error.kind == "document_missing_exception":
             written.conflicts.add(action.id)
-        elif isinstance(error, PassingError):
+        elif isinstance(error, EngineUnavailable):
             again.append((action, lines))
             passing = error
         elif result["status"] == 400 and error.kind != "index_closed_exception":

@@ -10,7 +10,8 @@ from urllib.parse import urlencode
 import tenacity
 
 from dcmrm.engine.connection import Connection
-from dcmrm.engine.refusals import EngineError, PassingError, refusal
+from dcmrm.engine.refusals import refusal
+from dcmrm.errors import EngineError, EngineUnavailable
 
 if TYPE_CHECKING:
     from elastic_transport import TransportError
@@ -20,8 +21,8 @@ Json = dict[str, Any]
 _T = TypeVar("_T")
 
 # Long enough for a node to restart or a cluster to promote a replica.
-PATIENCE_SECONDS = 90.0
-_SHORT_PATIENCE_SECONDS = 2.0
+RETRY_SECONDS = 90.0
+_SHORT_RETRY_SECONDS = 2.0
 # An engine that has never answered is more likely down or misnamed than busy.
 _FIRST_CONTACT_ATTEMPTS = 4
 _FIRST_CONTACT_SECONDS = 10.0
@@ -41,19 +42,19 @@ class Engine:
     """An engine, given as a URL, a `Connection` or an `Elasticsearch` client. Safe to share between threads.
 
     For an engine that may move or change its credentials, give a function that returns its present `Connection`.
-    It is called before each attempt, and may raise a `PassingError`.
+    It is called before each attempt, and may raise a `EngineUnavailable`.
     """
 
     def __init__(
         self,
         where: str | Connection | Elasticsearch | Callable[[], Connection],
-        patience: float = PATIENCE_SECONDS,
+        retry_seconds: float = RETRY_SECONDS,
     ) -> None:
         self._locate = where if callable(where) else None
         where = where() if callable(where) else where
         self._client = _Client(Connection(where) if isinstance(where, str) else where)
         self._is_elasticsearch = False
-        self._patience = patience
+        self._retry_seconds = retry_seconds
         self._has_answered = False
 
     @property
@@ -65,10 +66,10 @@ class Engine:
         self, method: str, path: str, body: Json | None = None, params: Mapping[str, Any] | None = None
     ) -> Any:
         """The answer to a request that is safe to send twice."""
-        return self.patiently(lambda: self.send(method, path, body, params))
+        return self.retry(lambda: self.send(method, path, body, params))
 
-    def patiently(self, attempt: Callable[[], _T]) -> _T:
-        """Call `attempt` until it raises no `PassingError`, or patience ends."""
+    def retry(self, attempt: Callable[[], _T]) -> _T:
+        """Call `attempt` until it raises no `EngineUnavailable`, or its time is up."""
 
         def gives_up(state: tenacity.RetryCallState) -> bool:
             seconds, repeats = (
@@ -78,10 +79,10 @@ class Engine:
             is_silent = repeats >= _FIRST_CONTACT_ATTEMPTS or (
                 repeats > 0 and seconds > _FIRST_CONTACT_SECONDS
             )
-            return (is_silent and not self._has_answered) or seconds > self._patience
+            return (is_silent and not self._has_answered) or seconds > self._retry_seconds
 
         return tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(PassingError),
+            retry=tenacity.retry_if_exception_type(EngineUnavailable),
             wait=tenacity.wait_exponential(multiplier=0.05, max=4) + tenacity.wait_random(0, 0.05),
             stop=gives_up,
             reraise=True,
@@ -116,17 +117,19 @@ class Engine:
             error_member = answer.get("error", answer) if isinstance(answer, dict) else answer
             raise self._without_secret(refusal(self.address, action, status, error_member))
         if isinstance(answer, str) and answer.startswith("{"):
-            raise PassingError(f"The answers of {self.address} break off. Check any proxy before the engine.")
+            raise EngineUnavailable(
+                f"The answers of {self.address} break off. Check any proxy before the engine."
+            )
         if status >= 300 or not isinstance(answer, dict | list):
             raise EngineError(
                 f"{self.address} does not answer as Elasticsearch or OpenSearch does. Check the URL."
             )
         return answer
 
-    def impatient(self) -> Engine:
+    def failing_fast(self) -> Engine:
         """The same engine, for requests that are better failed than waited for."""
         engine = copy.copy(self)
-        engine._patience = min(self._patience, _SHORT_PATIENCE_SECONDS)
+        engine._retry_seconds = min(self._retry_seconds, _SHORT_RETRY_SECONDS)
         return engine
 
     def close(self) -> None:
@@ -139,7 +142,7 @@ class Engine:
         if isinstance(error, TlsError):
             # Once TLS has worked, this is how a dropped connection shows.
             kind = (
-                PassingError
+                EngineUnavailable
                 if self._has_answered and "certificate" not in str(error.message)
                 else EngineError
             )
@@ -153,7 +156,7 @@ class Engine:
             why = "it closed the connection. If it uses TLS, begin the URL with https://"
         else:
             why = "it is down or unreachable. Start it, or check the URL"
-        return PassingError(f"Cannot connect to the engine at {self.address}: {why}.")
+        return EngineUnavailable(f"Cannot connect to the engine at {self.address}: {why}.")
 
     def _without_secret(self, error: EngineError) -> EngineError:
         """A proxy's error page may quote the request's headers."""

@@ -1,7 +1,7 @@
 """Telling a shard whose files are damaged from one that is recovering, or whose node may come back."""
 
 from dcmrm.engine.client import Engine, Json
-from dcmrm.engine.refusals import DamagedIndex, EngineError
+from dcmrm.errors import DamagedIndex, EngineError
 
 _GIVEN_UP = ("no_valid_shard_copy", "deciders_no")
 
@@ -9,7 +9,7 @@ _GIVEN_UP = ("no_valid_shard_copy", "deciders_no")
 def diagnosed(engine: Engine, index: str, error: EngineError) -> EngineError:
     """The error to raise for a failure that would otherwise be waited out."""
     is_of_shards = "shard" in error.kind or error.kind == "search_phase_execution_exception"
-    if is_of_shards and any(shard_damage(engine.impatient(), index).values()):
+    if is_of_shards and any(shard_damage(engine.failing_fast(), index).values()):
         return DamagedIndex(f"A shard of {index} at {engine.address} is damaged.", error.status, error.kind)
     return error
 

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from dcmrm.engine.bulk import Action, Written, bulk
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.damage import diagnosed
-from dcmrm.engine.refusals import DamagedIndex, EngineError, PassingError, refusal
+from dcmrm.engine.refusals import refusal
+from dcmrm.errors import DamagedIndex, EngineError, EngineUnavailable
 
 _T = TypeVar("_T")
 
@@ -133,11 +134,11 @@ class Documents:
 
         with self._naming_damage():
             try:
-                return self.engine.patiently(checked)
+                return self.engine.retry(checked)
             except EngineError as error:
                 if error.status != 404:
                     raise
-            return self.engine.patiently(checked)
+            return self.engine.retry(checked)
 
     @contextmanager
     def _naming_damage(self) -> Iterator[None]:
@@ -151,7 +152,7 @@ class Documents:
     def whole(self, answer: Json) -> Json:
         """The answer, if every shard took part in it."""
         if answer.get("timed_out") or answer.get("_shards", {}).get("failed"):
-            raise PassingError(
+            raise EngineUnavailable(
                 f"Some shards of {self.name} at {self.engine.address} do not answer. "
                 "Check the cluster's health and run the command again.",
                 kind="shard_failure",

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DamagedIndex, EngineError, EngineUnavailable
 
-_PASSING_STATUSES = frozenset({408, 429, 502, 503, 504})
+_TRANSIENT_STATUSES = frozenset({408, 429, 502, 503, 504})
 # A node that leaves the cluster in mid-request shows as one of these, whatever the status.
-_PASSING_KINDS = frozenset(
+_TRANSIENT_KINDS = frozenset(
     {
         "already_closed_exception",
         "connect_transport_exception",
@@ -25,23 +25,6 @@ _PASSING_KINDS = frozenset(
 # OpenSearch also blocks new indices, without saying why, when every node's disk is past the high watermark.
 _FULL_DISK = re.compile("disk|read.only.{1,3}allow.delete|create-index blocked")
 _CORRUPTION = re.compile(r"^corrupt_index_exception|\bCorruptIndexException[\[:]|\(resource=.*IndexInput")
-
-
-class EngineError(DcmrmError):
-    """The engine refused a request or did not answer. `kind` is its own name for the cause."""
-
-    def __init__(self, message: str, status: int | None = None, kind: str = "") -> None:
-        super().__init__(message)
-        self.status = status
-        self.kind = kind
-
-
-class PassingError(EngineError):
-    """A failure that the same request may not meet a moment later."""
-
-
-class DamagedIndex(EngineError):
-    """A shard's files cannot be read, and waiting will not mend them."""
 
 
 def refusal(address: str, action: str, status: int, error: Any) -> EngineError:
@@ -62,7 +45,7 @@ def refusal(address: str, action: str, status: int, error: Any) -> EngineError:
         )
     if is_block:
         # Block 8 is set for a moment while an index is switched for its rebuilt copy. A 503 is an election.
-        return (PassingError if "FORBIDDEN/8/" in reason or status == 503 else EngineError)(
+        return (EngineUnavailable if "FORBIDDEN/8/" in reason or status == 503 else EngineError)(
             f"The engine at {address} blocks {action}: {said}. Lift the block and run the command again.",
             status,
             kind,
@@ -81,8 +64,8 @@ def refusal(address: str, action: str, status: int, error: Any) -> EngineError:
             status,
             kind,
         )
-    if status in _PASSING_STATUSES or kind in _PASSING_KINDS:
-        return PassingError(
+    if status in _TRANSIENT_STATUSES or kind in _TRANSIENT_KINDS:
+        return EngineUnavailable(
             f"The engine at {address} stayed too busy or unavailable for {action}: {said}. "
             "Check its health and free disk space, and run the command again.",
             status,

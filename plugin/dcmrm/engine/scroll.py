@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.documents import Documents
-from dcmrm.engine.refusals import EngineError, PassingError
+from dcmrm.errors import EngineError, EngineUnavailable
 
 # Encoding a page of large photos can take minutes.
 _KEEP_ALIVE = "15m"
@@ -97,6 +97,6 @@ def _next_page(documents: Documents, path: str, body: Json) -> Json | None:
         return documents.whole(documents.engine.send("POST", path, body))
     except EngineError as error:
         # 404: the scroll has lapsed, or went with its node.
-        if isinstance(error, PassingError) or error.status in (404, 500):
+        if isinstance(error, EngineUnavailable) or error.status in (404, 500):
             return None
         raise

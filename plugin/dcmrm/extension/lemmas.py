@@ -7,7 +7,7 @@ from itertools import islice
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import ModelError
 from dcmrm.extension.passages import Passage
 from dcmrm.extension.terms import CONTENT, ENTITY, NOUNS, Tagged, Term
 
@@ -25,7 +25,7 @@ class Lemmatiser:
 
     def __init__(self, pipeline: Language) -> None:
         if not pipeline.has_pipe("lemmatizer"):
-            raise DcmrmError(
+            raise ModelError(
                 f"The spaCy model {pipeline.meta['lang']}_{pipeline.meta['name']} gives no lemmas. "
                 "Install a model for this language that has a lemmatizer."
             )

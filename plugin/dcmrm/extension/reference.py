@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csc_array
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import FileError
 from dcmrm.extension.lemmas import Lemmatiser
 from dcmrm.extension.passages import Item, Passage, digest_of, fingerprint, is_boilerplate, passages_of
 from dcmrm.extension.settings import ExtensionSettings
@@ -156,7 +156,7 @@ class Reference:
         if len(everything) >= MIN_ENTRIES and everything != own and len(lemmas) < _ENOUGH_WORDS:
             self._judges.append((ListMatcher(everything), list_limit(len(everything)), "lexicon"))
         if not self._judges and settings.limit != 0:
-            raise DcmrmError(
+            raise FileError(
                 f"The reference is too small to judge a corpus by: it has {len(lemmas)} words in sentences and "
                 f"{len(everything)} keywords, and needs {MIN_WORDS} words or {MIN_ENTRIES} keywords. "
                 "Give --reference a longer sample of the text that you want, or accept all with --limit 0."

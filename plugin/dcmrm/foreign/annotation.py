@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from dcmrm.engine.analysis import OfflineAnalyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, batches
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import StateError, UsageError
 from dcmrm.foreign.foreign_index import Address, ForeignIndex, Where, values_at
 from dcmrm.foreign.images import Images, encode_images
 from dcmrm.foreign.items import Fields, Item, Sample, own_values, read_item
@@ -87,7 +87,7 @@ def annotate(
         if run.report.failed or not run.total:
             run.report.skipped = run.total
             return run.report
-        raise DcmrmError(
+        raise StateError(
             f"No document of {index} has a usable {fields.inputs[0]} in its _source. Check the name."
         )
     with progress.task("Learning"):
@@ -105,7 +105,7 @@ def annotate(
 def _learn(sample: Sample, words: Sequence[Word], reader: Reader, top: int | None) -> tuple[Tagger, int]:
     """Also returns how many documents taught."""
     if reader.encode_texts and (own := reader.encode_texts(["a photo."]).shape[1]) != sample.dimensions:
-        raise DcmrmError(
+        raise StateError(
             f"The vectors have {sample.dimensions} dimensions and the encoder's have {own}, so another model "
             "made them. Leave the encoder out, and name a keyword field to learn from."
         )
@@ -118,7 +118,7 @@ def _learn(sample: Sample, words: Sequence[Word], reader: Reader, top: int | Non
     drawn = {record.id for record in examples}
     evidence = replace(evidence, examples=[photo for photo in evidence.examples if photo.id in drawn])
     if not annotator.words or not (evidence.examples or reader.encode_texts):
-        raise DcmrmError(
+        raise StateError(
             "There is nothing to learn from: no document with a vector has a word of the lexicon, or a keyword "
             "that can be seen. Check the fields' names, or give a lexicon and the encoder that made the vectors."
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import EVERYTHING
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import StateError, UsageError
 from dcmrm.foreign.foreign_index import ForeignIndex, Where
 from dcmrm.model.word_to_word import normalized_google_distance
 from dcmrm.words import word_key
@@ -79,14 +79,14 @@ def _open(where: Where, index: str, field: str) -> ForeignIndex:
     fields = foreign.ask("_field_caps", {"fields": f"{field},{field}.*"})["fields"]
     usable = [name for name, kinds in fields.items() if all(map(_is_countable, kinds.values()))]
     if any("nested" in kinds for name, kinds in fields.items() if field.startswith(f"{name}.")):
-        raise DcmrmError(
+        raise StateError(
             f"The field {field} lies in nested documents, so its words never meet. Name another."
         )
     if field not in usable:
         inner = [name for name in usable if name.startswith(f"{field}.")]
         cause = "is not a keyword field with doc values" if field in fields else "does not exist"
         remedy = f"Try {' or '.join(sorted(inner))}." if inner else "Name a keyword field."
-        raise DcmrmError(f"The field {field} of {index} {cause}. {remedy}")
+        raise StateError(f"The field {field} of {index} {cause}. {remedy}")
     return foreign
 
 

@@ -11,9 +11,8 @@ from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.connection import Connection
 from dcmrm.engine.documents import Documents
-from dcmrm.engine.refusals import EngineError
 from dcmrm.engine.scroll import scroll
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import EngineError, NotFound, UsageError
 
 if TYPE_CHECKING:
     from elasticsearch import Elasticsearch
@@ -55,7 +54,7 @@ class ForeignIndex:
             )
         except EngineError as error:
             if error.kind == "index_not_found_exception":
-                raise DcmrmError(
+                raise NotFound(
                     f"There is no index {self.name} at {self.engine.address}. Check its name."
                 ) from error
             raise

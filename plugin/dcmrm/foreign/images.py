@@ -63,7 +63,7 @@ def encode_images(
                 problems |= field.index.update(bodies)[1]
             yield encoded, problems
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
     field.index.documents.refresh()
 
 

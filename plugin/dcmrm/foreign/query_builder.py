@@ -7,7 +7,7 @@ from dcmrm.engine.analysis import OfflineAnalyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.counts import count_terms
 from dcmrm.engine.finder import WordFinder
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import StateError, UsageError
 from dcmrm.foreign.foreign_index import ForeignIndex, Where
 from dcmrm.foreign.tag_field import DEFAULT_FIELD, TagField
 from dcmrm.words import Word
@@ -29,7 +29,7 @@ class QueryBuilder:
     ) -> None:
         tags = TagField(ForeignIndex(where, index), field)
         if tags.dialect is None:
-            raise DcmrmError(f"The index {index} has no tags in a field {field}. Annotate it first.")
+            raise StateError(f"The index {index} has no tags in a field {field}. Annotate it first.")
         self._dialect = tags.dialect
         self._field = field
         found = {word: Word(word) for word in count_terms(tags.index.documents, f"{field}.tag_words")}

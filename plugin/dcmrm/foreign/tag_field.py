@@ -7,8 +7,7 @@ from urllib.parse import quote
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect, read_mapping, weights_source
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE
-from dcmrm.engine.refusals import EngineError
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import EngineError, StateError, UsageError
 from dcmrm.foreign.foreign_index import ForeignIndex
 from dcmrm.words import same_scores
 
@@ -31,7 +30,7 @@ class TagField:
             if mark is None:
                 raise self._taken(own)
             if mark != _FORMAT:
-                raise DcmrmError(
+                raise StateError(
                     f"The field {name} of {own} has a newer format than this library knows. Upgrade it."
                 )
 
@@ -47,12 +46,12 @@ class TagField:
             raise UsageError("A pattern could reach indices that you did not mean. Give one index or alias.")
         for name, mapping in self._mappings.items():
             if {"tag_words", "rejected_words"} <= mapping.get("properties", {}).keys():
-                raise DcmrmError(
+                raise StateError(
                     f"The index {name} gets its tags from the application that made it. Use that."
                 )
             source = mapping.get("_source", {})
             if source.get("enabled") is False or source.get("includes") or source.get("excludes"):
-                raise DcmrmError(
+                raise StateError(
                     f"The index {name} keeps fields out of _source, and any update would erase them. "
                     "It is left alone. Copy the data into an index with a whole _source."
                 )
@@ -94,8 +93,8 @@ class TagField:
         self.index.engine.request("PUT", f"/{quote(name)}/_mapping", {"properties": {self.name: field}})
         self._made[name] = field
 
-    def _taken(self, name: str) -> DcmrmError:
-        return DcmrmError(
+    def _taken(self, name: str) -> StateError:
+        return StateError(
             f"The index {name} has a field {self.name} that `annotate` did not make, which is left alone. "
             "Name another field for the tags."
         )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from dcmrm.arrays import Bools, Floats, Ints
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import ModelError
 from dcmrm.model.evidence import Photo, batches
 from dcmrm.model.relations import Relation
 from dcmrm.model.scoring import Scorer
@@ -25,7 +25,7 @@ FORMAT = 3
 _LEAST, _MOST = 1e-30, 0.9999
 
 
-class UnreadableModel(DcmrmError):
+class UnreadableModel(ModelError):
     """A stored model is damaged, or of another format. Learning again replaces it."""
 
 

@@ -237,7 +237,7 @@ def test_a_run_outlives_a_crash_and_tells_a_stranger_on_the_port_nothing(first_u
 def test_a_deliberate_stop_stays_a_stop_and_a_damaged_index_is_named(first_use):
     node = first_use[0]
     url, layout = node.start(), Layout(node.status().data.parent)
-    engine = node.engine().impatient()
+    engine = node.engine().failing_fast()
     engine.request("PUT", "/lost/_doc/1", {"keyword": "Rex"})
     uuid = engine.request("GET", "/lost")["lost"]["settings"]["index"]["uuid"]
     layout.pid.write_bytes(b"\0\xff")

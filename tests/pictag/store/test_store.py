@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dcmrm.engine.refusals import EngineError
-from dcmrm.errors import DcmrmError, UsageError
+from dcmrm.errors import DcmrmError, EngineError, UsageError
 from dcmrm.words import Keyword, Word
 from pictag.photo import Annotation, Extraction, Part, StoredFile, StoredPhoto
 from pictag.store import lease, models
