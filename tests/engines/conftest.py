@@ -6,8 +6,8 @@ from functools import cache
 
 import pytest
 
-from pictag.admin.drop import drop
 from pictag.collection import Collection
+from pictag.store.store import drop
 from tests.support import engines
 from tests.support.story import Story
 from tests.support.tls import make_certificates
@@ -53,4 +53,5 @@ def reference(story, connect, engine_url):
     collection = connect(engine_url)
     story.tell(collection)
     yield collection
-    drop(collection)
+    drop(collection.engine, collection.name)
+    collection.mirrors.erase()

@@ -1,17 +1,17 @@
 """What the levels do to the lexicon: forms at level 1, words at level 2, synonyms at level 3."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dcmrm.extension.candidates import Candidate, find_candidates, is_spelling, make_candidate
-from dcmrm.extension.meaning import Dictionary, is_ordinary, judges_a_person, with_parents
+from dcmrm.extension.meaning import Dictionary, is_ordinary, judges_a_person
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.space import Space
 from dcmrm.extension.synonyms import Usage, rapprochement
 from dcmrm.extension.tally import Tally
-from dcmrm.extension.terms import Tagged
+from dcmrm.extension.terms import Tagged, head_of
 from dcmrm.model.evidence import EncodeTexts
 from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
@@ -210,3 +210,23 @@ class Grower:
             and not any(map(self.growth.lexicon.get, (noun, *reference.forms[noun])))
         ]
         return unused[: self._settings.max_terms // 10]
+
+
+def with_parents(
+    word: Word, lexicon: Dictionary, dictionary: Dictionary, space: Space, language: str
+) -> Word:
+    """`lexicon` holds the old words and the new."""
+    if known := dictionary.get(word.word):
+        parents = list(_nearest_ancestors(known, lexicon, dictionary))
+    else:
+        head = head_of(word.word, language)
+        parents = [lexicon.get(head)] if space.cosine(word.word, head) >= space.limits.kind_from else []
+    names = (parent.word for parent in parents if parent and is_ordinary(parent) and parent.word != word.word)
+    return replace(word, parents=tuple(dict.fromkeys(names)))
+
+
+def _nearest_ancestors(word: Word, lexicon: Dictionary, dictionary: Dictionary) -> Iterator[Word | None]:
+    for name in word.parents:
+        if parent := dictionary.get(word_key(name)):
+            present = [own for spelling in (name, *parent.forms) if (own := lexicon.get(word_key(spelling)))]
+            yield from present or _nearest_ancestors(parent, lexicon, dictionary)

@@ -1,12 +1,10 @@
 """What a term means, as far as a dictionary and the encoder's text vectors tell."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from dcmrm.arrays import Bools, Floats
-from dcmrm.extension.space import Space
 from dcmrm.extension.terms import head_of
 from dcmrm.extension.word_lists import INVISIBLE, OF_PEOPLE, PEOPLE, SENSITIVE, VISIBLE
 from dcmrm.model.evidence import EncodeTexts, word_vectors
@@ -86,23 +84,3 @@ class Meanings:
 def unit(vectors: Floats) -> Floats:
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
     return scaled
-
-
-def with_parents(
-    word: Word, lexicon: Dictionary, dictionary: Dictionary, space: Space, language: str
-) -> Word:
-    """`lexicon` holds the old words and the new."""
-    if known := dictionary.get(word.word):
-        parents = list(_nearest_ancestors(known, lexicon, dictionary))
-    else:
-        head = head_of(word.word, language)
-        parents = [lexicon.get(head)] if space.cosine(word.word, head) >= space.limits.kind_from else []
-    names = (parent.word for parent in parents if parent and is_ordinary(parent) and parent.word != word.word)
-    return replace(word, parents=tuple(dict.fromkeys(names)))
-
-
-def _nearest_ancestors(word: Word, lexicon: Dictionary, dictionary: Dictionary) -> Iterator[Word | None]:
-    for name in word.parents:
-        if parent := dictionary.get(word_key(name)):
-            present = [own for spelling in (name, *parent.forms) if (own := lexicon.get(word_key(spelling)))]
-            yield from present or _nearest_ancestors(parent, lexicon, dictionary)

@@ -106,9 +106,9 @@ def test_a_model_in_parts_replaces_the_last(new_store, monkeypatch):
     monkeypatch.setattr(models, "_PART_BYTES", 100)
     store, lexicon = new_store(), [Word("a\nb", ("c",))]
     stored = models.Models(store.state)
-    stored.save([], b"old" * 200, 1)
-    head = stored.save(lexicon, bytes(range(256)), 1)
-    assert stored.load(1) == (head, lexicon, bytes(range(256)))
+    stored.save([], b"old" * 200, 1, "test-1", {})
+    head = stored.save(lexicon, bytes(range(256)), 1, "test-1", {"a": ["+b"]})
+    assert stored.load(1) == (head, lexicon, {"a": ["+b"]}, bytes(range(256)))
     assert stored.load(2) is None
     store.state.refresh()
     assert store.state.count() == head.parts + 1
