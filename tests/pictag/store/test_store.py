@@ -108,7 +108,7 @@ def test_a_model_in_parts_replaces_the_last(new_store, monkeypatch):
     stored = models.Models(store.state)
     stored.save([], b"old" * 200, 1, "test-1", {})
     head = stored.save(lexicon, bytes(range(256)), 1, "test-1", {"a": ["+b"]})
-    assert stored.load(1) == (head, lexicon, {"a": ["+b"]}, bytes(range(256)))
+    assert stored.load(1) == (head, lexicon, bytes(range(256)), {"a": ["+b"]})
     assert stored.load(2) is None
     store.state.refresh()
     assert store.state.count() == head.parts + 1
