@@ -31,7 +31,7 @@ from pictag.collection import Collection
 from pictag.retrieval.searcher import Searcher
 from pictag.store.photos import PRESENT
 from pictag.store.store import drop
-from pictag.store.vector_cache import VectorCache, cache_folder
+from pictag.store.vector_cache import VectorCache
 from pictag.tagging.retag import retag
 
 HITS = 50
@@ -92,8 +92,7 @@ def bare_vector_query(own):
         return lambda vector: documents.search(
             {"query": store.dialect.nearest_query("nearest", vector, HITS, PRESENT), "size": HITS}
         )
-    folder = cache_folder(own.home, store.index.uuid, store.settings.recipe)
-    cached = VectorCache(folder, documents, store.settings, own.progress).current()
+    cached = VectorCache.of(store, own.home, own.progress).current()
     return lambda vector: documents.get(
         cached.ids[(cached.vectors @ vector).argpartition(-HITS)[-HITS:]].astype(str).tolist()
     )

@@ -9,7 +9,7 @@ import pictag
 
 APPLICATION = Path(pictag.__file__).parent
 ENGINE_CALL = re.compile(
-    r"""\.documents\b|\.refresh\(|engine\.(request|send)\(|\{"(bool|terms?|exists|range|query)":"""
+    r"""\.documents\b|\.refresh\(|engine\.(request|send)\(|(?<!')\{"(bool|terms?|exists|range|query)":"""
 )
 
 

@@ -7,7 +7,7 @@ from dcmrm.engine.client import Json
 from pictag.retrieval.view import View
 from pictag.store.clauses import Ranked
 from pictag.store.queries import WINDOW
-from pictag.store.vector_cache import VectorCache, Vectors, cache_folder
+from pictag.store.vector_cache import Vectors
 
 _BLOCK_ROWS = 2_000
 
@@ -17,8 +17,7 @@ class Nearest:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        folder = cache_folder(view.collection.home, view.uuid, view.settings.recipe)
-        self.cache = VectorCache(folder, view.photos.documents, view.settings, view.collection.progress)
+        self.cache = view.vector_cache
 
     def to(self, vector: Floats, count: int | None, within: Json | None = None) -> Ranked:
         """The best `count` present photos, or all, among those that match `within`."""

@@ -11,6 +11,7 @@ from pictag.query.syntax import parse
 from pictag.store.models import Models
 from pictag.store.queries import Queries
 from pictag.store.store import Store
+from pictag.store.vector_cache import VectorCache
 
 # Photos, keywords and rejections are never remembered, so what ages here is only how a query is read.
 _CHECK_SECONDS = 1.0
@@ -24,7 +25,8 @@ class View:
         self.collection = collection
         self.uuid, self.settings, self.dialect = store.index.uuid, store.settings, store.dialect
         self.analyzer, self.photos, self.state = store.analyzer, store.photos, store.state
-        self.queries, self._facts = Queries(self.photos.documents, self.dialect), store.index.facts
+        self.queries, self._facts = Queries(store), store.index.facts
+        self.vector_cache = VectorCache.of(store, collection.home, collection.progress)
         encoder = collection.open_encoder(store.settings.encoder)
         self.reads_text, self.profile = encoder.reads_text, encoder.profile
         entries = store.lexicon.with_keys()

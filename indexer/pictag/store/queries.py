@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,13 +9,12 @@ import orjson
 
 from dcmrm.arrays import Floats
 from dcmrm.engine.client import Json
-from dcmrm.engine.dialect import Dialect
-from dcmrm.engine.documents import Documents
 from dcmrm.errors import UsageError
 from pictag.photo import StoredPhoto
 from pictag.store.clauses import Ranked
 from pictag.store.photo_source import SHOWN, real_path, shown_photo
 from pictag.store.photos import PRESENT
+from pictag.store.store import Store
 
 Sort = Literal["best", "newest", "oldest"]
 Place = list[float | int]
@@ -56,12 +54,11 @@ class Page(NamedTuple):
     facets: dict[str, dict[str, int]]
 
 
-@dataclass(frozen=True)
 class Queries:
     """Runs what `clauses` builds."""
 
-    documents: Documents
-    dialect: Dialect
+    def __init__(self, store: Store) -> None:
+        self.documents, self.dialect = store.photos.documents, store.dialect
 
     def page(self, query: Json, sort: Sort, size: int, after: Place | None, *, facets: bool = False) -> Page:
         # One more tells whether there is a next page.

@@ -27,6 +27,7 @@ from dcmrm.errors import FileError
 from dcmrm.progress import SILENT, Progress
 from pictag.store.photos import PRESENT
 from pictag.store.schema import IndexSettings
+from pictag.store.store import Store
 
 ID = np.dtype("S64")
 _GONE = -1
@@ -76,6 +77,11 @@ class VectorCache:
         self._progress = progress
         self._lock = threading.Lock()
         self._known: Vectors | None = None
+
+    @classmethod
+    def of(cls, store: Store, home: Path, progress: Progress) -> "VectorCache":
+        folder = cache_folder(home, store.index.uuid, store.settings.recipe)
+        return cls(folder, store.photos.documents, store.settings, progress)
 
     def current(self) -> Vectors:
         """The vectors of the photos that a search sees now. Costs one small request if nothing has changed."""

@@ -22,7 +22,7 @@ from pictag.photo import StoredPhoto
 from pictag.store.models import ModelHead, Models, Verdicts
 from pictag.store.photo_source import verdicts_of
 from pictag.store.teaching import Teaching
-from pictag.store.vector_cache import VectorCache, cache_folder
+from pictag.store.vector_cache import VectorCache
 from pictag.tagging.annotator import Tagging, reader_of, records_of
 from pictag.tagging.basis import MODEL_VERSION, current_basis, digest, is_in_step
 
@@ -243,9 +243,7 @@ def _tag_words(photo: StoredPhoto) -> set[str]:
 
 def vectors_of(collection: Collection) -> Vectors:
     """All photos' vectors, from the local disk."""
-    store = collection.store
-    folder = cache_folder(collection.home, store.index.uuid, store.settings.recipe)
-    cached = VectorCache(folder, store.photos.documents, store.settings, collection.progress).current()
+    cached = VectorCache.of(collection.store, collection.home, collection.progress).current()
     return Vectors(cached.ids, cached.vectors)
 
 

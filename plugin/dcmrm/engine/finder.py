@@ -1,14 +1,10 @@
 """Finding the words of a lexicon in text."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from dcmrm.engine.analysis import Analyzer, Token
 from dcmrm.words import Word, word_key
-
-# An analyzer may drop them, but they set `C`, `C++` and `C#` apart.
-_SIGNS = re.compile(r"(?<=\w)[+#♯♭*]+(?!\w)")
 
 
 class WordFinder:
@@ -52,9 +48,7 @@ class WordFinder:
 
     def _closest(self, key: str, typed: str) -> tuple[int, ...]:
         """Where words share a key, as `glass` and `glasses` or `Tiger` and `tiger` do, the spelling decides."""
-        entries = [
-            own for own in self._spellings.get(key, ()) if _SIGNS.findall(own[1]) == _SIGNS.findall(typed)
-        ]
+        entries = self._spellings.get(key, [])
         if len(entries) > 1 and typed.islower():
             # Beside a cat named `Socks`, `socks` are still clothes.
             entries = [

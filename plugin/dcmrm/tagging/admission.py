@@ -209,9 +209,9 @@ class _Judge:
         is_name = any(letter.isdigit() for letter in spelling)
         kind: WordKind | None = None
         if vector is None or self._fits is None:
-            return Word(
-                spelling, origin="keyword", is_name=is_name, kind="place" if is_town(spelling) else None
-            )
+            # Many towns are named by ordinary words, such as `green` and `spring`.
+            is_place = is_town(spelling) and not spelling.islower()
+            return Word(spelling, origin="keyword", is_name=is_name, kind="place" if is_place else None)
         is_name = is_name or self._fits.looks_like_name(photos, vector)
         sounds = {
             own

@@ -81,13 +81,13 @@ def test_a_correction_does_not_pass_other_changes_off_as_learnt(library):
     assert status(library.collection).model == "stale"
 
 
-def test_a_retag_writes_a_photo_once(library):
+def test_a_retag_writes_only_photos_that_change_and_those_once(library):
     add_reds_and_blues(library, 2)
-    library.index()
     library.lexicon.write_text("red\nblue\n")
-    library.index(learn=False, top=1)
+    library.index()
     before = versions(library)
-    assert retag(library.collection).changed == len(before)
+    assert (retag(library.collection).changed, versions(library)) == (0, before)
+    assert retag(library.collection, top=2).changed == len(before)
     assert max(versions(library).values()) == max(before.values()) + len(before)
 
 
