@@ -14,17 +14,16 @@ from dcmrm.errors import DcmrmError, UsageError
 from pictag.cli import (
     admin,
     annotate,
-    correct,
     engine,
     evaluate,
     explain,
     export,
     extend,
     index,
-    retag,
     search,
     serve,
     show,
+    teach,
     words,
 )
 from pictag.cli.options import CaFile, IndexName, Shared, Url, Verbose
@@ -40,11 +39,11 @@ app = typer.Typer(
 app.command()(index.index)
 app.command(cls=search.SearchCommand)(search.search)
 app.command()(show.show)
-app.command()(correct.confirm)
-app.command()(correct.reject)
-app.command()(correct.forget)
+app.command()(teach.confirm)
+app.command()(teach.reject)
+app.command()(teach.forget)
 app.command()(explain.explain)
-app.command()(retag.retag)
+app.command()(teach.retag)
 app.command()(evaluate.evaluate)
 app.add_typer(words.app, name="words")
 app.command()(extend.extend)

@@ -75,7 +75,6 @@ class Appearance:
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self.nearest = Nearest(view)
         # Every page of a search needs its vector again.
         self._encoded = lru_cache(_REMEMBERED_TEXTS)(self._encode)
 
@@ -132,6 +131,10 @@ class Appearance:
         except (NotAPhoto, UnreadablePhoto) as error:
             raise FileError(f"Cannot search for photos like {absolute}: {error}. Give a photo.") from error
         return self._encoder.encode_picture(picture)
+
+    @cached_property
+    def nearest(self) -> Nearest:
+        return Nearest(self.view)
 
     @property
     def _encoder(self) -> Encoder:

@@ -17,13 +17,12 @@ class Nearest:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self.cache = view.vector_cache
 
     def to(self, vector: Floats, count: int | None, within: Json | None = None) -> Ranked:
         """The best `count` present photos, or all, among those that match `within`."""
         if self._view.dialect.nearest and count is not None and count <= WINDOW:
             return self._view.queries.nearest(vector, count, within)
-        cached = self.cache.current()
+        cached = self._view.vector_cache.current()
         scores = self._scores(cached.vectors, vector)
         rows = np.flatnonzero(cached.marks >= 0)
         count = len(rows) if count is None else count

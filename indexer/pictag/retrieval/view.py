@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 
 from pictag.collection import Collection
@@ -26,7 +27,7 @@ class View:
         self.uuid, self.settings, self.dialect = store.index.uuid, store.settings, store.dialect
         self.analyzer, self.photos, self.state = store.analyzer, store.photos, store.state
         self.queries, self._facts = Queries(store), store.index.facts
-        self.vector_cache = VectorCache.of(store, collection.home, collection.progress)
+        self._store = copy(store)
         encoder = collection.open_encoder(store.settings.encoder)
         self.reads_text, self.profile = encoder.reads_text, encoder.profile
         entries = store.lexicon.with_keys()
@@ -58,6 +59,10 @@ class View:
     def size(self) -> int:
         """About how many photos there are."""
         return sum(self.counts("recipe", _RECOUNT_SECONDS).values())
+
+    @cached_property
+    def vector_cache(self) -> VectorCache:
+        return VectorCache.of(self._store, self.collection.home, self.collection.progress)
 
     @cached_property
     def relations(self) -> dict[str, list[tuple[str, float]]]:

@@ -1,9 +1,10 @@
-"""`pictag confirm`, `reject` and `forget`."""
+"""`pictag confirm`, `reject`, `forget` and `retag`."""
 
 from typing import Annotated
 
 import typer
 
+from pictag.cli.index import Top
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, say
 
@@ -50,3 +51,17 @@ def _print(shared: Shared, done: str, paths: list[str], word: str) -> None:
         print_json({done: word, "photos": len(paths)})
     else:
         say(f"{done.capitalize()} {word!r} for {paths[0] if len(paths) == 1 else f'{len(paths):,} photos'}.")
+
+
+@command
+def retag(shared: Shared, top: Top = None) -> None:
+    """Learn from the keywords and rejections, and tag every photo again from its stored vector."""
+    from pictag.tagging.retag import retag as job
+
+    report = job(shared.collection, top=top)
+    if shared.json:
+        print_json(report)
+    else:
+        say(
+            f"{report.photos:,} photos tagged, {report.examples:,} learnt from, {report.changed:,} with other tags"
+        )
