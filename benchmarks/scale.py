@@ -1,6 +1,6 @@
 """A full retag beside single corrections, and the index's size, on made-up collections of several sizes.
 
-Usage: python -m benchmarks.scale [--sizes N...] [--keep]
+Usage: python -m benchmarks.scale [--sizes N...] [--keep] [--reuse]
 
 A tenth of the photos have a keyword. After a first retag, a new name is confirmed on three photos and the most
 common word is rejected on one. Then a second retag learns everything afresh. A correction's agreement is the
@@ -9,10 +9,13 @@ All times are those of whole commands.
 """
 
 import argparse
+import os
 
 from benchmarks import harness
 from benchmarks.synthetic import LOOK_ALIKES, common_word, fill, path_of
 from pictag.admin.status import status
+from pictag.collection import Collection
+from pictag.tagging.corrections import forget
 
 
 def tagged(own, word):
@@ -24,27 +27,36 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 200_000])
     parser.add_argument("--keep", action="store_true", help="leave the last index for the search benchmark")
+    parser.add_argument(
+        "--reuse", action="store_true", help="take the index that --keep left, without its corrections"
+    )
     arguments = parser.parse_args()
     print(f"{harness.hardware()}\n")
     for size in arguments.sizes:
-        own = harness.collection()
-        fill(own, size)
-        first = harness.pictag(own, "retag")
         pet, scene = [path_of(number * LOOK_ALIKES) for number in range(3)], [path_of(1)]
+        retags = {}
+        if arguments.reuse:
+            own = Collection(harness.INDEX, home=os.environ.get("PICTAG_HOME"))
+            forget(own, pet, "Rex", learn=False)
+            forget(own, scene, common_word())
+        else:
+            own = harness.collection()
+            fill(own, size)
+            retags["first `retag`"] = harness.pictag(own, "retag")
         corrections = []
         for command, paths, word in (("confirm", pet, "Rex"), ("reject", scene, common_word())):
             before = tagged(own, word)
             run = harness.pictag(own, command, *paths, word)
             corrections.append((command, word, run, before, tagged(own, word)))
         assert status(own).model == "current"
-        second = harness.pictag(own, "retag")
+        second = retags["second `retag`"] = harness.pictag(own, "retag")
         shards = own.engine.request("GET", f"/{own.name}/_stats/store,docs")["_all"]["primaries"]
         # Replaced documents wait on disk for a merge.
         each = shards["store"]["size_in_bytes"] / (shards["docs"]["count"] + shards["docs"]["deleted"])
         print(f"{size:,} photos, {each:.0f} bytes each in the index\n")
         print("| command | seconds | peak MB | times faster | photos with the tag | agreement |")
         print("|---|---|---|---|---|---|")
-        for name, run in (("first `retag`", first), ("second `retag`", second)):
+        for name, run in retags.items():
             print(f"| {name} | {run.seconds:.1f} | {run.megabytes:.0f} | | | |")
         for command, word, run, before, after in corrections:
             final = tagged(own, word)

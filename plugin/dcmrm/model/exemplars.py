@@ -190,11 +190,19 @@ def teach(
 
     quick, ordered = exemplars.quick(), [*kept, *others]
     places = {lesson.photo.id: place for place, lesson in enumerate(kept)}
+    # An exemplar that was counted at a rejected photo would cancel the rejection there.
+    is_rejected = np.array([bool(lesson.rejected) for lesson in kept])
     places |= {
-        each.photo.id: places[each.landmark] for each in others if each.landmark and each.landmark in places
+        each.photo.id: places[each.landmark]
+        for each in others
+        if each.landmark
+        and each.landmark in places
+        and (each.rejected or not is_rejected[places[each.landmark]])
     }
+    rejecting = {each.photo.id for each in others if each.rejected}
     for batch in batches([each.photo for each in others if each.photo.id not in places]):
-        nearest = quick.distances(batch)[:, : len(kept)].argmin(axis=1).tolist()
+        barred = np.outer([photo.id not in rejecting for photo in batch], is_rejected & ~is_rejected.all())
+        nearest = np.where(barred, np.inf, quick.distances(batch)[:, : len(kept)]).argmin(axis=1).tolist()
         places.update(zip((photo.id for photo in batch), nearest, strict=True))
     placed = indicator([[places[each.photo.id]] for each in ordered], len(landmarks))
     given = csr_array(indicator([each.given for each in ordered], words)[:, rows].T @ placed)

@@ -278,6 +278,15 @@ def test_relearning_agrees_with_learning_afresh_and_leaves_other_words(places, s
     assert tags(new, photos[CAR::6]) == tags(old, photos[CAR::6])
 
 
+def test_no_exemplar_is_counted_at_a_rejected_photo():
+    photos = collection(40)
+    say(photos, range(BEACH + 6, 240, 6), keywords=(BEACH,))
+    say(photos, [BEACH], rejections=(BEACH,), is_corrected=True)
+    exemplars = learnt(photos, landmarks=3).scorer.exemplars
+    given = exemplars.given[[exemplars.rows.tolist().index(BEACH)]].toarray()[0]
+    assert (given.sum(), given[exemplars.ids.tolist().index(photos[BEACH].id)]) == (39, 0)
+
+
 def test_screening_finds_the_photos_that_change_and_scores_few_others(monkeypatch):
     monkeypatch.setattr(screening, "_HEAD", 40)
     monkeypatch.setattr(screening, "_PROBES", 8)
