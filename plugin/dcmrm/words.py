@@ -53,7 +53,7 @@ class Keyword:
     kind: KeywordKind | None = None
     """What its source says that it is, if that is something which looks cannot prove."""
     source: str | None = None
-    """The labels file that it came from."""
+    """The labels file that it came from, or the kind of its sidecar if that is not XMP."""
 
 
 @dataclass(frozen=True)

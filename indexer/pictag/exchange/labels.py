@@ -19,8 +19,6 @@ MAX_KEYWORDS_A_PHOTO = 1_000
 MAX_TITLE_LINES = 100
 # Bounds how far a quotation mark that is never closed is followed. An export's captions have line breaks.
 MAX_ROW_LINES = 1_000
-# `csv`'s default. Its own limit is shared by the whole process, so another part of it may have raised that.
-MAX_CELL_CHARACTERS = 131_072
 
 _DELIMITERS = ",;\t|"
 # In order of preference. `sourcefile` is what `exiftool -csv` writes.
@@ -65,8 +63,10 @@ class Labels:
     rows: tuple[LabelRow, ...]
     problems: tuple[LabelProblem, ...]
     is_export: bool = False
-    may_be_export: bool = False
-    """Its columns `path` and `tags` may be all that is left of an export."""
+    headings: tuple[str, str] = ("file", "tags")
+    """Of the columns that were read."""
+    is_absolute: bool = False
+    """All its paths are, as an export's."""
 
 
 @dataclass(frozen=True)
@@ -111,15 +111,17 @@ def read_labels(path: Path | str) -> Labels:
         except ValueError as error:
             problems.append(LabelProblem(line, str(error), ";".join(cells or [lines[line - 1]])))
     _refuse_emptied_columns(path, rows.values())
-    may_be_export = {"path", "tags"} <= {*header.headings} and all(map(os.path.isabs, names))
-    return Labels(tuple(rows.values()), tuple(problems), header.is_export, may_be_export)
+    headings = header.headings[header.file], header.headings[header.tags[0]] if header.tags else ""
+    return Labels(
+        tuple(rows.values()), tuple(problems), header.is_export, headings, all(map(os.path.isabs, names))
+    )
 
 
 def _find_header(path: Path, lines: list[str]) -> _Header:
     """The header also gives the delimiter: counting would be misled by the `;` between tags."""
     for number, line in enumerate(lines[: MAX_TITLE_LINES + 1], start=1):
         for delimiter in _DELIMITERS:
-            headings = _headings(next(_reader([line[: MAX_CELL_CHARACTERS - 1]], delimiter)))
+            headings = _headings(next(_reader([line[: csv.field_size_limit() - 1]], delimiter)))
             file = next((name for name in _FILE_HEADINGS if name in headings), None)
             tags = next((name for name in _TAGS_HEADINGS if name in headings), None)
             is_export = _is_export({*headings})
@@ -153,10 +155,7 @@ def _headings(cells: list[str]) -> list[str]:
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     ended = (line + "\n" for line in lines)
-    for cells in csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict):
-        if any(len(cell) > MAX_CELL_CHARACTERS for cell in cells):
-            raise csv.Error("a cell is too long")
-        yield cells
+    return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _records(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str] | None]]:

@@ -16,7 +16,7 @@ class SidecarReport:
     unchanged: int = 0
     failed: list[Failure] = field(default_factory=list)
     skipped: list[Failure] = field(default_factory=list)
-    """The photos whose sidecar would put another program's work at risk."""
+    """The photos whose sidecar would put another program's work at risk, or is only in the cloud."""
 
 
 def write_sidecars(collection: Collection, *, raw_sidecars: bool = False) -> SidecarReport:

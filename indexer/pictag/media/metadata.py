@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dcmrm.words import Keyword, word_key
-from pictag.media.sources.keyword_lists import BOOKKEEPING_ROOTS, keys_of
+from pictag.media.sources.keyword_lists import keys_of
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Metadata:
     context: tuple[str, ...] = ()
     """Further text about it: what saved pages say, and the places and people named in its metadata."""
     sources: frozenset[str] = frozenset()
-    """The keyword origins that were present, readable and able to carry keywords."""
+    """What was present, readable and able to carry keywords: a keyword's `source`, or else its `origin`."""
     exported: tuple[Keyword, ...] = ()
     """The confirmations and labels that an export wrote. They are not among `keywords`."""
     mirrored: frozenset[str] = frozenset()
@@ -49,16 +49,9 @@ def revised_keywords(
     }
     gone = set(removed.values())
     keywords = [own for own in read.keywords if own.origin != "file" or word_key(own.word) not in gone]
-    unread = [own for own in earlier if own.origin not in read.sources]
-    notes = {
-        own.ancestors[0]
-        for own in unread
-        if own.ancestors and word_key(own.ancestors[0]) in BOOKKEEPING_ROOTS
-    }
     keys = keys_of(keyword.word for keyword in read.keywords)
-    keywords += [
-        own for own in unread if word_key(own.word) not in keys and (*own.ancestors, own.word)[0] not in notes
-    ]
+    unread = (own for own in earlier if (own.source or own.origin) not in read.sources)
+    keywords += [own for own in unread if word_key(own.word) not in keys]
     return tuple(dict.fromkeys(keywords)), tuple(sorted({*read.mirrored, *removed}))
 
 

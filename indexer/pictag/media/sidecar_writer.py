@@ -16,7 +16,14 @@ from dcmrm.errors import FileError
 from dcmrm.words import Keyword
 from pictag.media.content import cause, read_text_file
 from pictag.media.exclusion import managed_library
-from pictag.media.files import PHOTO_EXTENSIONS, PROPRIETARY_RAW_EXTENSIONS, extension, name_key
+from pictag.media.files import (
+    PHOTO_EXTENSIONS,
+    PROPRIETARY_RAW_EXTENSIONS,
+    extension,
+    is_placeholder,
+    name_key,
+    stubbed_name,
+)
 from pictag.media.sidecar_names import SidecarNames, stem
 from pictag.media.xmp_update import updated_sidecar
 
@@ -28,6 +35,7 @@ _NEW_RAW = (
     "Lightroom would replace its catalog's keywords, rating and edits for a RAW file on reading a new sidecar; "
     "save its metadata to the files first, or pass --raw-sidecars"
 )
+_IN_THE_CLOUD = "the photo or its sidecar is only in the cloud; keep it on this device, and export again"
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class SidecarWrite:
     changed: bool
     """False if the sidecar said all this already, or if there was nothing to say and so none was made."""
     skipped: str | None = None
-    """Why none was written, if writing one would put another program's work at risk."""
+    """Why none was written, if writing one would put another program's work at risk or start a download."""
 
 
 class SidecarWriter:
@@ -58,6 +66,8 @@ class SidecarWriter:
         """
         photo = os.path.abspath(photo)
         folder, name = os.path.split(photo)
+        if is_placeholder(folder) or is_placeholder(photo):
+            return SidecarWrite(f"{photo}.xmp", False, _IN_THE_CLOUD)
         try:
             os.stat(photo)
             names, are_new = self._folder(folder).sidecars_to_write(name)
@@ -66,6 +76,8 @@ class SidecarWriter:
                 f"Cannot write a sidecar for {photo}: {cause(error)}. Check that its drive is connected."
             ) from error
         paths = [os.path.join(folder, sidecar) for sidecar in names]
+        if any(map(is_placeholder, paths)):
+            return SidecarWrite(paths[0], False, _IN_THE_CLOUD)
         if program := next(filter(None, map(managed_library, paths)), None):
             return SidecarWrite(paths[0], False, f"nothing is written inside the library of {program}")
         if are_new and extension(name) in PROPRIETARY_RAW_EXTENSIONS and not self._raw_sidecars:
@@ -85,7 +97,7 @@ class SidecarWriter:
         if path not in self._folders:
             # In path order, a folder's photos go on after those of its subfolders.
             above = {other: listing for other, listing in self._folders.items() if path.startswith(other)}
-            self._folders = above | {path: _Folder(os.listdir(path))}
+            self._folders = above | {path: _Folder([stubbed_name(name) or name for name in os.listdir(path)])}
         return self._folders[path]
 
 

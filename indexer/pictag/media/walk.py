@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
-from pictag.media.exclusion import Exclusion, is_excluded, is_junk
+from pictag.media.exclusion import Exclusion, is_junk
 from pictag.media.files import (
     IN_THE_CLOUD,
     OTHER_EXTENSIONS,
@@ -28,8 +28,6 @@ from pictag.media.files import (
     stubbed_name,
 )
 from pictag.media.sidecar_names import SidecarNames
-
-__all__ = ["Failure", "PhotoFile", "is_excluded", "walk"]
 
 # Browsers save `Cat.html` with the folder `Cat_files`, whose suffix is in the browser's language.
 _ASSET_FOLDER = re.compile(

@@ -10,6 +10,7 @@ from pictag.media.sources.keyword_lists import (
     TAG_ROOT,
     KeywordLists,
     Levels,
+    is_note,
     is_tag,
     keys_of,
     leaf_keys,
@@ -53,8 +54,12 @@ def updated_sidecar(old: bytes | None, keywords: Sequence[Keyword], tags: Sequen
     words = {word_key(word): word for tag in tags for word in _levels(tag)}
     new_tags = [word for key, word in words.items() if key not in taken]
 
-    gone = (before.tag_keys() | stale) - leaf_keys(owners) - notes
-    _set_list(xmp, "dc:subject", [*(levels[-1:] for levels in owners), *zip(new_tags)], "|", _may_go(gone))
+    gone = (before.tag_keys() | stale) - leaf_keys(owners)
+    # A joined entry gives way to its parts where a level of the same text would make it read as one word.
+    joined = keys_of(xmp.values("dc:subject")) - keys_of(before.flat)
+    joined &= keys_of(level for levels in owners for level in levels)
+    flat = [*(levels[-1:] for levels in owners), *zip(new_tags)]
+    _set_list(xmp, "dc:subject", flat, "|", _may_go((gone - notes) | joined))
     # These programs pass over the flat list when there is a hierarchy, so it has every keyword.
     paths = [
         *(levels for levels in owners if _key(levels) not in above),
@@ -102,7 +107,9 @@ def _owners(keywords: Iterable[Levels]) -> list[Levels]:
 
 
 def _may_go(gone: set[str]) -> Callable[[Levels], bool]:
-    return lambda levels: is_tag(levels) or not gone.isdisjoint(keys_of((*levels[-1:], "/".join(levels))))
+    return lambda levels: (
+        is_tag(levels) or not (is_note(levels) or gone.isdisjoint(keys_of((*levels[-1:], "/".join(levels)))))
+    )
 
 
 def _set_list(

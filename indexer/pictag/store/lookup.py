@@ -3,9 +3,11 @@
 import hashlib
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 
+from dcmrm.engine.documents import PAGE_SIZE
 from dcmrm.errors import NotFound
 from dcmrm.progress import Progress
 from pictag.media.files import is_placeholder
@@ -61,6 +63,21 @@ def locate_content(store: Store, path: AnyPath, progress: Progress) -> Located:
             f"Warning: {absolute} has changed since it was indexed. This applies to what it showed then."
         )
     return located
+
+
+def namesakes(store: Store, paths: Sequence[str]) -> list[tuple[str, str]]:
+    """Stored paths, each with the one of these paths that has the same file name."""
+    by_name = {os.path.basename(path): path for path in paths}
+    if not by_name:
+        return []
+    names = store.analyzer.prepare([*by_name])
+    query = {
+        "bool": {"should": [{"match": {"text.file": {"query": own, "operator": "and"}}} for own in names]}
+    }
+    files = (
+        file for found in islice(store.photos.scan(query), PAGE_SIZE) for file in found.photo.current_files
+    )
+    return [(file.path, path) for file in files if (path := by_name.get(os.path.basename(file.path)))]
 
 
 def why_unknown(path: str, index: str) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from dcmrm.engine.client import Json
 from dcmrm.errors import DcmrmError, EngineError
 from dcmrm.progress import Progress
+from pictag.media.sources.keyword_lists import is_note
 from pictag.photo import EMBEDDING, StoredPhoto
 from pictag.store.photo_source import from_source
 from pictag.store.rebuild import rebuild
@@ -23,7 +24,15 @@ def _from_format_1(source: Json) -> Json:
     """The stamps stay those of the old reader, so the next `index` reads each file's metadata and digest again."""
 
     def keywords(old: list[Json]) -> list[Json]:
-        return [keyword | {"kind": None, "source": None} for keyword in old]
+        # An editor's notes to itself passed for keywords. A photo that is missing is never read again.
+        notes = {
+            (own["origin"], own["ancestors"][0]) for own in old if is_note((*own["ancestors"], own["word"]))
+        }
+        return [
+            own | {"kind": None, "source": None}
+            for own in old
+            if (own["origin"], (*own["ancestors"], own["word"])[0]) not in notes
+        ]
 
     return source | {
         "extractions": {EMBEDDING: {"version": source["recipe"], "fields": {}, "parts": []}},

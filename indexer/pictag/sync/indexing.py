@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from dcmrm.errors import FileError, StateError, UsageError
@@ -20,7 +21,7 @@ from pictag.store.schema import IndexSettings
 from pictag.store.store import NoIndex, Store, drop
 from pictag.sync.labelling import apply_labels
 from pictag.sync.outcome import Change, IndexReport
-from pictag.sync.relocation import follow_relocations
+from pictag.sync.relocation import relocations_followed
 from pictag.sync.survey import Scope, Survey, set_states, survey
 from pictag.tagging.basis import is_in_step
 from pictag.tagging.retag import check_top, set_top
@@ -173,18 +174,17 @@ def _sync(
     dry_run: bool,
 ) -> None:
     found = survey(store, scope, Extractors(encoder).versions, collection.progress)
-    if store:
-        follow_relocations(store, scope, found)
     report.unchanged = found.unchanged
     report.failed += found.failures
-    if found.to_read:
-        from pictag.sync.transfer import Transfer  # A rescan does without the image libraries.
+    with relocations_followed(store, scope, found) if store else nullcontext():
+        if found.to_read:
+            from pictag.sync.transfer import Transfer  # A rescan does without the image libraries.
 
-        transfer = Transfer(found, report, collection.progress, workers)
-        if dry_run:
-            transfer.dry_run(store, encoder)
-        else:
-            transfer.run(collection)
+            transfer = Transfer(found, report, collection.progress, workers)
+            if dry_run:
+                transfer.dry_run(store, encoder)
+            else:
+                transfer.run(collection)
     missing = [
         path for path, stamps in found.unmet.items() if stamps[0].state != "excluded" and is_gone(path)
     ]

@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import starmap
+from math import factorial, prod
 
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.words import Keyword, word_key
@@ -21,9 +23,15 @@ from pictag.store.lookup import locate_all, why_unknown
 from pictag.store.store import Store
 from pictag.sync.survey import Scope
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 _MAX_NOTES = 20
+# An order is taken for no accident if it is one of more than so many: that of six rows, or of six tags.
+_CHANCE = 500
+_CUT_EXPORT = (
+    "its tags are pictag's own guesses, as in an export that has lost its other columns. Export again "
+    "and keep pictag_baseline, or rename `tags` to `keywords` to make every one of them a keyword"
+)
 
 
 @dataclass
@@ -35,19 +43,19 @@ class LabelReport:
     keywords_removed: int = 0
     rejections_added: int = 0
     rejections_removed: int = 0
-    skipped: list[str] = field(default_factory=list)
-    """What was left as the index has it, and why."""
+    remarks: list[str] = field(default_factory=list)
+    """What was left as the index has it and why, and what may have been a slip."""
     failed: list[Failure] = field(default_factory=list)
 
     def notes(self) -> list[str]:
         """The report in words, without the failures."""
-        more = len(self.skipped) - _MAX_NOTES
+        more = len(self.remarks) - _MAX_NOTES
         summary = (
             f"Labels: {self.photos:,} photos changed. Keywords: {self.keywords_added:,} added, "
             f"{self.keywords_removed:,} removed. Rejections: {self.rejections_added:,} added, "
             f"{self.rejections_removed:,} removed."
         )
-        return [*self.skipped[:_MAX_NOTES], *[f"The same goes for {more:,} more."] * (more > 0), summary]
+        return [*self.remarks[:_MAX_NOTES], *[f"The same goes for {more:,} more."] * (more > 0), summary]
 
 
 def apply_labels(
@@ -64,7 +72,7 @@ def apply_labels(
         for row in unknown
         if (photo := str(row.path)) not in unreadable
     ]
-    log.info("%s: %s", path, run.report.notes()[-1])
+    _log.info("%s: %s", path, run.report.notes()[-1])
     return run.report
 
 
@@ -78,26 +86,18 @@ class _Run:
 
     def apply_list(self, labels: Labels, rows: Sequence[LabelRow], scope: Scope) -> list[LabelRow]:
         """Make a `file,tags` file's keywords those that it has now. Returns the rows without a photo."""
+        if self._refuses_as_export(labels):
+            return []
         words: dict[str, list[str]] = defaultdict(list)
         lacking: set[str] = set()
-        unknown, echoes, has_guesses = [], 0, False
+        unknown = []
         for row, photo, _ in self._locate(rows):
             if photo is None:
                 unknown.append(row)
                 continue
             words[photo.id] += row.keywords
-            if not {*photo.added_keywords}.issuperset(map(self._keyword, row.keywords)):
+            if self._adds(row, photo):
                 lacking.add(photo.id)
-                if labels.may_be_export and _repeats_tags(row, photo):
-                    echoes += 1
-                    has_guesses |= not {own.word for own in photo.keywords()}.issuperset(row.keywords)
-        if has_guesses and 2 * echoes >= sum(bool(row.keywords) for row in rows) - len(unknown):
-            reason = (
-                "its tags are pictag's own guesses, as in an export that has lost its other columns. Export again "
-                "and keep pictag_baseline, or rename `tags` to `keywords` to make every one of them a keyword"
-            )
-            self.report.failed.append(Failure(self.path, reason))
-            return []
         stale, is_new_list = self._stale(labels, scope)
         has_moved = cache(lambda source: source is None or is_gone(source))
 
@@ -119,6 +119,36 @@ class _Run:
         # Old keywords first: were the run to stop between the two, a new list would look like an edited one.
         self._change([*stale, *sorted(lacking - stale.keys())], edit)
         return unknown
+
+    def _refuses_as_export(self, labels: Labels) -> bool:
+        """True, with a failure, for an export that has lost its other columns.
+
+        It shows by guesses in an order that people do not type: an export's order of rows, or of tags.
+        """
+        sample = labels.rows[:: len(labels.rows) // PAGE_SIZE + 1]
+        found = [(row, photo) for row, photo, _ in self._locate(sample) if photo]
+        if labels.headings[1].startswith("keyword") or not any(starmap(_has_guess, found)):
+            return False
+        ids, paths = [photo.id for _, photo in found], [row.path for row, _ in found]
+        # An archive may name its files by their digests.
+        is_export = ids == sorted(ids) and paths != sorted(paths) and factorial(len({*ids})) > _CHANCE
+        # Keywords that this file gave earlier have become tags by now.
+        new = [own for own in found if labels.is_absolute and self._adds(*own)]
+        echoes = [own for own in new if _repeated_tags(*own)]
+        if 2 * len(echoes) >= sum(bool(row.keywords) for row, _ in found):
+            orders = prod(factorial(len(tags)) for tags in {*starmap(_repeated_tags, echoes)})
+            is_export |= labels.headings[0] == "path" or orders > _CHANCE
+        if is_export:
+            self.report.failed.append(Failure(self.path, _CUT_EXPORT))
+        elif line := next((row.line for row, photo in echoes if _has_guess(row, photo)), None):
+            self.report.remarks.append(
+                f"{self.path} repeats pictag's own guesses, as on line {line}, and they are keywords now. "
+                "To undo that, take the words out and pass the file again."
+            )
+        return is_export
+
+    def _adds(self, row: LabelRow, photo: StoredPhoto) -> bool:
+        return not {*photo.added_keywords}.issuperset(map(self._keyword, row.keywords))
 
     def _keyword(self, word: str) -> Keyword:
         return Keyword(word, "labels", source=self.source)
@@ -157,7 +187,7 @@ class _Run:
                 deleted |= set() if rows[id] else {id}
         if len(deleted) <= intact:
             return stale, set()
-        self.report.skipped.append(
+        self.report.remarks.append(
             f"{self.path} has lost most of its rows, so it counts as a new list, and {len(deleted):,} photos keep "
             "the keywords that it gave them. `pictag forget` or an edited export removes them."
         )
@@ -191,7 +221,7 @@ class _Run:
             return photo
 
         self._change(edited, edit)
-        self.report.skipped += [
+        self.report.remarks += [
             f"{self.path}, line {line}: {own}" for line in skipped for own in skipped[line]
         ]
         return unknown
@@ -262,15 +292,16 @@ class _Run:
             before.clear()
 
 
-def _repeats_tags(row: LabelRow, photo: StoredPhoto) -> bool:
-    """Whether the row has the photo's tags, allowing for a retag since: the best first, and no unlikely word."""
-    tags = [word for word, _ in photo.annotation.tags]
-    likely = {*tags, *(word for word, _ in photo.annotation.likely)}
-    return (
-        [*row.keywords[:1]] == tags[:1]
-        and likely >= {*row.keywords}
-        and len(row.keywords) >= min(2, len(tags))
-    )
+def _has_guess(row: LabelRow, photo: StoredPhoto) -> bool:
+    return bool({*row.keywords} & dict(photo.annotation.tags).keys() - {own.word for own in photo.keywords()})
+
+
+def _repeated_tags(row: LabelRow, photo: StoredPhoto) -> tuple[str, ...]:
+    """The photo's tags in the row, if it has most of them in their order. The rest may have been edited."""
+    tags = tuple(word for word, _ in photo.annotation.tags)
+    kept = tuple(word for word in row.keywords if word in tags)
+    is_most = len(kept) >= max(2, len(tags) / 2) and kept == tuple(word for word in tags if word in kept)
+    return kept if is_most or row.keywords == tags else ()
 
 
 def _may_be_edited(row: LabelRow) -> bool:

@@ -12,8 +12,9 @@ from pathlib import Path
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.progress import Progress
 from pictag.extractors.extractor import METADATA_VERSION
+from pictag.media.exclusion import is_excluded
 from pictag.media.files import Failure, PhotoFile, Placeholder
-from pictag.media.walk import is_excluded, walk
+from pictag.media.walk import walk
 from pictag.photo import FileState, StoredPhoto
 from pictag.store.photos import Stamp
 from pictag.store.store import Store

@@ -11,14 +11,6 @@ from pictag.exchange.labels import read_labels
 EXPECTED = {"a.jpg": ("dog", "sea"), "trip/b.jpg": ("Zoë",)}
 
 
-@pytest.fixture(params=[131_072, 20_000_000])
-def csv_limit(request):
-    """`csv` has one limit for the whole process, and reading a corpus raises it."""
-    earlier = csv.field_size_limit(request.param)
-    yield
-    csv.field_size_limit(earlier)
-
-
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("labels")
@@ -77,7 +69,7 @@ def test_keywords_stay_as_typed(read):
     ],
     ids=lambda value: value[:20],
 )
-def test_a_bad_row_is_reported_with_its_line_and_the_others_apply(read, csv_limit, row, reason):
+def test_a_bad_row_is_reported_with_its_line_and_the_others_apply(read, row, reason):
     rows, problems = read(f"file,tags\na.jpg,dog;sea\n{row}\ntrip/b.jpg,Zoë\n")
     assert rows == EXPECTED
     assert list(problems) == [3]

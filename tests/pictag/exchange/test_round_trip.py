@@ -82,11 +82,39 @@ def test_an_unedited_export_changes_nothing_whichever_columns_are_left(pets):
     assert export(pets) == rows
 
 
-def test_bare_guesses_do_not_become_keywords(pets):
+def cut_down(library, rows, heading):
+    """The rows with `path` under this heading, and `tags`."""
+    return apply(
+        library, {name: row | {heading: row["path"]} for name, row in rows.items()}, (heading, "tags")
+    )
+
+
+@pytest.mark.parametrize("heading", ["path", "file"])
+def test_bare_guesses_do_not_become_keywords(pets, heading):
+    rows = export(pets)
+    edited = {name: row | {"tags": f"2019;{row['tags']}"} for name, row in rows.items()}
+    relative = {name: row | {"path": f"library/{name}"} for name, row in edited.items()}
     before = pets.stored()
-    [failure] = apply(pets, export(pets), ("path", "tags"))
-    assert "own guesses" in failure.reason
+    for own in (rows, edited, relative):
+        [failure] = cut_down(pets, own, heading)
+        assert "own guesses" in failure.reason
+        assert pets.stored() == before
+
+
+@pytest.mark.parametrize("heading", ["path", "file"])
+def test_nor_after_the_rows_were_sorted_and_edited(pets, heading):
+    pets.index(top=6)
+    rows = {name: row | {"tags": row["tags"].partition(";")[2]} for name, row in sorted(export(pets).items())}
+    before = pets.stored()
+    assert len(cut_down(pets, rows, heading)) == 1
     assert pets.stored() == before
+
+
+def test_labels_that_agree_with_the_guesses_apply(pets):
+    assert not label(pets, "r3.jpg,cat r4.jpg,cat b3.jpg,beach")
+    assert not label(pets, f"{pets / 'b4.jpg'},beach", "absolute.csv")
+    assert "own guesses, as on line 2" in pets.collection.progress.notes[-2]
+    assert all(said(pets).values())
 
 
 def test_an_edited_export_changes_what_was_edited(pets):

@@ -5,7 +5,7 @@ import pytest
 from dcmrm.words import Keyword
 from pictag.media.metadata import adopted_keywords, revised_keywords
 from pictag.media.sidecar_writer import SidecarWriter
-from tests.support.pictures import save_photo, save_sidecar
+from tests.support.pictures import save_photo, save_sidecar, save_takeout
 from tests.support.reading import read
 
 
@@ -51,10 +51,16 @@ def test_a_rejected_keyword_that_an_export_took_out_is_still_the_files(stored):
         assert stored.reread() == {"beach", "Anna", "Ben"}
 
 
-def test_a_lost_sidecars_keywords_stay_but_not_its_bookkeeping(stored):
-    notes = [Keyword("darktable", "sidecar"), Keyword("jpg", "sidecar", ("darktable", "format"))]
-    stored.keywords = [*notes, Keyword("Oma", "sidecar")]
-    assert stored.reread() == {"beach", "Anna", "Ben", "Oma"}
+@pytest.mark.parametrize("lost", ["json", "xmp"])
+def test_one_sidecar_is_no_evidence_against_another_that_is_lost(stored, lost):
+    save_takeout(stored.photo, people=[{"name": "Oma"}])
+    save_sidecar(stored.photo, ["sun"])
+    stored.reread()
+    stored.photo.with_name(f"a.jpg.{lost}").unlink()
+    assert stored.reread() == {"beach", "Anna", "Ben", "Oma", "sun"}
+    save_takeout(stored.photo, people=[{"name": "Opa"}])
+    save_sidecar(stored.photo)
+    assert stored.reread() == {"beach", "Anna", "Ben", "Opa"}
 
 
 def test_an_exported_word_becomes_a_confirmation_only_where_it_would_be_lost(stored):

@@ -377,7 +377,24 @@ def test_a_folders_default_acl_admits_nobody_whom_the_photo_does_not(photo):
     assert mode(export(photo, ["cloud"]).path) == 0o600
 
 
-WORDS = st.sampled_from(["dog", "sky", "AC/DC", "DC", "東京", "a & b", "AC", "Places", "Paris"])
+WORDS = st.sampled_from(
+    [
+        "dog",
+        "sky",
+        "AC/DC",
+        "DC",
+        "東京",
+        "a & b",
+        "AC",
+        "Places",
+        "Paris",
+        "darktable",
+        "format",
+        "jpg",
+        "a,b",
+        "sky, sun",
+    ]
+)
 PATHS = st.lists(st.lists(WORDS, min_size=1, max_size=3, unique=True).map("|".join), max_size=3)
 TYPED = st.lists(WORDS | st.text("ab|/,; ", max_size=5) | st.text(max_size=4), max_size=4)
 
@@ -385,12 +402,13 @@ TYPED = st.lists(WORDS | st.text("ab|/,; ", max_size=5) | st.text(max_size=4), m
 @given(
     PATHS,
     st.none() | PATHS,
+    st.lists(st.just("darktable|format|jpg"), max_size=1),
     st.lists(st.tuples(TYPED, TYPED), min_size=1, max_size=3),
 )
-def test_no_series_of_exports_changes_the_keywords(tmp_path_factory, in_file, beside, rounds):
+def test_no_series_of_exports_changes_the_keywords(tmp_path_factory, in_file, beside, notes, rounds):
     photo = save_photo(tmp_path_factory.mktemp("export") / "a.jpg", keywords=in_file)
     if beside is not None:
-        save_sidecar(photo, beside)
+        save_sidecar(photo, beside + notes)
     before = {(*keyword.ancestors, keyword.word) for keyword in read(photo).metadata.keywords}
     for tags, confirmed in rounds:
         export(photo, tags, confirmed)

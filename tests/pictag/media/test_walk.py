@@ -3,11 +3,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from pictag.media.exclusion import managed_library
-from pictag.media.files import Placeholder, is_gone
+from pictag.media.exclusion import is_excluded, managed_library
+from pictag.media.files import Failure, PhotoFile, Placeholder, is_gone
 from pictag.media.names import name_words
 from pictag.media.read import UnreadablePhoto, read_photo
-from pictag.media.walk import Failure, PhotoFile, is_excluded, walk
+from pictag.media.sidecar_writer import SidecarWriter
+from pictag.media.walk import walk
 from tests.support.pictures import save_photo
 
 
@@ -141,6 +142,15 @@ def evict(request, monkeypatch):
     monkeypatch.setattr(os, "open", guarded(real_open))
     monkeypatch.setattr(os, "scandir", guarded(real_scandir))
     return evict
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.jpg.xmp", "a.xmp"])
+def test_an_export_leaves_placeholders_alone(tmp_path, evict, name):
+    make(tmp_path, *{"a.jpg", name})
+    evict(tmp_path / name)
+    before = sorted(os.listdir(tmp_path))
+    assert "only in the cloud" in SidecarWriter().write(tmp_path / "a.jpg", [], ["sky"]).skipped
+    assert sorted(os.listdir(tmp_path)) == before
 
 
 def test_placeholders_are_named_and_neither_opened_nor_gone(tmp_path, evict):

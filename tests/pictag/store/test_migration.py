@@ -15,6 +15,7 @@ import pictag
 from dcmrm.engine.documents import Documents
 from pictag.encoders.classic import ClassicEncoder
 from pictag.store import rebuild
+from pictag.store.migration import photo_of
 from pictag.store.words import Lexicon
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "format-1.zip"
@@ -84,3 +85,15 @@ def test_the_next_run_encodes_nothing(old, tmp_path, monkeypatch):
     assert (report.moved, report.added, report.failed) == (14, 0, [])
     assert pictag.show(old, tmp_path / "photos/red4.jpg").rejections == ("beagle",)
     assert pictag.show(old, tmp_path / "photos/green2.jpg").keywords == ("Picnic",)
+
+
+def test_darktables_notes_go_without_a_file_being_read():
+    with zipfile.ZipFile(FIXTURE) as archive:
+        indices = json.loads(archive.read("indices.json"))
+    source = next(own for index in indices.values() for own in index["documents"] if "vector" in own)
+    notes = [("darktable", "sidecar", []), ("format", "sidecar", ["darktable"])]
+    own = [("darktable", "file", []), ("Heathland", "sidecar", ["Places"])]
+    source["files"][0]["keywords"] = [
+        dict(zip(("word", "origin", "ancestors"), k, strict=True)) for k in notes + own
+    ]
+    assert [(k.word, k.origin, [*k.ancestors]) for k in photo_of(source, 1).files[0].keywords] == own

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from PIL import Image
 
 import pictag
 from tests.support.pictures import BLUE, RED, drawing
@@ -76,3 +77,27 @@ def test_a_few_photos_taken_from_a_drive_do_not_hide_the_drive(library, old, tmp
     assert library.sync(paths=tmp_path / "laptop") == {"unchanged": 1}
     assert [loss.is_whole for loss in pictag.preview_prune(library.collection)] == [False]
     assert len(pictag.preview_prune(library.collection, [old])) == 6
+
+
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+def test_a_library_is_followed_although_every_photo_was_saved_again(library, old, tmp_path, relocate):
+    library.root = relocate(old, tmp_path / "new")
+    shutil.rmtree(library / "2021")
+    for path in on_disk(library):
+        Image.open(path).convert("RGB").save(path, quality=80)
+    if relocate is shutil.move:
+        assert library.sync() == {"moved": 4, "missing": 1}
+        assert hits(library) == on_disk(library)
+    else:
+        assert library.sync() == {"added": 4}
+    assert library.show("2019/red.jpg").keywords == ("Rex",)
+
+
+def test_a_card_with_the_same_names_does_not_hide_a_drive(library, tmp_path):
+    for year in (2019, 2020):
+        for number in range(3):
+            library.add(f"100CANON/IMG_{number}.jpg", seed=year + 10 * number, taken=f"{year}:03:21 11:04:22")
+        assert library.sync() == {"added": 3}
+        library.root.rename(tmp_path / f"unplugged-{year}")
+        library.root = tmp_path / "card"
+    assert len(hits(library)) == 6

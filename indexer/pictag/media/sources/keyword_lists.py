@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from dcmrm.words import MAX_WORD_LENGTH, KeywordKind, word_key
 from pictag.media.files import PHOTO_EXTENSIONS
@@ -10,8 +11,9 @@ from pictag.media.files import PHOTO_EXTENSIONS
 # The top of the hierarchy under which the model's tags are exported. Editors keep a hierarchy.
 TAG_ROOT = "pictag"
 # Under these, darktable and digiKam note what they did to a file.
-BOOKKEEPING_ROOTS = frozenset({"darktable", "_digikam_internal_tags_"})
+_BOOKKEEPING_ROOTS = frozenset({"darktable", "_digikam_internal_tags_"})
 _DARKTABLE_NOTES = frozenset({"format", "changed", "exported", "printed", "local-copy"})
+_DARKTABLE_WORDS = _DARKTABLE_NOTES | PHOTO_EXTENSIONS | {"darktable"}
 # What Bridge and digiKam put above the keywords that have no parent.
 HEADINGS = ("Other Keywords", "_Digikam_root_tag_")
 # Model-labelled: the top levels that editors and their users give to each kind of keyword.
@@ -61,21 +63,20 @@ class KeywordLists:
         if keys:
             # Lightroom and darktable add the levels above a keyword to the flat list.
             keys.add(TAG_ROOT)
-        roots = BOOKKEEPING_ROOTS | {TAG_ROOT}
+        roots = _BOOKKEEPING_ROOTS | {TAG_ROOT}
         return keys - leaf_keys(path for path in self.paths if word_key(path[0]) not in roots)
 
     def owners(self) -> list[Levels]:
         """Each keyword once for each of its places in the hierarchy, in the order of the flat list."""
-        notes = self.bookkeeping_keys()
-        own = [path for path in self.paths if not _is_programs(path, notes)]
-        hidden = self.tag_keys() | (notes - keys_of(level for path in own for level in path))
+        own = [path for path in self.paths if not self._is_programs(path)]
+        hidden = self.tag_keys() | (self.bookkeeping_keys() - leaf_keys(own))
         # Windows writes a hierarchy into its flat lists, with slashes.
         slashed = {"/".join(path): path for path in sorted(self.paths, key=len, reverse=True)}
         flat = [
             levels
             for word in self.flat
-            if (levels := slashed.get(word) or split(word)) and not _is_programs(levels, notes)
-            if len(levels) > 1 or word_key(levels[0]) not in hidden
+            if (levels := slashed.get(word) or split(word))
+            if (not self._is_programs(levels) if len(levels) > 1 else word_key(levels[0]) not in hidden)
         ]
         leaves: dict[str, list[Levels]] = {}
         above: dict[str, tuple[Levels, int]] = {}
@@ -91,22 +92,35 @@ class KeywordLists:
     def withheld(self) -> list[str]:
         """Top-level words that the flat list lacks: deleted in a program that knows no hierarchies, or
         marked in Lightroom as not for export."""
-        known = leaf_keys(self.owners()) | BOOKKEEPING_ROOTS | {TAG_ROOT}
+        known = leaf_keys(self.owners()) | self.bookkeeping_keys() | _BOOKKEEPING_ROOTS | {TAG_ROOT}
         return [path[0] for path in self.paths if len(path) == 1 and word_key(path[0]) not in known]
 
     def bookkeeping_keys(self) -> set[str]:
         """The words of an editor's notes to itself, such as `darktable|format|jpg`."""
-        paths = (*self.paths, *(split(word) for word in self.flat if "|" in word))
-        notes = [path for path in paths if len(path) > 1 and word_key(path[0]) in BOOKKEEPING_ROOTS]
-        is_loose = not notes and "darktable" in self.flat and ("darktable",) not in self.paths
-        if is_loose and not _DARKTABLE_NOTES.isdisjoint(self.flat):
+        loose = {*self.flat}.difference(*self.paths)
+        if self._is_flattened or (not self._notes and "darktable" in self.flat and _DARKTABLE_NOTES & loose):
             # A program has kept the flat list alone.
-            return {"darktable", *_DARKTABLE_NOTES, *PHOTO_EXTENSIONS}
-        return keys_of(level for path in notes for level in path)
+            return {*_DARKTABLE_WORDS}
+        return keys_of(level for path in self._notes for level in path)
 
+    @cached_property
+    def _notes(self) -> set[Levels]:
+        return set(filter(is_note, (*self.paths, *(split(word) for word in self.flat if "|" in word))))
 
-def _is_programs(path: Levels, notes: set[str]) -> bool:
-    return is_tag(path) or (word_key(path[0]) in BOOKKEEPING_ROOTS and word_key(path[0]) in notes)
+    @cached_property
+    def _is_flattened(self) -> bool:
+        """Whether `darktable|format|jpg` has become three keywords, which may stand in a hierarchy as well."""
+        words = {*self.flat}.difference(self.tags, self.added)
+        return not self._notes and {"darktable", "format"} <= words and bool(words & PHOTO_EXTENSIONS)
+
+    def _is_programs(self, path: Levels) -> bool:
+        """`darktable` alone is the owner's, unless a program has given each level of the notes an entry."""
+        if len(path) > 1:
+            return is_tag(path) or is_note(path)
+        if self._is_flattened:
+            return path[0] in _DARKTABLE_WORDS and path[0] not in self.added
+        below = [note for note in self._notes if word_key(note[0]) == word_key(path[0])]
+        return bool(below) and all(len(note) == 2 or note[:-1] in self._notes for note in below)
 
 
 def unjoined(entries: Sequence[str], known: set[str]) -> list[str]:
@@ -151,6 +165,10 @@ def split(entry: str, separator: str = "|") -> Levels:
 
 def is_tag(path: Levels) -> bool:
     return len(path) > 1 and word_key(path[0]) == TAG_ROOT
+
+
+def is_note(path: Levels) -> bool:
+    return len(path) > 1 and word_key(path[0]) in _BOOKKEEPING_ROOTS
 
 
 def keys_of(words: Iterable[str]) -> set[str]:

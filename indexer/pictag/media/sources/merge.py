@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from difflib import get_close_matches
 from typing import TypeVar
 
@@ -39,6 +39,8 @@ MAX_KEYWORDS = 2_000
 _SAME_TIME_SECONDS = 60
 # One letter left out of a word of six or more, or one wrong in a word of ten.
 _RESPELLED = 0.9
+# People delete these after an import, and an XMP sidecar that lacks their keywords has never had them.
+_JSON = "json"
 
 
 def read_metadata(file: PhotoFile, blocks: Blocks) -> tuple[Metadata, tuple[str, ...]]:
@@ -54,8 +56,10 @@ def read_metadata(file: PhotoFile, blocks: Blocks) -> tuple[Metadata, tuple[str,
         found[path] = _sidecar(path, lambda data: json_facts(data, os.path.basename(file.path)), warnings)
     sidecars = {path: facts for path, facts in found.items() if facts}
     beside = list(sidecars.values())
-    if len(sidecars) == len(found) and (file.xmp_sidecars or any(own.keywords.owners() for own in beside)):
+    if file.xmp_sidecars and sidecars.keys() >= {*file.xmp_sidecars}:
         sources.add("sidecar")
+    if path in sidecars and sidecars[path].keywords.owners():
+        sources.add(_JSON)
     mentions, unread_pages = mentions_of(file)
 
     main = replace(xmp[0] if xmp else Facts(), keywords=_united([facts.keywords for facts in xmp]))
@@ -144,9 +148,7 @@ def _sidecar(path: str, parse: Callable[[bytes], Facts], warnings: list[str]) ->
 
 
 def _united(packets: Sequence[KeywordLists]) -> KeywordLists:
-    return KeywordLists(
-        *(sum(lists, ()) for lists in zip(*(vars(own).values() for own in packets), strict=True))
-    )
+    return KeywordLists(*(sum(lists, ()) for lists in zip(*map(astuple, packets), strict=True)))
 
 
 def _keywords(
@@ -163,23 +165,30 @@ def _keywords(
             # A program has copied the sidecar's lists into the file, without the export's records.
             in_file = replace(in_file, tags=in_file.tags + lists.tags, added=in_file.added + lists.added)
     own, exported = _apart(in_file)
-    beside: list[Levels] = []
+    beside: list[tuple[Levels, str | None]] = []
     for sidecar_path, sidecar in sidecars.items():
         (listed, added), copied = _apart(sidecar.keywords), keys_of(sidecar.keywords.copied)
         exported += added
-        beside += [levels for levels in listed if is_stripped or word_key(levels[-1]) not in copied]
+        source = _JSON if extension(sidecar_path) == _JSON else None
+        beside += [(levels, source) for levels in listed if is_stripped or word_key(levels[-1]) not in copied]
         if sidecar.made_for in (None, extension(path)):
             # That a sidecar lacks a keyword proves nothing, unless it had the keyword or has it respelled.
             keys = leaf_keys(listed)
-            removed = (copied - keys) | _respelled(path, sidecar_path, own, keys)
+            removed = (copied - keys - sidecar.keywords.bookkeeping_keys()) | _respelled(
+                path, sidecar_path, own, keys
+            )
             own = [levels for levels in own if word_key(levels[-1]) not in removed]
-    keywords = (
-        Keyword(levels[-1], origin, tuple(level for level in levels[:-1] if level not in HEADINGS))
-        for origin, found in (("file", own), ("sidecar", beside), ("user", exported))
-        for levels in found
+    keywords = [
+        *(_keyword(levels, "file") for levels in own),
+        *(_keyword(levels, "sidecar", source) for levels, source in beside),
+    ]
+    return list(dict.fromkeys(keywords)), list(dict.fromkeys(_keyword(levels, "user") for levels in exported))
+
+
+def _keyword(levels: Levels, origin: str, source: str | None = None) -> Keyword:
+    return Keyword(
+        levels[-1], origin, tuple(own for own in levels[:-1] if own not in HEADINGS), source=source
     )
-    unique = list(dict.fromkeys(keywords))
-    return [k for k in unique if k.origin != "user"], [k for k in unique if k.origin == "user"]
 
 
 def _apart(lists: KeywordLists) -> tuple[list[Levels], list[Levels]]:

@@ -31,7 +31,7 @@ def test_the_reported_files(shared_data):
     assert read(reported / "face-names/microsoft.jpg").metadata.context == ("Torvald Brix",)
     assert read(reported / "face-names/mwg.jpg").metadata.context == ("Odalys Quenby",)
     metadata = read(reported / "json-sidecar/IMG_3.jpg").metadata
-    assert metadata.keywords == (Keyword("Lighthouse trip", "sidecar"),)
+    assert metadata.keywords == (Keyword("Lighthouse trip", "sidecar", source="json"),)
     assert metadata.taken == "2020-01-02T03:04:05"
 
 
@@ -47,6 +47,9 @@ def test_the_reported_files(shared_data):
         (["Pick Label None", "heath"], ["_Digikam_Internal_Tags_|Pick Label None"], {"heath"}),
         (["darktable", "screenshot"], [], {"darktable", "screenshot"}),
         (["format", "changed"], [], {"format", "changed"}),
+        (["darktable", "format", "jpg", "heath"], ["darktable", "format", "jpg", "heath"], {"heath"}),
+        (["darktable", "format", "jpg"], ["darktable|format|jpg", "darktable"], {"darktable"}),
+        (["darktable", "format", "jpg"], ["darktable", "darktable|format", "darktable|format|jpg"], set()),
     ],
 )
 def test_bookkeeping_is_neither_keyword_nor_text(photo, flat, paths, expected):

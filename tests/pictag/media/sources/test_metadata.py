@@ -330,7 +330,7 @@ def test_takeout(tmp_path):
     metadata = read(path).metadata
     assert (metadata.title, metadata.caption, metadata.location) == (None, "At the lake", (48.5, 2.25))
     assert metadata.taken == "2023-10-06T06:30:00+00:00"
-    assert metadata.keywords == (Keyword("Müller", "sidecar", ("People",), "person"),)
+    assert metadata.keywords == (Keyword("Müller", "sidecar", ("People",), "person", "json"),)
     save_photo(path, taken="2023:10:06 08:30:00")
     assert read(path).metadata.taken == "2023-10-06T08:30:00"
 
