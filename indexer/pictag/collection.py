@@ -1,5 +1,6 @@
 """What every job works on."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -102,6 +103,13 @@ class Collection:
         if is_behind(self.store):
             reconcile(self.store, self.progress)
         return self.store
+
+    def reporting_to(self, progress: Progress) -> "Collection":
+        """A copy with its own store. It shares the engine, and the encoders that are open."""
+        own = copy.copy(self)
+        own.progress, own._encoders = progress, dict(self._encoders)
+        own.forget_store()
+        return own
 
     def forget_store(self) -> None:
         """After the index was made or dropped."""

@@ -157,14 +157,8 @@ def _records(file: BinaryIO) -> Iterator[tuple[str, Any]]:
         _, header = next(records)
         if header["format"] > FORMAT:
             raise too_new(file.name)
-        yield (
-            "header",
-            (
-                IndexSettings(**header["settings"]),
-                header["format"],
-                datetime.fromisoformat(header["created"]).timestamp(),
-            ),
-        )
+        created = datetime.fromisoformat(header["created"]).timestamp()
+        yield "header", (IndexSettings(**header["settings"]), header["format"], created)
         photo = partial(photo_of, format=header["format"])
         readers: dict[str, Callable[[Json], object]] = {
             "photos": photo,

@@ -1,6 +1,5 @@
 """Deleting an index, and what the home keeps of it."""
 
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,6 +8,10 @@ from pictag.collection import Collection
 from pictag.encoders.text_vectors import forget_texts
 from pictag.store import indices, store
 from pictag.store.health import PhotoCounts, photo_counts
+
+_KEY = "[0-9a-f]" * 24
+# By their exact names, since a home may be a folder in which its owner has `thumbnails` too.
+_CACHED = (f"thumbnails/??/{_KEY}*.webp", f"vectors/{_KEY}/*", f"extension/{_KEY}.sqlite*")
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,9 @@ def drop(collection: Collection) -> bool:
     if not (store.drop(collection.engine, collection.name, collection.mirrors) or had_copy):
         return False
     forget_texts(collection.home)
-    # Neither cache knows which entries are this index's once the index is damaged, rebuilt or gone.
-    for folder in ("thumbnails", "vectors"):
-        for path in (collection.home / folder).glob("*"):
-            shutil.rmtree(path, ignore_errors=True)
+    # No cache knows which entries are this index's once the index is damaged, rebuilt or gone.
+    for pattern in _CACHED:
+        for path in collection.home.glob(pattern):
+            with suppress(OSError):
+                path.unlink()
     return True

@@ -1,5 +1,6 @@
 """`pictag serve`."""
 
+import logging
 import os
 import sys
 import threading
@@ -42,6 +43,10 @@ def serve(
         say(f"The gallery is at {url}")
         say(f"{'Add ?token= and your token to it once. ' if own_token else ''}Press Ctrl-C to stop.")
     sys.stdout.flush()
+    # The page of a request that has crashed sends its reader to the terminal.
+    crashes = logging.StreamHandler()
+    crashes.setLevel(logging.ERROR)
+    logging.getLogger("uvicorn.error").addHandler(crashes)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(server.invitation(),), daemon=True).start()
     with suppress(KeyboardInterrupt):

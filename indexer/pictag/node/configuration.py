@@ -80,6 +80,11 @@ class Layout:
         return self.root / "data"
 
     @property
+    def data_lock(self) -> Path:
+        """OpenSearch makes it before it listens, and never again while it runs."""
+        return self.data / "nodes" / "0" / "node.lock"
+
+    @property
     def run(self) -> Path:
         """The settings and temporary files of one launch, made anew for each."""
         return self.root / "run"

@@ -1,6 +1,7 @@
 """The OpenSearch node that pictag installs and runs for a user who has no engine."""
 
 import logging
+import os
 import shutil
 import socket
 import sys
@@ -61,19 +62,20 @@ class LocalNode:
         return _url(running.port, running.secrets.lasting)
 
     def engine(self, url: str | Connection | None = None) -> Engine:
-        """The engine at `url`, unless there is none or it is what `start` returns: then this node.
+        """The engine at `url`, unless there is none or it names this node: then this node.
 
         The node is started now, and again whenever it has died. It stays stopped after `stop`.
         """
         given = url if isinstance(url, Connection) else Connection(url)
         if url and not self.is_named_by(url):
+            self.secure()
             return Engine(url)
         running = self._start()
 
         def locate() -> Connection:
             nonlocal running
             # Once the process is gone, its port may be anybody's.
-            if not process.node_arguments(running.process, self._layout):
+            if not process.node_arguments(running.process, self._layout) or self._has_lost_its_data():
                 running = self._start(unless_stopped=True)
             return replace(given, url=_url(running.port, running.secrets.passing))
 
@@ -82,7 +84,8 @@ class LocalNode:
     def secure(self) -> None:
         """Restart the node if it runs without wanting the stored secret. A stopped node stays stopped."""
         with self._reporting_errors():
-            if (node := self._find()) and not self._secrets(node):
+            # A home that cannot be read is no error here: the command may be for another engine.
+            if os.path.exists(self._layout.ports) and (node := self._find()) and not self._secrets(node):
                 self._start()
 
     def refuses_strangers(self) -> bool | None:
@@ -130,13 +133,15 @@ class LocalNode:
     def _start(self, unless_stopped: bool = False) -> _Running:
         with self._reporting_errors():
             close_home(self._home)
-            if (node := self._find()) and (ready := self._ready(node)):
+            if (node := self._find()) and not self._has_lost_its_data() and (ready := self._ready(node)):
                 return ready[0]
             with self._locked():
                 node = self._find()
-                if node and not self._secrets(node):
+                if node and (self._has_lost_its_data() or not self._secrets(node)):
                     self._progress.note(
-                        "The local engine restarts, so that it answers only to its owner's secret."
+                        "The local engine restarts, since its data was deleted."
+                        if self._has_lost_its_data()
+                        else "The local engine restarts, so that it answers only to its owner's secret."
                     )
                     process.end(node)
                     node = None
@@ -149,14 +154,18 @@ class LocalNode:
                 return self._await_ready(node or self._launch())
 
     def is_named_by(self, url: str | Connection) -> bool:
-        """Whether `url` is what `start` returns."""
+        """Whether `url` is what `start` returns, or the address of the running node without its secret."""
         given = url if isinstance(url, Connection) else Connection(url)
-        if given.user or given.password or given.api_key or f"//{gate.USER}:" not in (given.url or ""):
-            return False
         with suppress(OSError):
-            if (port := self._port()) and (secret := gate.read_secret(self._layout)):
-                return (given.url or "").rstrip("/") == _url(port, secret)
+            if given.url and not (given.user or given.password or given.api_key) and (port := self._port()):
+                if (address := given.url.rstrip("/")) == _url(port):
+                    return self._find() is not None
+                return address == _url(port, gate.read_secret(self._layout))
         return False
+
+    def _has_lost_its_data(self) -> bool:
+        """A node whose files were deleted goes on answering searches, and fails every write."""
+        return self._layout.ports.exists() and not self._layout.data_lock.exists()
 
     def _find(self) -> psutil.Process | None:
         if not self._layout.root.is_dir():

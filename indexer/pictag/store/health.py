@@ -1,6 +1,7 @@
 """What the engine says of itself and of a collection. An answer is None where the user lacks the privilege to ask."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dcmrm.engine.bulk import Action
@@ -80,14 +81,10 @@ def fullest_disk(engine: Engine) -> tuple[int, int] | None:
 
 def shard_health(store: Store) -> str | None:
     """`green`, `yellow` or `red`. None also when a part is gone."""
-    try:
-        return str(
-            store.engine.request("GET", f"/_cluster/health/{_aliases(store)}", None, {"timeout": "1s"})[
-                "status"
-            ]
-        )
-    except EngineError:
-        return None
+    with suppress(EngineError):
+        if answer := _ask(store.engine, f"/_cluster/health/{_aliases(store)}", timeout="1s"):
+            return str(answer["status"])
+    return None
 
 
 def wrong_fields(store: Store) -> list[str]:

@@ -48,18 +48,18 @@ class Lease:
                 self._owner = None
                 done.set()
                 if heart.is_alive():
-                    heart.join(_BEAT_SECONDS)
+                    heart.join()
                 self._release(owner)
 
     def check(self) -> None:
         """Before a step that cannot be undone: a holder that stalled, as in a sleeping laptop, may have lost it."""
-        if not (self._owner and self._renew(self._owner)):
+        if not (self._owner and _renew(self._state, self._owner)):
             raise StateError("Another command took over the index while this one was stalled. Run it again.")
 
     def _acquire(self, owner: str, progress: Progress) -> None:
         seen, since = None, time.monotonic()
         with ExitStack() as waiting:
-            while (current := self._read()) is None or current.source["owner"] != owner:
+            while (current := _read(self._state)) is None or current.source["owner"] != owner:
                 if current is None:
                     self._state.write([Action("create", LEASE_ID, _claim(owner))]).raise_failures()
                     continue
@@ -79,24 +79,29 @@ class Lease:
     def _beat(self, owner: str, done: threading.Event) -> None:
         while not done.wait(_BEAT_SECONDS):
             with suppress(EngineError):
-                if not self._renew(owner):
+                if not _renew(self._failing_fast(), owner):
                     return
 
-    def _renew(self, owner: str) -> bool:
-        while (current := self._read()) and current.source["owner"] == owner:
-            if not self._state.write([Action("index", LEASE_ID, _claim(owner), current.version)]).conflicts:
-                return True
-        return False
-
     def _release(self, owner: str) -> None:
-        # An engine that has gone must not hold up the error that says so: the lease lapses by itself.
-        state = Documents(self._state.engine.failing_fast(), self._state.name)
+        state = self._failing_fast()
         with suppress(EngineError):
-            if (current := state.get([LEASE_ID]).get(LEASE_ID)) and current.source["owner"] == owner:
+            if (current := _read(state)) and current.source["owner"] == owner:
                 state.write([Action("delete", LEASE_ID, None, current.version)])
 
-    def _read(self) -> Document | None:
-        return self._state.get([LEASE_ID]).get(LEASE_ID)
+    def _failing_fast(self) -> Documents:
+        """An engine that has gone must not hold up the error that says so: the lease lapses by itself."""
+        return Documents(self._state.engine.failing_fast(), self._state.name)
+
+
+def _read(state: Documents) -> Document | None:
+    return state.get([LEASE_ID]).get(LEASE_ID)
+
+
+def _renew(state: Documents, owner: str) -> bool:
+    while (current := _read(state)) and current.source["owner"] == owner:
+        if not state.write([Action("index", LEASE_ID, _claim(owner), current.version)]).conflicts:
+            return True
+    return False
 
 
 def _claim(owner: str) -> dict[str, object]:

@@ -5,10 +5,10 @@ import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -63,17 +63,9 @@ class Mirror:
         rows = []
         for source, uuid, replaced, format, _ in copies:
             data = orjson.dumps({key: value for key, value in source.items() if key not in ENGINES_OWN})
+            key = part, source["id"]
             rows.append(
-                (
-                    part,
-                    source["id"],
-                    source.get("work"),
-                    format,
-                    time.time(),
-                    uuid,
-                    replaced,
-                    zlib.compress(data, 1),
-                )
+                (*key, source.get("work"), format, time.time(), uuid, replaced, zlib.compress(data, 1))
             )
         self._write("REPLACE INTO copies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
@@ -82,7 +74,7 @@ class Mirror:
 
     def hashes(self, part: str) -> dict[str, int | None]:
         """Each document's field `work`, by id."""
-        return dict(self._read("SELECT id, work FROM copies WHERE part = ?", part))  # type: ignore[arg-type]
+        return dict(self._read("SELECT id, work FROM copies WHERE part = ?", part))
 
     def get(self, part: str, ids: Iterable[str] | None = None) -> Iterator[Copy]:
         """Those of the documents that are here, or all."""
@@ -98,34 +90,27 @@ class Mirror:
         """Whether it has been filled from the index, and every copy of the part can be read."""
         return "synced" in self.notes() and all(self.get(part)) and not self.has_failed
 
-    def _read(self, query: str, *values: str) -> list[sqlite3.Row]:
-        rows = []
-        with suppress(_Unusable):
-            if self.path.exists():
-                with self._opened() as database:
-                    rows = database.execute(query, values).fetchall()
-        return rows
+    def _read(self, query: str, *values: str) -> list[Any]:
+        return self._run(lambda database: database.execute(query, values)) if self.path.exists() else []
 
-    def _write(self, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
+    def _write(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:
-            with suppress(_Unusable), self._opened() as database:
-                database.executemany(statement, rows)
+            self._run(lambda database: database.executemany(statement, rows))
 
-    @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
+    def _run(self, execute: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> list[Any]:
         try:
             for folder in reversed(self.path.parents[:3]):
                 folder.mkdir(0o700, parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
                 database.executescript(_SCHEMA)
-                yield database
+                return execute(database).fetchall()
         except (OSError, sqlite3.DatabaseError) as error:
             if type(error) is sqlite3.DatabaseError:
                 # The file is damaged. The next `index` fills a new one.
                 with suppress(OSError):
                     self.path.replace(self.path.with_suffix(".damaged"))
             self._fail(error)
-            raise _Unusable from error
+            return []
 
     def _fail(self, error: Exception) -> None:
         _log.warning("Cannot use %s: %s", self.path, error)
@@ -135,10 +120,6 @@ class Mirror:
                 "The next `pictag index` brings it up to date."
             )
         self.has_failed = True
-
-
-class _Unusable(Exception):
-    """The failure has been reported."""
 
 
 class Mirrors:

@@ -54,6 +54,8 @@ def reconcile(store: Store, progress: Progress) -> None:
     """
     if not (store.mirrors and (mirror := store.mirror)):
         return
+    # A command that keeps running, such as `index --watch`, fills a copy that failed earlier.
+    mirror.has_failed = False
     started, notes, as_of = time.time(), mirror.notes(), store.index.mark.get("as_of")
     if "synced" not in notes:
         for other in _undropped(store.engine, store.name, store.mirrors):
@@ -69,12 +71,9 @@ def reconcile(store: Store, progress: Progress) -> None:
         mirror.note(synced=started, as_of=as_of, settings=asdict(store.settings))
     if photos or words:
         _log.info("Brought back %d photos and %d words of %s", photos, words, store.name)
-        what = [f"the keywords and corrections of {photos:,} photos"] * bool(photos) + [
-            f"{words:,} words"
-        ] * bool(words)
-        progress.note(
-            f"Restored {' and '.join(what)}, which the index {store.name} had lost, from {mirror.path.parent}."
-        )
+        counts = {f"the keywords and corrections of {photos:,} photos": photos, f"{words:,} words": words}
+        what = " and ".join(filter(counts.get, counts))
+        progress.note(f"Restored {what}, which the index {store.name} had lost, from {mirror.path.parent}.")
 
 
 def is_behind(store: Store) -> bool:
@@ -186,23 +185,16 @@ def lost_parts(store: Store, *, with_noted: bool = True) -> list[str]:
     """
     damage = shard_damage(store.engine, ",".join(indices.alias_of(store.name, part) for part in PARTS))
     listed = {indices.part_of(index): is_damaged for index, is_damaged in damage.items()}
-    lost = [
-        part
-        for part in PARTS
-        if listed.get(part)
-        or (
-            listed
-            and part not in listed
-            and not indices.describe(store.engine, indices.alias_of(store.name, part))
-        )
-    ]
     noted = store.mirror.notes().get("damaged", {}) if store.mirror and with_noted else {}
-    met = [
-        part
-        for part, uuid in noted.items()
-        if uuid in [own.uuid for own in indices.describe(store.engine, indices.alias_of(store.name, part))]
-    ]
-    return [part for part in PARTS if part in lost or part in met]
+
+    def uuids(part: str) -> list[str]:
+        return [own.uuid for own in indices.describe(store.engine, indices.alias_of(store.name, part))]
+
+    def is_lost(part: str) -> bool:
+        is_absent = bool(listed) and part not in listed and not uuids(part)
+        return listed.get(part) or is_absent or (part in noted and noted[part] in uuids(part))
+
+    return list(filter(is_lost, PARTS))
 
 
 def readable(store: Store, part: str) -> Iterator[Json]:
@@ -230,11 +222,9 @@ def repair(store: Store, progress: Progress, lexicon: Callable[[], Sequence[Word
         return False
     words = words_in(store.mirror)
     spare = [part for part in lost if _is_spare(store, part, lost)]
+    loses_nothing = {"photos": False, "lexicon": words, "texts": "texts" in spare, "state": True}
     for part in lost:
-        if (
-            not lexicon
-            and not {"photos": False, "lexicon": words, "texts": part in spare, "state": True}[part]
-        ):
+        if not (lexicon or loses_nothing[part]):
             raise store.damaged(part)
     generation = time.time_ns() // 1_000_000
     # The photos' index holds the analyzer, which the others need.
@@ -249,12 +239,9 @@ def repair(store: Store, progress: Progress, lexicon: Callable[[], Sequence[Word
         _log.warning("Replaced the lost part %s of %s", part, store.name)
         progress.note(
             f"The {part} part of the index {store.name} was damaged or gone, and has been made anew."
-            + (
-                f" The damaged index {kept} is kept, since it may hold work that is nowhere else."
-                if kept
-                else ""
-            )
         )
+        if kept:
+            progress.note(f"The damaged index {kept} is kept, since it may hold work that is nowhere else.")
     if store.mirror and store.mirror.notes():
         store.mirror.note(damaged={})
     if "state" in lost:

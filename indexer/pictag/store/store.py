@@ -276,7 +276,7 @@ def drop(engine: Engine, name: str, mirrors: Mirrors | None = None) -> bool:
             with suppress(EngineError):
                 found = Documents(engine.failing_fast(), indices.alias_of(name, "state")).get([_KEEPER])
                 keeper = found[_KEEPER].source["keeper"] if found else own_keeper
-            shared = lineage if keeper != own_keeper and not mirrors.is_local else None
+            shared = lineage if keeper != own_keeper else None
     if mirrors:
         mirrors.erase()
     own = indices.own_indices(engine, name)

@@ -1,14 +1,15 @@
 """What a running gallery keeps between requests."""
 
 import asyncio
-import copy
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 from fastapi import Depends, Request
 
-from dcmrm.errors import DcmrmError
+from dcmrm.errors import DcmrmError, StateError
+from dcmrm.progress import Advance, Progress
 from pictag.collection import Collection
 from pictag.photo import StoredPhoto
 from pictag.retrieval.searcher import Searcher
@@ -16,14 +17,35 @@ from pictag.review.teacher import Teacher, unknown_photo
 from pictag.web.thumbnails import Thumbnails
 
 
+class _Cancellable(Progress):
+    """Passes reports on, and once cancelled ends each job at its next one."""
+
+    def __init__(self, shown: Progress) -> None:
+        self._shown, self.is_cancelled = shown, False
+
+    def note(self, message: str) -> None:
+        self._shown.note(message)
+
+    @contextmanager
+    def task(self, title: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
+        def checked(amount: int) -> None:
+            if self.is_cancelled:
+                raise StateError("The gallery is stopping. Start it again with `pictag serve`.")
+            advance(amount)
+
+        with self._shown.task(title, total, unit) as advance:
+            checked(0)
+            yield checked
+
+
 class Gallery:
     """Making one starts the local node if that is the engine. The index need not exist yet."""
 
     def __init__(self, collection: Collection) -> None:
+        self._progress = _Cancellable(collection.progress)
+        self.collection = collection.reporting_to(self._progress)
         # Somebody is waiting for every answer, and would rather hear that the engine is down.
-        self.collection = copy.copy(collection)
         self.collection.engine = collection.engine.failing_fast()
-        self.collection.forget_store()
         self.searcher = Searcher(self.collection)
         self.teacher = Teacher(self.collection)
         self.thumbnails = Thumbnails(collection.home)
@@ -34,9 +56,16 @@ class Gallery:
         """Load what the first search and the first correction would wait for."""
         # The request that needs any of it meets the same cause, and shows it.
         with suppress(DcmrmError):
-            self.searcher.warm_up()
-            self.teacher.stored_tagging()
+            # A download cannot always be cut off, so it is left to the request that needs the model.
+            if self.collection.encoder.is_downloaded:
+                self.searcher.warm_up()
+                self.teacher.stored_tagging()
         self.thumbnails.trim()
+
+    def close(self) -> None:
+        """Let the learning of corrections finish, and end all other work."""
+        self.teacher.close()
+        self._progress.is_cancelled = True
 
     def photo(self, identifier: str) -> StoredPhoto:
         found = self.collection.store.photos.get([identifier]).get(identifier)

@@ -3,14 +3,11 @@
 import asyncio
 import errno
 import ipaddress
-import logging
-import mimetypes
 import os
 import secrets
 import socket
 import threading
 from collections.abc import AsyncIterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -18,9 +15,10 @@ from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from dcmrm.errors import StateError, UsageError
 from pictag.collection import Collection
@@ -29,11 +27,32 @@ from pictag.web.errors import HANDLED, Problem, answer_error
 from pictag.web.gallery import Gallery
 from pictag.web.guard import MAX_BODY_BYTES, Access, Guard
 
-logger = logging.getLogger(__name__)
-
 _STATIC = Path(__file__).with_name("static")
 _PAGES = ("/", "/words", "/review")
 _SHUTDOWN_SECONDS = 5
+
+
+class _Config(uvicorn.Config):
+    def configure_logging(self) -> None:
+        """uvicorn's loggers are the whole program's, which may run another server."""
+
+
+class _Protocol(H11Protocol):
+    """Unlike httptools, h11 bounds the size of a request's address and headers."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        # An access log would hold the token and the owner's searches.
+        self.access_log = False
+
+
+class _StaticFiles(StaticFiles):
+    def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
+        # Windows takes the type from its registry, where it is often wrong, and browsers then refuse the modules.
+        if Path(full_path).suffix == ".js":
+            response.headers["content-type"] = "text/javascript; charset=utf-8"
+        return response
 
 
 class Server:
@@ -65,15 +84,10 @@ class Server:
         self.token = self._access.token
         self._gallery = Gallery(collection)
         self._running = threading.RLock()
-        # An access log would hold the token and the owner's searches.
-        config = uvicorn.Config(
+        config = _Config(
             _application(self._gallery, self._access),
-            log_config=None,
-            log_level="error",
-            access_log=False,
             server_header=False,
-            # Unlike httptools, it bounds the size of a request's address and headers.
-            http="h11",
+            http=_Protocol,
             ws="none",
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
@@ -86,16 +100,18 @@ class Server:
 
     def run(self) -> None:
         """Answer until Ctrl-C, SIGTERM or `stop`. Every thread that it has started ends before it returns."""
-        with self._running, self._socket, ThreadPoolExecutor(1, "warm-up") as background:
+        with self._running, self._socket:
             if self._server.should_exit:
                 return
-            warming = background.submit(self._gallery.warm_up)
-            warming.add_done_callback(_log_failure)
+            warming = threading.Thread(target=self._gallery.warm_up, name="warm-up")
+            warming.start()
             try:
-                with asyncio.Runner() as runner:
+                with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
                     loop = runner.get_loop()
                     runner.run(self._server.serve([self._socket]))
             finally:
+                self._gallery.close()
+                warming.join()
                 # AnyIO tells the threads that ran a loop's requests to end, and does not wait for them.
                 for thread in threading.enumerate():
                     if getattr(thread, "loop", None) is loop:
@@ -108,16 +124,12 @@ class Server:
             pass
 
 
-def _log_failure(warming: Future[None]) -> None:
-    if error := warming.exception():
-        logger.error("The gallery could not warm up.", exc_info=error)
-
-
 def _application(gallery: Gallery, access: Access) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        gallery.teacher.close()
+        # SIGTERM ends the process before `run` returns.
+        gallery.close()
 
     app = FastAPI(
         title="pictag",
@@ -140,9 +152,7 @@ def _application(gallery: Gallery, access: Access) -> ASGIApp:
         app.include_router(routes.router, prefix="/api")
     for path in _PAGES:
         app.add_api_route(path, _page, methods=["GET", "HEAD"], include_in_schema=False)
-    # Windows takes this from its registry, where it is often wrong, and browsers then refuse the modules.
-    mimetypes.add_type("text/javascript", ".js")
-    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.mount("/static", _StaticFiles(directory=_STATIC))
     return Guard(app, access)
 
 

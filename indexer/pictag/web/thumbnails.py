@@ -12,6 +12,7 @@ from PIL import Image
 
 from dcmrm.errors import FileError
 from pictag.media.content import cause, open_regular
+from pictag.media.files import is_placeholder
 from pictag.media.read import UnreadablePhoto, open_picture
 from pictag.photo import StoredPhoto
 
@@ -19,6 +20,7 @@ from pictag.photo import StoredPhoto
 THUMBNAIL = (1320, 440)
 PREVIEW = (2560, 2560)
 MAX_CACHE_BYTES = 4 * 10**9
+_REMEDY = "Connect its drive, or run `pictag index` on its folder again"
 
 
 class FileUnavailable(FileError):
@@ -46,7 +48,7 @@ class Thumbnails:
     def trim(self, limit: int = MAX_CACHE_BYTES) -> None:
         """Delete the oldest entries beyond `limit` bytes."""
         entries = []
-        for path in self._folder.glob("*/*"):
+        for path in self._folder.glob(f"??/{'?' * 64}.webp"):
             with suppress(OSError):
                 status = path.stat()
                 entries.append((status.st_mtime, status.st_size, path))
@@ -62,10 +64,15 @@ def preview(photo: StoredPhoto) -> bytes:
     return _encoded(_picture(photo, PREVIEW), "JPEG", quality=88, subsampling="4:4:4")
 
 
-def original_path(photo: StoredPhoto) -> str:
+def original_path(photo: StoredPhoto, *, download: bool = True) -> str:
     """A path that still holds the very bytes that were indexed. Whatever took their place is never handed out."""
-    reason = "The photo has no file"
+    reason, remedy = "The photo has no file", _REMEDY
     for file in photo.present_files or photo.current_files:
+        if not download and is_placeholder(file.path):
+            reason = f"{file.path} is only in the cloud"
+            remedy = "Keep it on this device, or download the original"
+            continue
+        remedy = _REMEDY
         try:
             with open_regular(file.path) as stream:
                 if hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest() == photo.id:
@@ -73,11 +80,12 @@ def original_path(photo: StoredPhoto) -> str:
             reason = f"{file.path} has changed since it was indexed"
         except OSError as error:
             reason = f"Cannot read {file.path}: {cause(error)}"
-    raise FileUnavailable(f"{reason}. Connect its drive, or run `pictag index` on its folder again.")
+    raise FileUnavailable(f"{reason}. {remedy}.")
 
 
 def _picture(photo: StoredPhoto, bounds: tuple[int, int]) -> Image.Image:
-    path = original_path(photo)
+    # Scrolling through a library must not fetch all of it from a cloud service.
+    path = original_path(photo, download=False)
     scale = min(bounds[0] / photo.width, bounds[1] / photo.height, 1)
     try:
         picture = open_picture(path, round(scale * min(photo.width, photo.height)))

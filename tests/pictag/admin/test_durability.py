@@ -3,15 +3,20 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 
 import pictag
+from dcmrm.extension.passages import digest_of
 from pictag.admin.archive import read_archive, write_archive
 from pictag.collection import Collection
+from pictag.encoders.text_vectors import TextCache
+from pictag.extension.workspace import open_workspace
 from pictag.store import indices, store
+from pictag.web.thumbnails import Thumbnails
 from tests.conftest import Notes
 from tests.support.library import Library
-from tests.support.pictures import RED, drawing
+from tests.support.pictures import RED, drawing, save_photo
 
 
 @pytest.fixture
@@ -100,10 +105,16 @@ def test_an_emptied_part_is_filled_again_but_not_with_what_was_forgotten_or_prun
 def test_a_drop_stays_a_drop_and_leaves_nothing_in_the_home(taught):
     collection = taught.collection
     pictag.search(collection, "", like=taught / "red0.jpg")
-    (collection.home / "thumbnails" / "ab").mkdir(parents=True)
-    (collection.home / "thumbnails" / "ab" / "ab.webp").write_bytes(b"small")
+    Thumbnails(collection.home).get(taught.stored()[0])
+    with open_workspace(collection.home, digest_of("a dry run")):
+        pass
+    texts = TextCache(collection.home / "models" / "any-text.sqlite")
+    texts.write({"a photo of Müller": np.ones(4)})
+    owners = save_photo(collection.home / "thumbnails" / "19" / "mine.webp")
     assert pictag.drop(collection)
-    assert [path for path in collection.home.rglob("*") if path.is_file()] == []
+    left = {path: path.read_bytes() for path in collection.home.rglob("*") if path.is_file()}
+    assert {path.name for path in left if left[path]} == {owners.name, "any-text.sqlite"}
+    assert not any("Müller".encode() in data for data in left.values())
     assert indices.describe(collection.engine, f"{collection.name}*") == []
     taught.index()
     assert said(taught) == {}
@@ -134,9 +145,11 @@ def test_a_damaged_copy_stops_nothing_and_is_filled_again(taught):
     taught.collection.store.mirror.path.write_bytes(b"damaged" * 1000)
     pictag.confirm(taught.collection, taught / "blue.jpg", "sea", learn=False)
     assert any("second copy" in note for note in taught.collection.progress.notes)
+    pictag.add_words(taught.collection, ["Rex"])
     taught.index()
     lose(taught)
     taught.index()
+    assert "Rex" in [word.word for word in pictag.list_words(taught.collection)]
     assert said(taught) == TAUGHT | {"blue.jpg": ["sea"]}
 
 
@@ -177,72 +190,82 @@ def test_a_backup_keeps_the_earlier_one_only_if_it_lacks_its_work(taught, tmp_pa
         assert file.read() == good
 
 
-def test_each_damaged_part_of_a_real_node(home, tmp_path):
+@pytest.fixture
+def own(home, tmp_path):
+    """A home whose node may be harmed."""
+    runtime, folder = pictag.LocalNode(home).install(), tmp_path / "own"
+    shutil.copytree(runtime, folder / "node" / runtime.name, symlinks=True, copy_function=_link)
+    yield folder
+    pictag.LocalNode(folder).stop()
+    shutil.rmtree((folder / "node").resolve())
+
+
+def test_the_data_of_a_running_node_is_deleted_and_a_later_drop_reaches_every_home(own, tmp_path):
+    library = Library(Collection(home=own), tmp_path)
+    library.add("a.jpg")
+    library.index()
+    pictag.confirm(library.collection, library / "a.jpg", "Rex", learn=False)
+    node = library.collection.node
+    # Moved first, since the node goes on writing there.
+    shutil.rmtree(node.status().data.rename(own / "node" / "gone"), ignore_errors=True)
+    assert library.sync() == {"unchanged": 1}
+    assert said(library) == {"a.jpg": ["Rex"]}
+
+    elsewhere = Library(Collection(url=node.start(), home=tmp_path / "far"), tmp_path)
+    elsewhere.index()
+    pictag.drop(library.collection)
+    elsewhere.index()
+    assert said(elsewhere) == {}
+
+
+def test_each_damaged_part_of_a_real_node(own, tmp_path):
     """The node takes seconds to start, so one test damages it in every way."""
-    runtime, own = pictag.LocalNode(home).install(), tmp_path / "own"
-    shutil.copytree(runtime, own / "node" / runtime.name, symlinks=True, copy_function=_link)
     names = ["photos", "lexicon", "texts", "state", "running", "unknown"]
     libraries = {}
     for name in names:
         (tmp_path / name).mkdir()
         libraries[name] = Library(Collection(name, home=own, progress=Notes()), tmp_path / name)
     node = libraries["photos"].collection.node
-    try:
-        files = {}
-        for name, library in libraries.items():
-            for seed in range(6):
-                library.add(f"{seed}.jpg", seed=seed)
-            library.index(shards=2 if name == "photos" else None)
-            pictag.confirm(library.collection, library / "0.jpg", "Rex", learn=False)
-            pictag.remove_words(library.collection, ["beach"])
-            engine, part = library.collection.engine, name if name in names[:4] else "photos"
-            (index,) = indices.describe(engine, indices.alias_of(name, part))
-            engine.request("POST", f"/{index.name}/_flush")
-            files[name] = next(node.status().data.rglob(index.uuid)) / "0" / "index"
-        assert {own.check: own.status for own in pictag.doctor(library.collection)}["access"] == "ok"
-        node.stop()
-        for name, folder in files.items():
-            for path in folder.glob("*.cfs" if name == "running" else "segments_*"):
-                path.write_bytes(_with_spoilt_fields(path.read_bytes()) if name == "running" else b"\0" * 200)
-        libraries["unknown"].collection.mirrors.erase()
+    files = {}
+    for name, library in libraries.items():
+        for seed in range(6):
+            library.add(f"{seed}.jpg", seed=seed)
+        library.index(shards=2 if name == "photos" else None)
+        pictag.confirm(library.collection, library / "0.jpg", "Rex", learn=False)
+        pictag.remove_words(library.collection, ["beach"])
+        engine, part = library.collection.engine, name if name in names[:4] else "photos"
+        (index,) = indices.describe(engine, indices.alias_of(name, part))
+        engine.request("POST", f"/{index.name}/_flush")
+        files[name] = next(node.status().data.rglob(index.uuid)) / "0" / "index"
+    assert {own.check: own.status for own in pictag.doctor(library.collection)}["access"] == "ok"
+    node.stop()
+    for name, folder in files.items():
+        for path in folder.glob("*.cfs" if name == "running" else "segments_*"):
+            path.write_bytes(_with_spoilt_fields(path.read_bytes()) if name == "running" else b"\0" * 200)
+    libraries["unknown"].collection.mirrors.erase()
 
-        for name, library in libraries.items():
-            collection = library.collection = Collection(name, home=own, progress=Notes())
-            target = tmp_path / f"{name}.backup"
-            if name in names[1:4]:
-                assert any(f"{name} part" in own.detail for own in pictag.doctor(collection))
-                assert pictag.backup(collection, target).photos == 6
-                assert pictag.search(collection, "Rex").hits
-                assert any(
-                    f"{name} part" in note and "made anew" in note for note in collection.progress.notes
-                )
-            else:
-                with pytest.raises(pictag.DcmrmError, match="photos part"):
-                    pictag.search(collection, "Rex")
-                with pytest.raises(pictag.DcmrmError, match="photos part"):
-                    pictag.backup(collection, target)
-                with target.open("rb") as file:
-                    assert any(source.get("corrected") for _, source in read_archive(file)) == (
-                        name != "unknown"
-                    )
-                library.index()
-            assert said(library) == ({} if name == "unknown" else {"0.jpg": ["Rex"]})
-            assert "beach" not in [word.word for word in pictag.list_words(collection)]
-            assert (pictag.status(collection).photos, pictag.status(collection).model) == (6, "current")
-            assert not any("drop" in note for note in collection.progress.notes)
-            pictag.migrate(collection)
-            assert len(indices.own_indices(collection.engine, name)) == (5 if name == "unknown" else 4)
-
-        node.stop()
-        shutil.rmtree(node.status().data)
-        shutil.rmtree(own / "node" / "run")
-        library = libraries["state"]
-        library.collection = Collection("state", home=own)
-        library.index()
-        assert said(library) == {"0.jpg": ["Rex"]}
-    finally:
-        node.stop()
-        shutil.rmtree((own / "node").resolve())
+    for name, library in libraries.items():
+        collection = library.collection = Collection(name, home=own, progress=Notes())
+        target = tmp_path / f"{name}.backup"
+        if name in names[1:4]:
+            assert any(f"{name} part" in own.detail for own in pictag.doctor(collection))
+            assert pictag.backup(collection, target).photos == 6
+            assert pictag.search(collection, "Rex").hits
+            assert any(f"{name} part" in note and "made anew" in note for note in collection.progress.notes)
+        else:
+            with pytest.raises(pictag.DcmrmError, match="photos part"):
+                pictag.search(collection, "Rex")
+            with pytest.raises(pictag.DcmrmError, match="photos part"):
+                pictag.backup(collection, target)
+            with target.open("rb") as file:
+                assert any(source.get("corrected") for _, source in read_archive(file)) == (name != "unknown")
+            library.index()
+        assert said(library) == ({} if name == "unknown" else {"0.jpg": ["Rex"]})
+        assert "beach" not in [word.word for word in pictag.list_words(collection)]
+        assert (pictag.status(collection).photos, pictag.status(collection).model) == (6, "current")
+        assert not any("drop" in note for note in collection.progress.notes)
+        pictag.migrate(collection)
+        assert len(indices.own_indices(collection.engine, name)) == (5 if name == "unknown" else 4)
 
 
 def _link(source, target):

@@ -20,6 +20,7 @@ import pytest
 
 from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT
+from pictag.admin.doctor import check_access
 from pictag.collection import Collection
 from pictag.node import configuration, gate, health, process
 from pictag.node.configuration import Layout
@@ -158,7 +159,10 @@ def test_only_engine_url_shows_the_secret(first_use):
     ]
 
 
-def test_a_node_from_before_the_secret_is_restarted_with_it_and_its_data(first_use, monkeypatch):
+@pytest.mark.parametrize("use", ["status", "another engine"])
+def test_a_node_from_before_the_secret_is_restarted_with_it_and_its_data(
+    first_use, monkeypatch, use, engine_url
+):
     node = first_use[0]
     layout, port = Layout(node.status().data.parent), urlsplit(node.status().url).port
     node.stop()
@@ -173,13 +177,18 @@ def test_a_node_from_before_the_secret_is_restarted_with_it_and_its_data(first_u
     while not (layout.ports.exists() and health.unopened_indices(port, {}) == []):
         assert node.status().running
         time.sleep(0.1)
-    ask(f"{node.status().url}/earlier/_doc/1", {"keyword": "Rex"})
+    ask(f"{node.status().url}/earlier/_doc/1", {"keyword": use})
+    home = layout.root.parent
     assert node.refuses_strangers() is False
+    assert [own.status for own in check_access(Collection(home=home))] == ["problem"]
 
-    assert pictag_engine(layout.root.parent, "status").startswith("state\trunning\n")
+    if use == "status":
+        assert pictag_engine(home, "status").startswith("state\trunning\n")
+    else:
+        assert Collection(home=home, url=engine_url).engine.request("GET", "/")["version"]
 
     assert node.refuses_strangers() is True
-    assert ask(f"{node.start()}/earlier/_doc/1")["_source"] == {"keyword": "Rex"}
+    assert ask(f"{node.start()}/earlier/_doc/1")["_source"] == {"keyword": use}
 
 
 def test_a_shard_that_waits_its_turn_is_not_called_damaged():
@@ -204,6 +213,7 @@ def test_the_commands_report_the_running_node(first_use):
     status = first_use[0].status()
     home = status.data.parents[1]
     assert pictag_engine(home, "start") == f"{status.url}\n"
+    assert Collection(home=home, url=status.url).engine.request("GET", "/")["name"] == "local"
     shown = json.loads(pictag_engine(home, "status", "--json"))
     assert (shown["running"], shown["url"], shown["pid"]) == (True, status.url, status.pid)
 

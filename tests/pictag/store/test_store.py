@@ -1,4 +1,6 @@
+import queue
 import threading
+import time
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -130,6 +132,21 @@ def test_the_lease_keeps_holders_apart(new_store):
     for thread in threads:
         thread.join()
     assert overlaps == [1] * 4
+
+
+def test_a_slow_heartbeat_ends_with_its_lease(new_store, monkeypatch):
+    monkeypatch.setattr(lease, "_BEAT_SECONDS", 0.01)
+    store, claim, hearts = new_store(), lease._claim, queue.Queue()
+
+    def slowly(owner):
+        hearts.put(threading.current_thread())
+        time.sleep(1)
+        return claim(owner)
+
+    with store.lease.held():
+        monkeypatch.setattr(lease, "_claim", slowly)
+        heart = hearts.get(timeout=120)
+    assert not heart.is_alive()
 
 
 def test_a_silent_holder_loses_the_lease_and_learns_of_it(new_store, monkeypatch):

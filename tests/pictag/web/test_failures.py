@@ -1,5 +1,7 @@
 """What the gallery says when the index, the engine or a file is not there."""
 
+import logging
+import mimetypes
 import os
 import sys
 import threading
@@ -8,6 +10,7 @@ import time
 import pytest
 
 from pictag.collection import Collection
+from pictag.retrieval.searcher import Searcher
 from pictag.store.store import drop
 from pictag.web.gallery import Gallery
 from tests.support.gallery import serving
@@ -66,6 +69,36 @@ def test_no_thread_outlives_the_server(library, monkeypatch):
         asked.set()
         gallery.server.stop()
         assert [thread for thread in set(threading.enumerate()) - before if "(run)" not in thread.name] == []
+
+
+def test_a_stop_cuts_a_long_warm_up_short(library, monkeypatch):
+    library.add("a.jpg")
+    library.index()
+    begun, finished = threading.Event(), []
+
+    def lengthy(searcher):
+        with searcher._views._collection.progress.task("Reading the vectors") as advance:
+            begun.set()
+            for _ in range(600):
+                time.sleep(0.1)
+                advance(1)
+        finished.append(True)
+
+    monkeypatch.setattr(Searcher, "warm_up", lengthy)
+    with serving(library.collection):
+        assert begun.wait(120)
+    assert not finished
+
+
+def test_a_server_leaves_the_programs_logging_and_types_alone(library, monkeypatch):
+    """A program may run a server of its own, on a system that has a wrong type for scripts."""
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    with serving(library.collection) as gallery:
+        assert gallery.get("/static/js/main.js").headers["content-type"].startswith("text/javascript")
+    loggers = map(logging.getLogger, ("uvicorn.access", "uvicorn.error"))
+    assert {(own.level, own.propagate) for own in loggers} == {(logging.NOTSET, True)}
+    assert mimetypes.types_map[".js"] == "text/plain"
 
 
 def test_a_file_that_is_gone_or_replaced_is_not_served(library):

@@ -5,9 +5,11 @@ import os
 import pytest
 from PIL import Image
 
+from pictag.media import files
 from pictag.media.files import PhotoFile
 from pictag.media.read import read_photo
 from pictag.photo import StoredFile, StoredPhoto
+from pictag.web import thumbnails
 from pictag.web.thumbnails import THUMBNAIL, FileUnavailable, Thumbnails, preview
 from tests.support.pictures import drawing, save_photo
 
@@ -45,22 +47,33 @@ def test_every_sample_format_has_a_thumbnail_of_its_shape(shared_data, tmp_path)
 
 
 def test_the_cache_spares_the_file_and_is_trimmed_oldest_first(tmp_path):
-    thumbnails = Thumbnails(tmp_path / "home")
+    cache = Thumbnails(tmp_path / "home")
     old, new = (stored(save_photo(tmp_path / f"{seed}.jpg", seed=seed)) for seed in range(2))
-    thumbnails.get(old)
+    cache.get(old)
     os.utime(next((tmp_path / "home").rglob("*.webp")), (0, 0))
-    kept = thumbnails.get(new)
+    kept = cache.get(new)
     for path in tmp_path.glob("*.jpg"):
         path.unlink()
-    thumbnails.trim(len(kept))
-    assert thumbnails.get(new) == kept
+    cache.trim(len(kept))
+    assert cache.get(new) == kept
     with pytest.raises(FileUnavailable, match="no such file"):
-        thumbnails.get(old)
+        cache.get(old)
 
 
 def test_a_cache_that_cannot_be_written_costs_no_picture(tmp_path):
     (tmp_path / "thumbnails").write_text("in the way")
     assert size_of(Thumbnails(tmp_path).get(stored(save_photo(tmp_path / "a.jpg")))) == (160, 120)
+
+
+def test_only_asking_for_the_original_downloads_a_photo_from_the_cloud(tmp_path, monkeypatch):
+    photo = stored(path := save_photo(tmp_path / "a.jpg"))
+    monkeypatch.setattr(files, "is_dataless", lambda status: True)
+    with monkeypatch.context() as browsing:
+        browsing.setattr(thumbnails, "open_regular", pytest.fail)
+        for picture in (Thumbnails(tmp_path).get, preview):
+            with pytest.raises(FileUnavailable, match="only in the cloud"):
+                picture(photo)
+    assert thumbnails.original_path(photo) == str(path)
 
 
 def test_an_undecodable_file_says_why(tmp_path):

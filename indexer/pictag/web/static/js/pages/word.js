@@ -11,30 +11,19 @@ const SOURCES = { said: "your keywords and captions", seen: "what the photos sho
 
 export async function wordPage({ signal }) {
   const report = await api.get("word", { word: parameters().word }, signal);
-  const { word, counts, term } = report;
+  const { word, term } = report;
   const { photos } = await api.get("search", { q: term, limit: 18 }, signal);
   const actions = h(
     "div.actions",
     {},
     h("a.button", { href: searchUrl(term) }, "All its photos"),
-    h("a.button.primary", { href: reviewUrl(word) }, "Review"),
+    !report.withheld && h("a.button.primary", { href: reviewUrl(word) }, "Review"),
   );
   const element = h(
     "div.sheet",
     {},
     h("header.heading", {}, h("div", {}, h("h1", {}, word), h("p", {}, nature(report))), actions),
-    h(
-      "div.figures",
-      {},
-      figure(
-        number(counts.tagged),
-        "tagged",
-        `Photos on which it scores ${percent(report.threshold)} or more.`,
-      ),
-      figure(number(counts.keyworded), "with your keyword", "They are what it learns from."),
-      figure(number(counts.rejected), "rejected", "They count against similar photos."),
-      accuracy(report),
-    ),
+    !report.withheld && figures(report),
     h(
       "div.word-body",
       {},
@@ -65,6 +54,18 @@ function nature({ is_name: isName, forms, withheld }) {
   if (withheld) return prose(withheld);
   const meaning = isName ? "A name: it means what your photos of it show." : "A word of the lexicon.";
   return forms.length ? `${meaning} Also found as ${forms.join(", ")}.` : meaning;
+}
+
+function figures(report) {
+  const { tagged, keyworded, rejected } = report.counts;
+  return h(
+    "div.figures",
+    {},
+    figure(number(tagged), "tagged", `Photos on which it scores ${percent(report.threshold)} or more.`),
+    figure(number(keyworded), "with your keyword", "They are what it learns from."),
+    figure(number(rejected), "rejected", "They count against similar photos."),
+    accuracy(report),
+  );
 }
 
 function figure(value, label, note) {
