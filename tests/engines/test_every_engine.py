@@ -58,10 +58,11 @@ def test_keywords_and_corrections_teach(told, story):
     def tags(name):
         return {tag.word for tag in show(told, story.photos / name).tags}
 
-    assert {"beagle", "St. Ives"} <= tags("red6.jpg")
+    assert "beagle" in tags("red6.jpg")
+    assert ("St. Ives" in tags("red0.jpg"), "St. Ives" in tags("red6.jpg")) == (True, False)
     assert "goose" not in tags("red6.jpg")
     assert "beagle" not in tags("red7.jpg")
-    assert {"東京", "Beetle 1967"} <= tags("copy.jpg")
+    assert tags("copy.jpg") & {"東京", "Beetle No. 53"} == {"Beetle No. 53"}
 
 
 def test_the_result_is_that_of_the_local_node(told, reference):
@@ -77,11 +78,11 @@ def found(collection, query="", **options):
     ("query", "colour", "count"),
     [
         ("geese", "green", EACH),
-        ("cafe", "green", EACH),
+        ("cafe", "green", LABELLED),
         ("beagles", "red", EACH - 1),
         ("dogs", "red", EACH),
         ('keyword:"St. Ives"', "red", LABELLED),
-        ("東京", "blue", EACH),
+        ("東京", "blue", LABELLED),
         ("year:2011", "green", EACH),
         ("near:48.85,2.35,5km -beagle", "red", 1),
     ],

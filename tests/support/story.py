@@ -49,7 +49,7 @@ class Story:
         """Index, correct and extend."""
         report = self.index(collection, **options)
         assert (report.added + report.unchanged, report.failed) == (3 * EACH + 1, [])
-        confirm(collection, [self.photos / f"blue{number}.jpg" for number in (4, 5, 6)], "Beetle 1967")
+        confirm(collection, [self.photos / f"blue{number}.jpg" for number in (4, 5, 6)], "Beetle No. 53")
         reject(collection, self.photos / "red7.jpg", "beagle")
         extend(collection, Request([self.corpus]))
 

@@ -20,7 +20,7 @@ from pictag.store.migration import UNFINISHED, photo_of
 from pictag.store.recovery import lost_parts, reconcile, survivor
 from pictag.store.schema import FORMAT, IndexSettings
 from pictag.store.store import Store
-from pictag.store.words import word_of
+from pictag.store.stored_lexicon import word_of
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ import typer
 from dcmrm.engine.connection import Connection
 from dcmrm.errors import UsageError
 from pictag.cli.output import show_log
-from pictag.cli.progress import TerminalProgress
+from pictag.cli.progress_bars import TerminalProgress
 
 if TYPE_CHECKING:
     from pictag.collection import Collection

@@ -18,10 +18,10 @@ def list_words(
     shared: Shared, used: Annotated[bool, typer.Option("--used", help="Only words that a photo has.")] = False
 ) -> None:
     """List the words, with the number of photos that have each as a tag and as a keyword."""
-    from pictag.vocabulary import editing as words
+    from pictag.vocabulary import editing
 
     listed = [
-        word for word in words.list_words(shared.collection) if not used or word.tagged or word.keyworded
+        word for word in editing.list_words(shared.collection) if not used or word.tagged or word.keyworded
     ]
     if shared.json:
         for word in listed:
@@ -53,9 +53,9 @@ def add(
     ] = None,
 ) -> None:
     """Add words to the lexicon, and retag. They spread by looks, even one that was taken for a place or a person."""
-    from pictag.vocabulary import editing as words
+    from pictag.vocabulary import editing
 
-    words.add_words(
+    editing.add_words(
         shared.collection, spellings, parents=parent or (), forms=form or (), hint=hint, is_name=name
     )
     _print(shared, "added", spellings)
@@ -65,9 +65,9 @@ def add(
 @command
 def remove(shared: Shared, spellings: Words) -> None:
     """Stop giving words as tags, and retag. Keywords stay."""
-    from pictag.vocabulary import editing as words
+    from pictag.vocabulary import editing
 
-    words.remove_words(shared.collection, spellings)
+    editing.remove_words(shared.collection, spellings)
     _print(shared, "removed", spellings)
 
 
@@ -79,9 +79,9 @@ def related(
     limit: Annotated[int, typer.Option(min=1, help="How many words to show.")] = 10,
 ) -> None:
     """Show the words most related to a word, with the counts and the NGD behind each."""
-    from pictag.vocabulary import editing as words
+    from pictag.vocabulary import editing
 
-    relations = words.related_words(shared.collection, word, limit)
+    relations = editing.related_words(shared.collection, word, limit)
     if not relations:
         tell(f"No word appears together with {word!r} in this collection.")
     elif shared.json:

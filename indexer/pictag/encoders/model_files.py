@@ -35,6 +35,8 @@ class ModelStore:
 
             write_picture_model(path, weights, variant)
             write_pooling_model(path.with_name(POOLING_FILE), weights)
+            # Earlier releases kept the model with its head in one file, which nothing reads now.
+            shutil.rmtree(self.folder / variant.recipe, ignore_errors=True)
 
         return self._built(
             f"{variant.recipe}-tokens", "Preparing the picture model", variant.checkpoint, build

@@ -155,7 +155,7 @@ def open_workspace(home: Path, key: str) -> Iterator[Workspace]:
                 workspace = Workspace(database)
                 yield workspace
             if workspace.is_spent:
-                path.unlink()
+                path.unlink(missing_ok=True)
     except (OSError, sqlite3.Error) as error:
         raise FileError(
             f"Cannot keep the extension's work in {path}: {error}. Make room on that disk, or delete that file."
@@ -166,4 +166,4 @@ def _remove_old(folder: Path) -> None:
     for file in folder.iterdir():
         with suppress(FileNotFoundError):
             if file.stat().st_mtime < time.time() - KEPT_SECONDS:
-                file.unlink()
+                file.unlink(missing_ok=True)

@@ -18,7 +18,7 @@ from dcmrm.engine.connection import Connection
 from dcmrm.errors import EngineError, EngineUnavailable
 from dcmrm.progress import SILENT, Progress
 from pictag.home import close_home, make_home
-from pictag.node import gate, health, process
+from pictag.node import gate, process, readiness
 from pictag.node.configuration import VERSION, Layout
 
 logger = logging.getLogger(__name__)
@@ -92,7 +92,7 @@ class LocalNode:
         """Whether a request without the secret is refused. None if the node does not run or does not answer."""
         with self._reporting_errors():
             port = self._find() and self._port()
-        status = health.ask(port, "/", {})[0] if port else None
+        status = readiness.ask(port, "/", {})[0] if port else None
         return None if status is None else status == 401
 
     def install(self) -> Path:
@@ -182,7 +182,7 @@ class LocalNode:
     def _ready(self, node: psutil.Process) -> tuple[_Running, list[str]] | None:
         """The node and the indices that it cannot open, once it has opened all that it can."""
         if (port := self._port()) and (secrets := self._secrets(node)):
-            unopened = health.unopened_indices(port, gate.signature(secrets.passing))
+            unopened = readiness.unopened_indices(port, gate.signature(secrets.passing))
             if unopened is not None:
                 return _Running(node, port, secrets), unopened
         return None
@@ -250,7 +250,7 @@ class LocalNode:
         return running
 
     def _exit_error(self) -> EngineError:
-        return EngineError(f"The local engine stopped while starting: {health.explain_exit(self._layout)}")
+        return EngineError(f"The local engine stopped while starting: {readiness.explain_exit(self._layout)}")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -74,7 +74,9 @@ def alias_options(engine: Engine, index: str) -> Json:
 def cluster_name(engine: Engine) -> str | None:
     """It outlasts the loss of the cluster's data. None without the privilege `monitor`."""
     try:
-        return str(engine.request("GET", "/")["cluster_name"])
+        return str(
+            engine.request("GET", "/_nodes/_local", None, {"filter_path": "cluster_name"})["cluster_name"]
+        )
     except EngineError as error:
         if error.status != 403:
             raise

@@ -12,7 +12,7 @@ from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import Documents
 from dcmrm.words import Word
-from pictag.store.words import word_of
+from pictag.store.stored_lexicon import word_of
 
 Verdicts = dict[str, list[str]]
 """By a photo's id, its confirmed words as `+word` and its rejected ones as `-word`, sorted."""

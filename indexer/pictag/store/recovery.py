@@ -23,7 +23,7 @@ from pictag.store.photos import Found, holds_work
 from pictag.store.rebuild import text_sources
 from pictag.store.schema import ANALYSED_PARTS, FORMAT, PARTS
 from pictag.store.store import Store
-from pictag.store.words import word_id, word_of
+from pictag.store.stored_lexicon import word_id, word_of
 
 _log = logging.getLogger(__name__)
 

@@ -19,7 +19,7 @@ from pictag.store.lease import Lease
 from pictag.store.mirror import Mirror, Mirrors
 from pictag.store.photos import Photos
 from pictag.store.schema import FORMAT, PARTS, IndexSettings
-from pictag.store.words import Lexicon
+from pictag.store.stored_lexicon import Lexicon
 
 MIRROR_PREFIX = "mirror-"
 """Of the state's records that concern the homes' copies."""

@@ -14,7 +14,7 @@ from pictag.store.passages import corpus_counts
 from pictag.store.photo_source import from_source
 from pictag.store.photos import PRESENT
 from pictag.store.store import Store
-from pictag.store.words import word_of
+from pictag.store.stored_lexicon import word_of
 
 _LIST_SIZE = 10_000
 # Under the engines' limit of 1,024 clauses, at four fields a phrase.

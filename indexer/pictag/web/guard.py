@@ -18,7 +18,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dcmrm.errors import UsageError
-from pictag.web.errors import problem
+from pictag.web.problems import problem
 
 # The largest request, a correction of 5,000 photos, takes a third of this.
 MAX_BODY_BYTES = 1_000_000

@@ -22,10 +22,10 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from dcmrm.errors import StateError, UsageError
 from pictag.collection import Collection
-from pictag.web.api import corrections, photos, search, words
-from pictag.web.errors import HANDLED, Problem, answer_error
+from pictag.web.api import correction_routes, photo_routes, search_routes, word_routes
 from pictag.web.gallery import Gallery
 from pictag.web.guard import MAX_BODY_BYTES, Access, Guard
+from pictag.web.problems import HANDLED, Problem, answer_error
 
 _STATIC = Path(__file__).with_name("static")
 _PAGES = ("/", "/words", "/review")
@@ -148,7 +148,7 @@ def _application(gallery: Gallery, access: Access) -> ASGIApp:
         exception_handlers=dict.fromkeys(HANDLED, answer_error),
     )
     app.state.gallery = gallery
-    for routes in (search, photos, corrections, words):
+    for routes in (search_routes, photo_routes, correction_routes, word_routes):
         app.include_router(routes.router, prefix="/api")
     for path in _PAGES:
         app.add_api_route(path, _page, methods=["GET", "HEAD"], include_in_schema=False)

@@ -147,7 +147,7 @@ def test_what_a_killed_restore_left_is_never_taken_up(
     target = new_collection()
     with monkeypatch.context() as killed:
         killed.setattr(dump, "_clean_up", lambda *_: None)
-        killed.setattr("pictag.store.words.Lexicon.put", die)
+        killed.setattr("pictag.store.stored_lexicon.Lexicon.put", die)
         with pytest.raises(KeyboardInterrupt):
             restore(target, archive)
     with pytest.raises(NoIndex):

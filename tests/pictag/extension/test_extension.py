@@ -150,6 +150,7 @@ def test_a_failed_job_leaves_the_index_as_it_was(collection, corpus, monkeypatch
     before = snapshot(collection)
 
     def fail(_):
+        patch.undo()
         if is_killed:
             patch.setattr(runs, "take_back_unfinished", lambda _: None)
         raise DcmrmError("the disk is full")

@@ -22,7 +22,7 @@ from dcmrm.errors import DcmrmError
 from dcmrm.progress import SILENT
 from pictag.admin.doctor import check_access
 from pictag.collection import Collection
-from pictag.node import configuration, gate, health, process
+from pictag.node import configuration, gate, process, readiness
 from pictag.node.configuration import Layout
 from pictag.node.local import LocalNode
 from tests.conftest import Notes
@@ -30,7 +30,8 @@ from tests.support.command import Command
 
 START = """
 import pathlib, sys
-from pictag.node import configuration, gate, health, process
+from pictag.node import readiness
+from pictag.node import configuration, gate, process
 from pictag.node.local import LocalNode
 print(LocalNode(pathlib.Path(sys.argv[1])).start(), flush=True)
 sys.stdin.read()
@@ -174,7 +175,7 @@ def test_a_node_from_before_the_secret_is_restarted_with_it_and_its_data(
         earlier.setattr(configuration, "engine_settings", lambda *own: settings(*own) | plain)
         earlier.setattr(process, "NODE_ID", 65534)
         process.launch(layout, process.reachable_root(layout.root, SILENT), port, [])
-    while not (layout.ports.exists() and health.unopened_indices(port, {}) == []):
+    while not (layout.ports.exists() and readiness.unopened_indices(port, {}) == []):
         assert node.status().running
         time.sleep(0.1)
     ask(f"{node.status().url}/earlier/_doc/1", {"keyword": use})
@@ -200,9 +201,11 @@ def test_a_shard_that_waits_its_turn_is_not_called_damaged():
         return {"indices": {"photos": {"shards": shards}}}
 
     for slow in ("no_attempt", "fetching_shard_data", "deciders_throttled"):
-        assert health.given_up(table(slow)) is health.given_up(table(slow, "no_valid_shard_copy")) is None
-    assert health.given_up({"indices": {}}) is None
-    assert health.given_up(table("no_valid_shard_copy")) == ["photos"]
+        assert (
+            readiness.given_up(table(slow)) is readiness.given_up(table(slow, "no_valid_shard_copy")) is None
+        )
+    assert readiness.given_up({"indices": {}}) is None
+    assert readiness.given_up(table("no_valid_shard_copy")) == ["photos"]
 
 
 def pictag_engine(home, *arguments):

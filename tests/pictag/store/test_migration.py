@@ -16,7 +16,7 @@ from dcmrm.engine.documents import Documents
 from pictag.encoders.classic import ClassicEncoder
 from pictag.store import rebuild
 from pictag.store.migration import photo_of
-from pictag.store.words import Lexicon
+from pictag.store.stored_lexicon import Lexicon
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "format-1.zip"
 

@@ -6,7 +6,7 @@ from dcmrm.errors import NotFound
 from pictag.query.syntax import field_term
 from pictag.review.word_report import WordReport, report_word, words_starting
 from pictag.vocabulary.editing import WordUse, list_words
-from pictag.web.api.photos import binary, decoded, thumbnail_response
+from pictag.web.api.photo_routes import binary, decoded, thumbnail_response
 from pictag.web.api.shapes import Suggestion, WordParameter
 from pictag.web.gallery import Served
 
