@@ -30,12 +30,12 @@ def evaluate(
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a .png, .svg or .pdf.")] = None,
 ) -> None:
     """Measure how well the tags foretell keywords that were held out."""
-    from pictag import evaluation as evaluate
-    from pictag.cli import plot as evaluate_plot
+    from pictag import evaluation
+    from pictag.cli.plot import check_plot, draw_plot
 
     if plot:
-        evaluate_plot.check_plot(plot)
-    found = evaluate.evaluate(
+        check_plot(plot)
+    found = evaluation.evaluate(
         shared.collection, train=train, test=test, folds=folds, top=top, baselines=baselines
     )
     if shared.json:
@@ -43,7 +43,7 @@ def evaluate(
     else:
         _print(found, per_word)
     if plot:
-        evaluate_plot.plot(found.systems, plot)
+        draw_plot(found.systems, plot)
     report_failures(found.failed)
 
 

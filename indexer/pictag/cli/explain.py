@@ -22,9 +22,9 @@ def explain(
     ] = None,
 ) -> None:
     """Show why a photo did or did not get a tag."""
-    from pictag.tagging import reasons as explain
+    from pictag.tagging.reasons import explain as job
 
-    found = explain.explain(shared.collection, path, word)
+    found = job(shared.collection, path, word)
     if shared.json:
         for reasons in found:
             print_json(reasons)

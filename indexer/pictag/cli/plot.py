@@ -25,7 +25,7 @@ def check_plot(path: AnyPath) -> None:
         raise StateError("A plot needs matplotlib. Install it with `pip install matplotlib`.")
 
 
-def plot(systems: Sequence[SystemReport], path: AnyPath) -> None:
+def draw_plot(systems: Sequence[SystemReport], path: AnyPath) -> None:
     """Precision, recall and N+ on the left, and P@m on the right."""
     check_plot(path)
     from matplotlib.figure import Figure

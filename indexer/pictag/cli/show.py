@@ -11,9 +11,9 @@ from pictag.cli.output import print_json, print_table
 @command
 def show(shared: Shared, path: Annotated[str, typer.Argument(help="An indexed photo.")]) -> None:
     """Show a photo's metadata, keywords and tags."""
-    from pictag.exchange import photo_records as records
+    from pictag.exchange import photo_records
 
-    record = records.show(shared.collection, path)
+    record = photo_records.show(shared.collection, path)
     if shared.json:
         print_json(record)
         return

@@ -9,9 +9,7 @@ from hypothesis import strategies as st
 
 import dcmrm
 from dcmrm import DcmrmError, Fields, Word, annotate, undo_annotation
-from dcmrm.foreign import annotation
-from dcmrm.foreign import annotation as run
-from dcmrm.foreign import items as sample
+from dcmrm.foreign import annotation, items
 from dcmrm.foreign.foreign_index import ForeignIndex, values_at
 from tests.support.proxy import PASSING_FAULTS, proxy
 from tests.support.shop import KINDS, product, vector
@@ -23,8 +21,7 @@ RIGHT = {str(number): [KINDS[number % 3]] for number in range(30)}
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
     monkeypatch.setattr(annotation, "PAGE_SIZE", 7)
-    monkeypatch.setattr(run, "PAGE_SIZE", 7)
-    monkeypatch.setattr(run, "_LIGHT_PAGE_SIZE", 11)
+    monkeypatch.setattr(annotation, "_LIGHT_PAGE_SIZE", 11)
 
 
 def tag(shop, fields=FIELDS, **options):
@@ -146,7 +143,7 @@ def test_bad_vectors_fail_their_own_documents(shop):
 
 
 def test_text_teaches_and_a_query_narrows(shop, monkeypatch):
-    monkeypatch.setattr(sample, "MAX_EXAMPLES", 12)
+    monkeypatch.setattr(items, "MAX_EXAMPLES", 12)
     shop.create()
     shop.put(
         {str(at): product(at) | {"title": f"Two {KINDS[at % 3]}s" if at < 15 else ""} for at in range(30)}
