@@ -20,7 +20,7 @@ from dcmrm.model.learning import statistics_of
 from dcmrm.model.metrics import DEPTHS, best_columns, queries, query_precision
 from dcmrm.model.trials import Outcome, Trial
 from dcmrm.words import Word
-from pictag.cli.plot import plot
+from pictag.cli.plot import draw_plot
 from pictag.evaluation import report
 
 PARTS = ("figures", "teaching", "names", "ablation", "table3", "relations")
@@ -80,7 +80,7 @@ def figures(trial, encoder, plots):
         [vars(systems[-1].at_thresholds).values()],
     )
     if plots:
-        plot(systems, plots / f"corel-{encoder}.png")
+        draw_plot(systems, plots / f"corel-{encoder}.png")
 
 
 def few(trial, count, whole):
