@@ -4,3 +4,8 @@ EXTRACTORS = [
     "pictag.extractors.embedding:Embedding",
 ]
 """By name, so that a command that extracts nothing imports none of their libraries."""
+
+SLOW_EXTRACTORS = {
+    "text": "pictag.extractors.printed_text:PrintedText",
+}
+"""Those that an index has to ask for, by the name of their option."""

@@ -73,6 +73,7 @@ def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Js
         "recipe": photo.recipe,
         "vector": extractions[EMBEDDING].pop("vector"),
         "extractions": extractions,
+        "extracted": [f"{name} {own.version}" for name, own in photo.extractions.items()],
         "files": [_file_source(file) for file in photo.files],
         "corrections": {
             "keywords": _keyword_sources(photo.added_keywords),
@@ -267,6 +268,7 @@ def _evidence_fields(photo: StoredPhoto, texts: dict[str, list[str]]) -> Json:
     read: list[object] = [photo.id, photo.recipe, bool(photo.current_files)]
     read += dict.fromkeys((own.word, own.ancestors, own.kind, own.origin == "labels") for own in given)
     read += [texts[field] for field in ("title", "caption", "names", "context")]
+    read += _facts(photo).get("printed", [])
     return {
         "keywords": _distinct(keyword.word for keyword in keywords),
         "rejections": _distinct(rejection.word for rejection in photo.rejections),
