@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dcmrm.arrays import Floats, unpack_vector
+from dcmrm.regions import Regions
 from dcmrm.words import Annotation, Keyword, word_key
 
 AnyPath = str | os.PathLike[str]
@@ -97,6 +98,18 @@ class StoredPhoto:
     @property
     def vector(self) -> Floats:
         return unpack_vector(self.extractions[EMBEDDING].packed_vector)
+
+    @property
+    def packed_regions(self) -> Regions:
+        parts = self.extractions[EMBEDDING].parts
+        return Regions(
+            b"".join(own.packed_vector for own in parts), any(own.kind == "frame" for own in parts)
+        )
+
+    @property
+    def regions(self) -> Floats:
+        """The vectors (k, d) of its regions or frames. Not every encoder gives any."""
+        return self.packed_regions.vectors(self.vector)
 
     @property
     def is_corrected(self) -> bool:

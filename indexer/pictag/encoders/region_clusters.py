@@ -4,8 +4,8 @@ import numpy as np
 
 from dcmrm.arrays import Bools, Floats, Ints
 
-# Ten fill 7.5 KB in int8. They found things as well as 36 overlapping windows on COCO's training photos.
-COUNT = 10
+# On COCO's training photos twelve found things as well as 36 overlapping windows, and 24 hardly better.
+COUNT = 12
 ROUNDS = 5
 # The share of the picture within which a region's patches support each other.
 NEARBY = 0.15

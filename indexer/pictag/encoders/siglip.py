@@ -55,12 +55,14 @@ class SiglipEncoder(TextEncoder):
         self._loaded()
 
     def encode_picture(self, picture: Image) -> Floats:
-        return self._pool_all(*self._tokens(picture))
+        tokens, owners = self._tokens(picture)
+        return self._pool(tokens, np.bincount(owners)[None]).ravel()
 
     def encode_regions(self, picture: Image) -> tuple[Floats, Floats, Floats]:
         tokens, owners = self._tokens(picture)
         sizes, boxes = cluster(tokens, owners)
-        return self._pool_all(tokens, owners), self._pool(tokens, sizes), boxes
+        vectors = self._pool(tokens, np.vstack([np.bincount(owners), sizes]))
+        return vectors[0], vectors[1:], boxes
 
     def _tokens(self, picture: Image) -> tuple[Floats, Ints]:
         """The last layer's tokens (n, d), and the token of each patch, row by row."""
@@ -69,10 +71,6 @@ class SiglipEncoder(TextEncoder):
         pixels = picture.resize((self.side, self.side), Resampling[self._variant.checkpoint.resample])
         tokens, owners = self._loaded()[0].outputs({"pixels": np.asarray(pixels)})
         return tokens, owners.astype(np.int64)
-
-    def _pool_all(self, tokens: Floats, owners: Ints) -> Floats:
-        """Not in one batch with the regions, which would round it differently."""
-        return self._pool(tokens, np.bincount(owners)[None]).ravel()
 
     def _pool(self, tokens: Floats, sizes: Floats | Ints) -> Floats:
         """A vector for each row of `sizes` (k, n), which says how many of each token's patches take part."""

@@ -113,7 +113,7 @@ def test_a_small_subject_has_a_region_that_says_where_it_is(encoders, name, acro
     encoder, picture = encoders(name), real_photo("rocket").resize((480, 480))
     picture.paste(real_photo("chelsea").resize((160, 160)), (160 * across, 160 * down))
     whole, regions, boxes = encoder.encode_regions(picture)
-    assert np.array_equal(whole, encoder.encode_picture(picture))
+    assert np.abs(whole - encoder.encode_picture(picture)).max() < 1e-6
     assert (regions.shape, boxes.shape) == ((encoder.region_count, 768), (encoder.region_count, 4))
     cat, rocket = encoder.encode_texts(["a photo of a cat.", "a photo of a rocket."])
     x, y, width, height = boxes[(regions @ (cat - rocket)).argmax()]
