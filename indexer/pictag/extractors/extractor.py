@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal
 
 from pictag.extractors import EXTRACTORS
-from pictag.photo import Extraction
+from pictag.photo import Extraction, StoredPhoto
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from PIL.Image import Image
 
+    from dcmrm.progress import Progress
     from pictag.encoders.protocol import Encoder
     from pictag.media.metadata import Metadata
     from pictag.media.read import OpenPhoto
 
-METADATA_VERSION = "2"
+METADATA_VERSION = "3"
 """Raise it when files are read differently. The next `index` then reads each again, and encodes none."""
 
 # The shorter edge of a large picture: enough for small faces and print.
@@ -45,6 +48,40 @@ class Extractor:
         """For one that needs a picture, which is upright and in sRGB. This runs once for all copies."""
         raise NotImplementedError
 
+    def of_frames(self, frames: Iterable[tuple[float, Image]]) -> Extraction:
+        """For a video, if it needs small pictures: the key frames, each with its time. By default the middle one."""
+        listed = list(frames)
+        return self.of_picture(listed[len(listed) // 2][1])
+
+
+class SlowExtractor:
+    """Runs only if the index asks for it, once all photos are searchable, and only on those that it chooses.
+
+    Making one has to cost nothing: libraries and models belong in `load`.
+    """
+
+    name: str
+    """Its key in `SLOW_EXTRACTORS`, and its option."""
+    version: str
+    title: str
+    """Of its progress bar."""
+
+    def __init__(self, encoder: Encoder, home: Path, progress: Progress) -> None:
+        self.encoder = encoder
+        self.home = home
+        self.progress = progress
+
+    def chooses(self, photos: Sequence[StoredPhoto]) -> Sequence[bool]:
+        """Which of these are worth reading, by what is stored of them."""
+        raise NotImplementedError
+
+    def load(self) -> None:
+        """Called once, if a photo was chosen. Raises `ModelError`."""
+
+    def extract(self, opened: OpenPhoto, photo: StoredPhoto) -> Extraction:
+        """Uses one core: one thread a core calls it."""
+        raise NotImplementedError
+
 
 class Extractors:
     """All extractors, for one encoder. In a dry run pictures are decoded, and nothing is extracted from them."""
@@ -67,9 +104,17 @@ class Extractors:
                 return opened.picture(_LARGE_SIDE)
             return opened.picture(self._encoder.side, quick=self._encoder.quick)
 
+        frames = cache(opened.key_frames)
         extractions = dict(known)
+        if opened.duration is not None:
+            fields = {"kind": ["video"], "duration": [str(round(opened.duration, 2))]}
+            extractions["video"] = Extraction("1", fields)
         for own in self._all:
-            if own.needs != "metadata" and not (own.name in known and known[own.name].version == own.version):
+            if own.needs == "metadata" or (own.name in known and known[own.name].version == own.version):
+                continue
+            if opened.duration is not None and own.needs == "small picture" and not self._dry_run:
+                extractions[own.name] = own.of_frames(frames(self._encoder.side))
+            else:
                 decoded = picture(own.needs)
                 extractions[own.name] = Extraction(own.version) if self._dry_run else own.of_picture(decoded)
         return extractions

@@ -17,6 +17,8 @@ MAX_TEXT_BYTES = 32_000_000
 # Nearly all RAW files are smaller. A larger file is read in parts, once for its digest and once to decode it.
 _HELD_BYTES = 64_000_000
 _PART_BYTES = 1 << 18
+# Parts of a large video's digest, evenly spread from its first byte to its last.
+_SAMPLES = 32
 
 
 class UnreadablePhoto(FileError):
@@ -61,16 +63,22 @@ def cause(error: Exception) -> str:
 
 
 class Content:
-    """The bytes of one photo file."""
+    """The bytes of one photo file. A video is read in parts only, so its size has no limit."""
 
-    def __init__(self, path: str, file: BinaryIO) -> None:
+    def __init__(self, path: str, file: BinaryIO, *, is_video: bool = False) -> None:
         self.path = path
+        self._is_video = is_video
         self._state = _state(file)
         self.size = self._state[0]
-        if self.size > MAX_FILE_BYTES:
+        if self.size > MAX_FILE_BYTES and not is_video:
             raise UnreadablePhoto(f"the file is over the limit of {MAX_FILE_BYTES // 10**9} GB")
         file.seek(0)
         self._held = file.read(self.size) if self.size <= _HELD_BYTES else None
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it is small enough to be in memory."""
+        return self._held is not None
 
     def open(self) -> BinaryIO:
         if self._held is not None:
@@ -97,8 +105,15 @@ class Content:
                     yield part
 
     def digest(self) -> str:
+        """SHA-256 of the file. A library's videos fill terabytes, so a large one gives its size and samples."""
         if self._held is not None:
             return hashlib.sha256(self._held).hexdigest()
+        if self._is_video:
+            digest = hashlib.sha256(f"{self.size}\n".encode())
+            starts = ((self.size - _PART_BYTES) * number // (_SAMPLES - 1) for number in range(_SAMPLES))
+            for part in self.parts((start, start + _PART_BYTES) for start in starts):
+                digest.update(part)
+            return digest.hexdigest()
         with self.open() as stream:
             return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()
 

@@ -36,7 +36,8 @@ _LITTER = (
     r"\.[^/]*|[^/]*~|[^/]*\.[^/]*_original|__macosx|node_modules|lost\+found|system volume information",
     r"[@#]recycle|\$recycle\.bin|recycler|network trash folder",
     # Synology and QNAP.
-    r"@eadir|@tmp|@sharesnap|#snapshot|syno(?:photo|file)_thumb_[^/]*|@recently-snapshot|@__thumb|@transcode",
+    r"@eadir|@tmp|@sharesnap|#snapshot|syno(?:photo|file)_(?:thumb|film)_[^/]*",
+    r"@recently-snapshot|@__thumb|@transcode",
     # All of a library but its originals. The first iPhotos kept those by year, and Apertures by project.
     rf"(?:{_PHOTOS}|{_CAPTURE_ONE})/(?!(?:originals|masters)$)[^/]+",
     rf"{_IPHOTO}/(?:(?!(?:originals|masters|\d{{4}})$)[^/]+|\d{{4}}/\d\d/\d\d/thumbs)",
@@ -48,11 +49,12 @@ _LITTER = (
     # Lightroom Classic keeps the originals that come from a phone in `Mobile Downloads.lrdata`.
     r"(?!mobile downloads\.)[^/]*\.lrdata|downloaded-smart-previews|[^/]*\.lrcat-data",
     r"captureone/(?:cache|settings\d*)|[^/]*\.(?:cop|cot|cof|comask)",
-    # Luminar, ON1, Mylio, Adobe Bridge, and Sony's stills of videos.
+    # Luminar, ON1, Mylio, Adobe Bridge, and Sony's stills and proxies of videos.
     r"previewcache|cachedocuments|perfectbrowsecache|generated images\.bundle",
-    r"bridge[^/]*/cache/(?:v\d+|256|1024|full)|m4root/thmbnl",
+    r"bridge[^/]*/cache/(?:v\d+|256|1024|full)|m4root/(?:thmbnl|sub)",
     # Nextcloud, Immich, PhotoPrism and Piwigo.
-    rf"appdata_\w+/preview|files_trashbin|files_versions|thumbs/{_UUID}|cache/thumbnails/[0-9a-f]|_data/i",
+    rf"appdata_\w+/preview|files_trashbin|files_versions|(?:thumbs|encoded-video)/{_UUID}",
+    r"cache/thumbnails/[0-9a-f]|_data/i",
 )
 _IS_LITTER = re.compile(rf"/(?:{'|'.join(_LITTER)})\Z")
 

@@ -17,6 +17,12 @@ PHOTO_EXTENSIONS = RAW_EXTENSIONS | frozenset(
     jpg jpeg jpe jfif mpo png apng webp gif tif tiff heic heif hif avif bmp jxl
     """.split()  # noqa: SIM905
 )
+VIDEO_EXTENSIONS = frozenset(
+    """
+    mp4 m4v mov qt 3gp 3g2 avi divx mkv webm mts m2ts m2t mpg mpeg mpe vob tod dv mxf wmv asf flv f4v ogv
+    """.split()  # noqa: SIM905
+)
+MEDIA_EXTENSIONS = PHOTO_EXTENSIONS | VIDEO_EXTENSIONS
 # What a file with one of these extensions is called if there is no decoder for its first bytes.
 UNREAD_EXTENSIONS = {
     ending: kind
@@ -51,8 +57,8 @@ PAGE_EXTENSIONS = frozenset({"html", "htm", "xhtml"})
 # Never opened. A file whose extension is in no list is judged by its first bytes.
 OTHER_EXTENSIONS = PAGE_EXTENSIONS | frozenset(
     """
-    xmp json aae pp3 dop on1 cos xml thm lrv lrprev lrcat cocatalogdb db ini mp4 m4v mov avi mkv mts m2ts mpg mpeg
-    3gp wmv webm mp mp3 m4a wav flac ogg pdf doc docx xls xlsx ppt pptx odt csv md zip gz 7z rar iso css
+    xmp json aae pp3 dop on1 cos xml thm lrv lrf lrprev lrcat cocatalogdb db ini mp mp3 m4a m4b m4p m4r
+    wma wav flac ogg pdf doc docx xls xlsx ppt pptx odt csv md zip gz 7z rar iso css
     js ico tmp part partial crdownload bak
     """.split()  # noqa: SIM905
 )

@@ -13,6 +13,8 @@ class Metadata:
     """ISO 8601 in the camera's local time, with the offset where it is known."""
     location: tuple[float, float] | None = None
     """Latitude and longitude in degrees."""
+    place: tuple[str, str, str, str] = ("", "", "", "")
+    """The sublocation, city, state and country that somebody wrote."""
     camera: str | None = None
     title: str | None = None
     caption: str | None = None

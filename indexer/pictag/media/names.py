@@ -5,23 +5,23 @@ import re
 import unicodedata
 from pathlib import PurePath
 
-from pictag.media.files import PHOTO_EXTENSIONS
+from pictag.media.files import MEDIA_EXTENSIONS
 
 # Owners file by event and by year or place; folders further up describe the disk, not the photo.
 _FOLDERS = 2
 # What cameras, phones and programs put in names, and the folders that every disk has.
-_NO_TEXT = PHOTO_EXTENSIONS | frozenset(
+_NO_TEXT = MEDIA_EXTENSIONS | frozenset(
     """
     img image images dsc dscn dscf dsci dcim cimg pict pic pics picture pictures photo photos foto fotos
     pxl mvimg gopr dji imgp imag sdc mg wa vid burst cover mp px svg thumb thumbs thumbnail copy edit
     edited export exported exports untitled unnamed original originals files download downloads desktop
-    documents takeout tmp temp mnt media volumes
+    documents takeout tmp temp mnt media volumes mvi video videos
     """.split()  # noqa: SIM905
 )
 _MACHINE_FOLDER = re.compile(
     r"\d{3}[A-Z_][A-Z0-9_]{4}|(?i:camera( roll| uploads)?|google photos|new folder.*)"
 )
-_MACHINE_PHRASE = re.compile(r"^(photos from|whatsapp image .* at) ", re.IGNORECASE)
+_MACHINE_PHRASE = re.compile(r"^(photos from|whatsapp (image|video) .* at) ", re.IGNORECASE)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HASH = re.compile(r"(?=.*\d)[0-9a-f]{6,}|(?=(.*\d[a-z]){2})[0-9a-z]{6,}", re.IGNORECASE)
 _HOMES = ("home", "Users")

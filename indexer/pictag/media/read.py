@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,9 +15,10 @@ from PIL.ExifTags import Base as Tag
 from pictag.media.content import Content, NotAPhoto, UnreadablePhoto, Unsupported, cause, open_regular
 from pictag.media.files import (
     IN_THE_CLOUD,
-    PHOTO_EXTENSIONS,
+    MEDIA_EXTENSIONS,
     RAW_EXTENSIONS,
     UNREAD_EXTENSIONS,
+    VIDEO_EXTENSIONS,
     PhotoFile,
     extension,
     is_placeholder,
@@ -29,16 +30,25 @@ from pictag.media.formats.jpegxl import open_jpegxl
 from pictag.media.formats.pixels import check_size
 from pictag.media.formats.plain import open_bmp, open_gif, open_webp
 from pictag.media.formats.png import SIGNATURE, open_png
-from pictag.media.formats.stored import Stored
+from pictag.media.formats.stored import Frame, Stored
 from pictag.media.formats.tiff import is_sensor_data, open_tiff
+from pictag.media.key_frames import key_frames
 from pictag.media.metadata import Metadata
 from pictag.media.sources.merge import read_metadata
 from pictag.media.sources.pages import is_icon
 
-__all__ = ["Metadata", "NotAPhoto", "OpenPhoto", "UnreadablePhoto", "open_picture", "read_photo"]
+__all__ = [
+    "Metadata",
+    "NotAPhoto",
+    "OpenPhoto",
+    "UnreadablePhoto",
+    "file_digest",
+    "open_picture",
+    "read_photo",
+]
 
 _T = TypeVar("_T")
-_HEAD_BYTES = 132
+_HEAD_BYTES = 400
 # The first bytes of the pictures that have no reader.
 _UNREAD = {
     rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51": UNREAD_EXTENSIONS["jp2"],
@@ -64,6 +74,12 @@ _UNREAD = {
     rb"\x89PNG.{8}CgBI": "a PNG in Apple's form for apps",
     rb"....ftyp(vvi[cs]|avc[is]|jpeg|jpgs|j2ki|evbi|evmi)": "a HEIF file in another codec than HEVC or AV1",
 }
+# MP4 and MOV, Matroska, AVI, Windows Media, Flash, and MPEG's program and transport streams.
+_VIDEO = re.compile(
+    rb"\0\0..(ftyp|moov|wide)|\x1a\x45\xdf\xa3|RIFF....AVI |\x30\x26\xb2\x75|FLV\x01|\0\0\x01\xba"
+    rb"|G[\x40-\x5f][\0-\x1f].{185}G.{187}G",
+    re.DOTALL,
+)
 # How the decoders say that they lack something, as opposed to finding a fault.
 _LACKING = re.compile(
     r"unsupported|not (been )?(supported|implemented|built)|no decoding plugin", re.IGNORECASE
@@ -82,7 +98,7 @@ _UPRIGHT = {
 @dataclass(frozen=True)
 class OpenPhoto:
     digest: str
-    """SHA-256 of the whole file."""
+    """As `file_digest` gives it."""
     width: int
     height: int
     """Those of the main image, after orientation."""
@@ -95,9 +111,27 @@ class OpenPhoto:
         """Upright and in sRGB, with a shorter edge of `side` to twice that, or the photo's if that is less.
 
         `quick` lets a HEIC's thumbnail stand in: the same view, far quicker, but coarser.
-        Raises UnreadablePhoto.
+        A video gives a frame from its middle. Raises UnreadablePhoto.
         """
         return _picture(self._stored, side, quick)
+
+    @property
+    def duration(self) -> float | None:
+        """A video's, in seconds. None for a still."""
+        return self._stored.video.duration if self._stored.video else None
+
+    def key_frames(self, side: int) -> list[Frame]:
+        """The few frames that stand for a video, each like `picture`. Raises UnreadablePhoto."""
+        assert self._stored.video
+        with _reasons():
+            frames = key_frames(self._stored.video.samples(side))
+        if not frames:
+            raise UnreadablePhoto("the video is cut off or damaged")
+        return [(time, _upright(self._stored, picture)) for time, picture in frames]
+
+    def frames(self, times: Iterable[float], side: int) -> Iterator[Frame]:
+        """A video's frames at ascending times, one at a time. Raises UnreadablePhoto."""
+        return _frames(self._stored, times, side)
 
     @property
     def orientation(self) -> int:
@@ -129,13 +163,26 @@ def read_photo(file: PhotoFile) -> OpenPhoto:
     return OpenPhoto(digest, width, height, *read_metadata(file, stored.blocks), stored)
 
 
-def open_picture(path: str | Path, side: int, *, quick: bool = False) -> Image.Image:
-    """The same as `OpenPhoto.picture`, without the digest and the metadata."""
-    return _picture(_open(os.fspath(path))[1], side, quick)
+def open_picture(
+    path: str | Path, side: int, *, quick: bool = False, time: float | None = None
+) -> Image.Image:
+    """The same as `OpenPhoto.picture`, without the digest and the metadata. `time` chooses a video's frame."""
+    stored = _open(os.fspath(path))[1]
+    frames = list(_frames(stored, [time], side)) if stored.video and time is not None else []
+    return frames[0][1] if frames else _picture(stored, side, quick)
+
+
+def file_digest(path: str) -> str:
+    """The id of the photo in a file: the SHA-256 of its bytes, or of samples of a large video's.
+
+    Raises OSError or UnreadablePhoto.
+    """
+    with open_regular(path) as file:
+        return Content(path, file, is_video=_reader(path, file.read(_HEAD_BYTES)) is _open_video).digest()
 
 
 def _open(path: str) -> tuple[Content, Stored]:
-    refusal = UnreadablePhoto if extension(path) in PHOTO_EXTENSIONS else NotAPhoto
+    refusal = UnreadablePhoto if extension(path) in MEDIA_EXTENSIONS else NotAPhoto
     try:
         file = open_regular(path)
     except OSError as error:
@@ -143,17 +190,31 @@ def _open(path: str) -> tuple[Content, Stored]:
     with _reasons():
         with file:
             head = file.read(_HEAD_BYTES)
-            reader, unread = _matching(_READERS, head), _matching(_UNREAD, head)
+            reader, unread = _reader(path, head), _matching(_UNREAD, head)
             if head and reader is None:
                 unread = unread or UNREAD_EXTENSIONS.get(extension(path))
             if unread and reader in (None, open_png):
                 raise Unsupported(unread)
             if reader is None:
                 raise refusal("not an image in a known format" if head else "the file is empty")
-            content = Content(path, file)
+            content = Content(path, file, is_video=reader is _open_video)
         stored = reader(content)
         check_size(stored.size)
     return content, stored
+
+
+def _reader(path: str, head: bytes) -> Callable[[Content], Stored] | None:
+    """FFmpeg knows more containers than are listed here, so a video's extension is enough to try it."""
+    reader = _matching(_READERS, head)
+    if reader is None and head and not _matching(_UNREAD, head):
+        return _open_video if extension(path) in VIDEO_EXTENSIONS or _VIDEO.match(head) else None
+    return reader
+
+
+def _open_video(content: Content) -> Stored:
+    from pictag.media.formats.video import open_video  # FFmpeg's libraries take 30 MB.
+
+    return open_video(content)
 
 
 def _open_raw(content: Content) -> Stored:
@@ -200,6 +261,17 @@ def _picture(stored: Stored, side: int, quick: bool) -> Image.Image:
     side = max(1, side)
     with _reasons():
         picture = (stored.thumbnail(side) if quick else None) or stored.decode(side)
+    return _upright(stored, picture)
+
+
+def _frames(stored: Stored, times: Iterable[float], side: int) -> Iterator[Frame]:
+    assert stored.video
+    with _reasons():
+        for time, picture in stored.video.at(times, max(1, side)):
+            yield time, _upright(stored, picture)
+
+
+def _upright(stored: Stored, picture: Image.Image) -> Image.Image:
     turn = None if stored.is_turned else _UPRIGHT.get(stored.orientation)
     return picture if turn is None else picture.transpose(turn)
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from pictag.media.exclusion import Exclusion, is_junk
 from pictag.media.files import (
     IN_THE_CLOUD,
+    MEDIA_EXTENSIONS,
     OTHER_EXTENSIONS,
     PAGE_EXTENSIONS,
-    PHOTO_EXTENSIONS,
     UNREAD_EXTENSIONS,
     Failure,
     Page,
@@ -207,7 +207,7 @@ def _file(folder: _Folder, name: str) -> PhotoFile | Failure | None:
         return Placeholder(path, f"it is {IN_THE_CLOUD}") if _may_hold_pictures(path) else None
     if stat.S_ISREG(status.st_mode):
         return folder.photo_file(name, status)
-    if extension(name) in PHOTO_EXTENSIONS:
+    if extension(name) in MEDIA_EXTENSIONS:
         return Failure(path, "a pipe, socket or device, not a regular file")
     return None
 
@@ -217,7 +217,7 @@ def _may_hold_pictures(path: str) -> bool:
     ending = extension(path)
     return (
         not ending
-        or ending in PHOTO_EXTENSIONS
+        or ending in MEDIA_EXTENSIONS
         or ending in UNREAD_EXTENSIONS
         or ending.endswith(("library", "catalog"))
     )

@@ -30,7 +30,7 @@ def only(root):
 def test_litter_is_skipped_without_a_failure(tmp_path):
     make(tmp_path, "a.JPG", "._a.JPG", "@eaDir/a.jpg/thumb.jpg", ".thumbnails/a.png", "$RECYCLE.BIN/b.jpg")
     make(
-        tmp_path, "a.JPG_original", "Thumbs.db", "a.mov", "Cat Previews.lrdata/a.jpg", "scans_original/b.tif"
+        tmp_path, "a.JPG_original", "Thumbs.db", "a.mp3", "Cat Previews.lrdata/a.jpg", "scans_original/b.tif"
     )
     make(tmp_path, "P.photoslibrary/originals/c.heic", "P.photoslibrary/resources/c.jpg")
     assert found(tmp_path) == ["a.JPG", "P.photoslibrary/originals/c.heic", "scans_original/b.tif"]
@@ -154,8 +154,8 @@ def test_an_export_leaves_placeholders_alone(tmp_path, evict, name):
 
 
 def test_placeholders_are_named_and_neither_opened_nor_gone(tmp_path, evict):
-    make(tmp_path, "a.jpg", "b.jpg", "b.xmp", "c.jpg", "c.jpg.json", "d.jpg", "trip/e.jpg", "f.mov", "g.txt")
-    for name in ("a.jpg", "b.xmp", "c.jpg.json", "trip", "f.mov", "g.txt"):
+    make(tmp_path, "a.jpg", "b.jpg", "b.xmp", "c.jpg", "c.jpg.json", "d.jpg", "trip/e.jpg", "f.mp3", "g.txt")
+    for name in ("a.jpg", "b.xmp", "c.jpg.json", "trip", "f.mp3", "g.txt"):
         evict(tmp_path / name)
     assert found(tmp_path) == ["d.jpg"]
     assert sorted(found(tmp_path, kind=Placeholder)) == ["a.jpg", "b.jpg", "c.jpg", "trip"]
@@ -209,7 +209,7 @@ def test_exclusion(tmp_path, pattern, left):
 def test_the_stamp_follows_the_photo_and_its_sidecars_only(tmp_path):
     make(tmp_path, "a.jpg")
     stamps = [only(tmp_path).stamp]
-    make(tmp_path, "other.xmp", "a.mov")
+    make(tmp_path, "other.xmp", "a.mp3")
     assert only(tmp_path).stamp == stamps[0]
     for name in ("a.xmp", "a.jpg.xmp", "a.jpg.json"):
         make(tmp_path, name)

@@ -3,10 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from pictag.media.formats.ifd import Exif
+
+if TYPE_CHECKING:
+    from pictag.media.formats.video import Video
+
+Frame = tuple[float, Image.Image]
+"""A video's picture, with its time in seconds."""
 
 _XMP_ORIENTATION = re.compile(rb"""tiff:Orientation(?:=["']|>)([1-8])""")
 _XMP_START, _XMP_END = b"<x:xmpmeta", b"</x:xmpmeta>"
@@ -24,6 +31,8 @@ class Blocks:
     """PNG's text chunks, by their names in lower case."""
     is_whole: bool = True
     """False if a block that may hold keywords was too large or too damaged to get at."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """A video's, by their names in lower case."""
 
     @property
     def orientation(self) -> int:
@@ -50,6 +59,7 @@ class Stored:
     """The same from a thumbnail in the file, if it has one that is large enough."""
     is_turned: bool = False
     """Whether the decoder applies the orientation, so that `size` and the pictures are upright already."""
+    video: "Video | None" = None
 
 
 def find_xmp(data: bytes) -> tuple[bytes, ...]:

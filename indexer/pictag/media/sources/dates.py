@@ -78,6 +78,21 @@ def best_date(
     return best.isoformat() if best else None
 
 
+def from_utc(moment: Moment, offset: str, named: Moment | None, longitude: float | None) -> Moment | None:
+    """A video's time on the local clock: by its stated `offset`, the time in its name, or else its longitude."""
+    if moment.offset != _UTC:
+        return moment
+    instant = datetime.fromisoformat(moment.isoformat())
+    if zone := _offset(offset):
+        return parse_date(instant.astimezone(datetime.strptime(zone, "%z").tzinfo).isoformat())
+    if named and len(named.parts) > 3 and not named.offset:
+        # Android names a video when it starts and stamps it when it ends, so the two differ by no whole zone.
+        ahead = datetime.fromisoformat(named.isoformat()).replace(tzinfo=UTC) - instant
+        if timedelta(hours=-12) <= ahead <= timedelta(hours=14):
+            return named
+    return _on_local_clock(moment, None, longitude)
+
+
 def _completed(moments: Iterable[Moment | None]) -> Moment | None:
     """The first one, with the time of day or the offset of a later one that agrees with it."""
     best = None

@@ -26,6 +26,8 @@ class Facts:
     created: tuple[Moment | None, ...] = ()
     """When the file was made, which for a scan is another time."""
     location: tuple[float, float] | None = None
+    place: tuple[str, str, str, str] = ("", "", "", "")
+    """The sublocation, city, state and country."""
     camera: str | None = None
     title: str | None = None
     caption: str | None = None

@@ -63,6 +63,7 @@ class Iptc:
             created=(date(_DIGITAL_DATE, _DIGITAL_TIME),),
             title=whole(first_text(text(_TITLE), text(_HEADLINE)), xmp.title),
             caption=whole(first_text(text(_CAPTION)), xmp.caption),
+            place=(text(_SUBLOCATION), text(_CITY), text(_STATE), text(_COUNTRY)),
             places=tuple(map(text, (_SUBLOCATION, _CITY, _STATE, _COUNTRY))),
             marks=(text(_STATUS),),
             context=(text(_HEADLINE),),

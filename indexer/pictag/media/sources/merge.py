@@ -28,7 +28,9 @@ from pictag.media.sources.keyword_lists import (
     leaf_keys,
     unjoined,
 )
+from pictag.media.sources.name_dates import date_in_name
 from pictag.media.sources.pages import mentions_of
+from pictag.media.sources.video_tags import video_facts
 from pictag.media.sources.xmp import Xmp
 
 T = TypeVar("T")
@@ -47,9 +49,12 @@ def read_metadata(file: PhotoFile, blocks: Blocks) -> tuple[Metadata, tuple[str,
     """A photo's metadata from all its sources, and a warning for each source that cannot be read."""
     warnings: list[str] = []
     xmp, iptc = _embedded(blocks, warnings)
-    exif, text = exif_facts(blocks.exif), _png_facts(blocks)
+    named = date_in_name(file.path)
+    # A video's tags have the place that EXIF has in a still.
+    exif = video_facts(blocks.tags, named) if blocks.tags else exif_facts(blocks.exif)
+    text = _png_facts(blocks)
     # A file with no place for keywords may have been stripped, which does not say that they were wrong.
-    has_lists = bool(xmp or iptc or Tag.XPKeywords in blocks.exif.main.data)
+    has_lists = bool(xmp or iptc or Tag.XPKeywords in blocks.exif.main.data or exif.keywords.flat)
     sources = {"file"} if has_lists and not warnings else set()
     found = {path: _sidecar(path, lambda data: Xmp(data).facts(), warnings) for path in file.xmp_sidecars}
     if path := file.takeout_sidecar:
@@ -88,9 +93,12 @@ def read_metadata(file: PhotoFile, blocks: Blocks) -> tuple[Metadata, tuple[str,
     recorded += [moment for facts in by_camera for moment in facts.created]
     longitude = location[1] if location else None
     metadata = Metadata(
+        # The name comes before a sidecar's time of making, which is that of the upload or the import.
         taken=best_date(recorded, (facts.taken for facts in beside), longitude)
+        or best_date((), [[named]], longitude)
         or best_date((), (facts.created for facts in beside), longitude),
         location=location,
+        place=next((facts.place for facts in by_editor if any(facts.place)), Facts.place),
         camera=_first(facts.camera for facts in (exif, *xmp, *beside)),
         title=title,
         caption=caption,

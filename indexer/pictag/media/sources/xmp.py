@@ -162,6 +162,12 @@ class Properties(ABC):
             ),
             created=self._dates("xmp:CreateDate", "exif:DateTimeDigitized"),
             location=place(self._angle("exif:GPSLatitude"), self._angle("exif:GPSLongitude")),
+            place=(
+                self._place("Iptc4xmpCore:Location", "Sublocation"),
+                self._place("photoshop:City", "City"),
+                self._place("photoshop:State", "ProvinceState"),
+                self._place("photoshop:Country", "CountryName"),
+            ),
             camera=camera_name(self.text("tiff:Make"), self.text("tiff:Model")),
             title=first_text(*map(self.text, ("dc:title", "acdsee:caption", "photoshop:Headline"))),
             caption=first_text(*map(self.text, ("dc:description", "tiff:ImageDescription", "acdsee:notes"))),
@@ -176,6 +182,9 @@ class Properties(ABC):
 
     def _all(self, *names: str) -> list[str]:
         return [value for name in names for value in self.values(name)]
+
+    def _place(self, name: str, field: str) -> str:
+        return self.text(name) or next(iter(self.fields(f"Iptc4xmpExt:{field}")), "")
 
     def _dates(self, *names: str) -> tuple[Moment | None, ...]:
         return tuple(parse_date(self.text(name), self.text("exif:OffsetTimeOriginal")) for name in names)
