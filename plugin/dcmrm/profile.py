@@ -128,6 +128,16 @@ class MeaningConstants:
 
 
 @dataclass(frozen=True)
+class PrintConstants:
+    """Which photos are worth reading for printed text. Without prompts, all are."""
+
+    prompts: tuple[str, ...]
+    foils: tuple[str, ...]
+    least_lead: float
+    """By how much a photo, or one of its regions, has to fit the prompts' mean better than the foils'."""
+
+
+@dataclass(frozen=True)
 class Profile:
     """What tagging, search and extension have to know of the model that made the vectors."""
 
@@ -137,6 +147,7 @@ class Profile:
     teaching: TeachingConstants
     search: SearchConstants
     meaning: MeaningConstants
+    printed: PrintConstants
     edit_cosines: tuple[float, float]
     """A file saved again with a vector this close is an edit: with the same capture time, and with none."""
 
@@ -184,6 +195,12 @@ ENGLISH = Prompts(
         "Amsterdam, Morocco"
     ),
 )
+
+_PRINTED = """
+    text, a sign, a logo, a label, a document, a screen, an advertisement, a number plate, a book cover, packaging
+"""
+_UNPRINTED = "nature, an animal, a landscape, food, a person, furniture"
+ALL_PRINTED = PrintConstants((), (), 0.0)
 
 SIGLIP = Profile(
     metric="cosine",
@@ -254,6 +271,11 @@ SIGLIP = Profile(
         same_meaning=0.85,
         same_phrase=0.95,
     ),
+    printed=PrintConstants(
+        prompts=tuple(map(ENGLISH.of, _list(_PRINTED))),
+        foils=tuple(map(ENGLISH.of, _list(_UNPRINTED))),
+        least_lead=-0.02,
+    ),
     # On 24 everyday photos, crops and most brightenings are near or above the second, and 99% of unrelated pairs
     # below it.
     edit_cosines=(0.75, 0.87),
@@ -286,6 +308,7 @@ SIGLIP2 = replace(
     meaning=replace(
         SIGLIP.meaning, sensitive_from=0.44, kind_from=0.61, close_meaning=0.77, same_meaning=0.844
     ),
+    printed=replace(SIGLIP.printed, least_lead=0.0),
     edit_cosines=(0.76, 0.88),
 )
 """For `google/siglip2-base-patch16-224`."""
@@ -294,6 +317,7 @@ CLASSIC = replace(
     SIGLIP,
     metric="l1",
     teaching=replace(SIGLIP.teaching, usual_distance=0.55, name_offset=2.6),
+    printed=ALL_PRINTED,
     edit_cosines=(0.94, 0.97),
 )
 """For the paper's colour and texture features, which go with no text. It is the default under L1."""

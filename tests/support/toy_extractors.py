@@ -1,6 +1,6 @@
 """What adding an extractor takes."""
 
-from pictag.extractors.extractor import Extractor
+from pictag.extractors.extractor import Extractor, SlowExtractor
 from pictag.photo import Extraction, Part
 
 
@@ -18,3 +18,16 @@ class Decade(Extractor):
 
     def of_metadata(self, metadata):
         return Extraction(self.version, {"decade": [f"{metadata.taken[:3]}0s"]} if metadata.taken else {})
+
+
+class Redness(SlowExtractor):
+    """Chooses the photos that are wider than high."""
+
+    name, version, title = "text", "1", "Looking for red"
+
+    def chooses(self, photos):
+        return [photo.width > photo.height for photo in photos]
+
+    def extract(self, opened, photo):
+        red, _, blue = opened.picture(32).resize((1, 1)).getpixel((0, 0))
+        return Extraction(self.version, {"redness": ["crimson"]} if red > blue else {})

@@ -40,6 +40,10 @@ def index(
         bool, typer.Option("--fast", help="Use the encoder's fast form, such as siglip-fast.")
     ] = False,
     top: Top = None,
+    text: Annotated[
+        bool | None,
+        typer.Option("--text/--no-text", help="Read printed text, from now on.", show_default=False),
+    ] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Skip what matches, as in a .gitignore.")
     ] = None,
@@ -88,6 +92,7 @@ def index(
             lexicon=lexicon,
             encoder=encoder,
             top=top,
+            text=text,
             exclude=exclude or (),
             dry_run=dry_run,
             shard=_shard(shard),
@@ -115,7 +120,7 @@ def index(
                 tell(f"Error: {error}")
                 continue
             before, troubles = troubles, (report.missing, report.failed)
-            if troubles != before or report.added or report.updated or report.moved:
+            if troubles != before or report.added or report.updated or report.moved or report.extracted:
                 with suppress(typer.Exit):
                     _print(report, shared.json, dry_run)
                 sys.stdout.flush()
@@ -133,7 +138,8 @@ def _shard(text: str) -> tuple[int, int]:
 
 def _print(report: IndexReport, as_json: bool, dry_run: bool) -> None:
     if as_json:
-        print_json({key: value for key, value in vars(report).items() if dry_run or key != "changes"})
+        shown = {"changes": dry_run, "extracted": bool(report.extracted)}
+        print_json({key: value for key, value in vars(report).items() if shown.get(key, True)})
     else:
         if report.changes:
             print_table(None, ((change.kind, change.path) for change in report.changes))
@@ -142,4 +148,6 @@ def _print(report: IndexReport, as_json: bool, dry_run: bool) -> None:
             f"{report.moved:,} moved, {report.unchanged:,} unchanged, {report.missing:,} missing, "
             f"{len(report.failed):,} failed"
         )
+        for name, count in report.extracted.items():
+            say(f"Looked for {name} in {count:,} {'photo' if count == 1 else 'photos'}")
     report_failures(report.failed)

@@ -22,6 +22,7 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationErr
 from dcmrm.arrays import Floats
 from dcmrm.errors import ModelError, UsageError
 from dcmrm.profile import (
+    ALL_PRINTED,
     ENGLISH,
     SIGLIP,
     MeaningConstants,
@@ -128,6 +129,7 @@ def neutral_profile(dimensions: int) -> Profile:
             same_meaning=0.95,
             same_phrase=0.98,
         ),
+        printed=ALL_PRINTED,
         edit_cosines=(0.8, 0.9),
     )
 

@@ -1,6 +1,6 @@
 """The bodies that make a collection's indices, from the files in `mappings/`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from dcmrm.engine.analysis import ANALYZER, PLAIN_ANALYZER
@@ -31,6 +31,8 @@ class IndexSettings:
     """None gives one replica where the cluster has a second node."""
     forms: Mapping[str, str] = field(default_factory=dict)
     """The analyzer's own rules, as `analysis.form_rules` gives them."""
+    extractors: Sequence[str] = field(default_factory=list)
+    """The names of the slow extractors that `index` runs. A list, as it comes back from JSON."""
 
 
 def index_meta(name: str, part: str, settings: IndexSettings) -> Json:

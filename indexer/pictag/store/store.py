@@ -248,7 +248,11 @@ class Store:
     def _adopt(self, index: Index) -> None:
         self.index = index
         self.settings = IndexSettings(
-            **{field.name: index.mark[field.name] for field in fields(IndexSettings)}
+            **{
+                field.name: index.mark[field.name]
+                for field in fields(IndexSettings)
+                if field.name in index.mark
+            }
         )
         self.dialect = Dialect(**index.mark["dialect"])
         self.analyzer = self._analyzer(ANALYZER)

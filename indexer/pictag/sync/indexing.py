@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from dcmrm.errors import FileError, StateError, UsageError
@@ -12,10 +13,11 @@ from pictag.collection import Collection
 from pictag.encoders.catalog import DEFAULT_ENCODER
 from pictag.encoders.protocol import Encoder
 from pictag.exchange.labels import read_labels
+from pictag.extractors import SLOW_EXTRACTORS
 from pictag.extractors.extractor import Extractors
 from pictag.media.files import Failure, is_gone
 from pictag.photo import AnyPath, FileState
-from pictag.store.models import Models
+from pictag.store.models import ModelHead, Models
 from pictag.store.recovery import reconcile, survivor, words_in
 from pictag.store.schema import IndexSettings
 from pictag.store.store import NoIndex, Store, drop
@@ -37,6 +39,7 @@ def index(
     lexicon: AnyPath | None = None,
     encoder: str | None = None,
     top: int | None = None,
+    text: bool | None = None,
     exclude: Sequence[str] = (),
     dry_run: bool = False,
     shard: tuple[int, int] = (0, 1),
@@ -47,7 +50,8 @@ def index(
 ) -> IndexReport:
     """Add new photos, follow changed and moved ones, hide missing ones, learn, and tag.
 
-    The index remembers `lexicon`, `encoder` and `top`. `shards` and `replicas` apply to a new index.
+    The index remembers `lexicon`, `encoder`, `top` and `text`, which is whether to read printed text.
+    `shards` and `replicas` apply to a new index.
     `shard` is this worker's number, from 0, and the number of workers. Without `learn`, new photos get the
     tags of the stored model until the next `retag`.
     """
@@ -72,6 +76,7 @@ def index(
     if words:
         use_lexicon(collection, words)
     set_top(collection, top)
+    _switch_extractors(collection, {"text": text})
     head = Models(store.state).head()
     _sync(collection, store, collection.encoder, scope, report, workers, dry_run=False)
     if labels and rows:
@@ -79,11 +84,35 @@ def index(
         report.failed += labelled.failed
         for note in labelled.notes():
             collection.progress.note(note)
-    if learn and not is_in_step(store, head):
+    if learn:
+        _learn(collection, head)
+    if store.settings.extractors:
+        from pictag.sync.slow_stage import run_slow_extractors
+
+        head = Models(store.state).head()
+        run_slow_extractors(collection, scope, report, workers)
+        if learn and report.extracted:
+            _learn(collection, head)
+    return report
+
+
+def _learn(collection: Collection, tagged_by: ModelHead | None) -> None:
+    if not is_in_step(collection.store, tagged_by):
         from pictag.tagging.retag import retag_if_needed  # A rescan does without the model.
 
-        retag_if_needed(collection, head)
-    return report
+        retag_if_needed(collection, tagged_by)
+
+
+def _switch_extractors(collection: Collection, switches: Mapping[str, bool | None]) -> None:
+    """Turn slow extractors on or off, by name. None leaves one as it is. What they have found stays."""
+    store = collection.store
+    on, off = ({name for name in SLOW_EXTRACTORS if switches.get(name) is own} for own in (True, False))
+    if on.difference(store.settings.extractors) or off.intersection(store.settings.extractors):
+        with store.lease.held(collection.progress):
+            store.reload()
+            store.remember(
+                replace(store.settings, extractors=sorted({*store.settings.extractors} - off | on))
+            )
 
 
 def _roots(paths: AnyPath | Sequence[AnyPath], report: IndexReport) -> tuple[str, ...]:

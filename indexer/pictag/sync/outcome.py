@@ -27,5 +27,7 @@ class IndexReport:
     missing: int = 0
     """All that are missing under the roots, since this run or an earlier one."""
     failed: list[Failure] = field(default_factory=list)
+    extracted: dict[str, int] = field(default_factory=dict)
+    """How many photos each slow extractor has read, by its name."""
     changes: list[Change] = field(default_factory=list)
     """Listed by a dry run only."""
