@@ -14,6 +14,10 @@ FileState = Literal["present", "missing", "replaced", "excluded"]
 
 EMBEDDING = "embedding"
 """The extractor whose vector the model reads. Its version is the encoder's recipe."""
+PLACES = "places"
+"""The extractor whose fields are `PLACE_LEVELS` and `PLACE_KEYS`."""
+PLACE_LEVELS = ("district", "city", "region", "country")
+PLACE_KEYS = "place_keys"
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,24 @@ class StoredFile:
         """Whether it is present or may come back."""
         return self.state in ("present", "missing")
 
+    def place(self, level: str) -> str | None:
+        """Its name on one of `PLACE_LEVELS`."""
+        names = self.extractions[PLACES].fields.get(level) if PLACES in self.extractions else None
+        return names[0] if names else None
+
+
+@dataclass(frozen=True)
+class Shot:
+    """What a photo knows of the others from the same press of the shutter, such as a JPEG of its RAW file."""
+
+    ids: tuple[str, ...]
+    """Of all of them. The first stands for the shot in searches."""
+    files: tuple[StoredFile, ...]
+    """The present files of the others."""
+    verdicts: tuple[str, ...]
+    """This photo's own when they last agreed, which shows what has been said or taken back since."""
+    signature: str
+
 
 @dataclass(frozen=True)
 class StoredPhoto:
@@ -90,6 +112,7 @@ class StoredPhoto:
     annotation: Annotation = field(default_factory=Annotation)
     sheet_rows: tuple[tuple[str, ...], ...] = ()
     """The edits from exported spreadsheets that have been applied, so that none is applied twice."""
+    shot: Shot | None = None
 
     @property
     def recipe(self) -> str:
@@ -123,12 +146,36 @@ class StoredPhoto:
     def present_files(self) -> list[StoredFile]:
         return [file for file in self.files if file.state == "present"]
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether a search can return it."""
+        return bool(self.present_files) and (self.shot is None or self.shot.ids[0] == self.id)
+
+    @property
+    def companions(self) -> list[StoredFile]:
+        """The other files of the shot that it stands for. What they say finds it."""
+        return list(self.shot.files) if self.shot and self.shot.ids[0] == self.id else []
+
+    @property
+    def kind(self) -> str:
+        """`photo` or `video`."""
+        return next(iter(self.extracted("kind")), "photo")
+
+    @property
+    def duration(self) -> float | None:
+        return next(map(float, self.extracted("duration")), None)
+
+    def extracted(self, name: str) -> list[str]:
+        """The texts of a field, by whichever extractor of pictures."""
+        return [text for own in self.extractions.values() for text in own.fields.get(name, ())]
+
     def file_at(self, path: str) -> StoredFile | None:
         return next((file for file in self.files if file.path == path), None)
 
     def keywords(self, file: StoredFile | None = None) -> list[Keyword]:
         """The keywords of one file, or of all. A rejection hides a keyword without deleting it."""
-        read = [keyword for own in ([file] if file else self.current_files) for keyword in own.keywords]
+        files = [file] if file else self.current_files + self.companions
+        read = [keyword for own in files for keyword in own.keywords]
         rejected = {word_key(rejection.word) for rejection in self.rejections}
         return [
             keyword

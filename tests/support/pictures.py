@@ -6,9 +6,12 @@ import random
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import numpy as np
+import tifffile
 from PIL import ExifTags, Image, ImageDraw, PngImagePlugin
 
 RED, GREEN, BLUE, YELLOW = (220, 30, 30), (30, 200, 30), (30, 30, 220), (230, 230, 30)
+DNG_SIZE = 384, 256
 NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
@@ -125,6 +128,21 @@ def save_heic(path, image, **options):
     import pillow_heif
 
     pillow_heif.from_pillow(image).save(path, **options)
+    return path
+
+
+def save_dng(path, orientation=1, preview=99, gain=256):
+    """A sensor that saw the quadrants, and a small grey preview that tells which of the two was decoded."""
+    scene = np.asarray(quadrants(DNG_SIZE), dtype=np.uint16) * gain
+    rows, columns = np.indices(scene.shape[:2])
+    mosaic = scene[rows, columns, rows % 2 + columns % 2]
+    packet = xmp_packet(["Animals|heron"])
+    first = [(50706, "B", 4, (1, 4, 0, 0)), (274, "H", 1, orientation), (700, "B", len(packet), packet)]
+    first += [(271, "s", 0, "Acme"), (272, "s", 0, "One"), (50728, "2I", 3, (1, 1) * 3)]
+    sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    with tifffile.TiffWriter(path) as file:
+        file.write(np.full((64, 96, 3), preview, np.uint8), subfiletype=1, subifds=1, extratags=first)
+        file.write(mosaic, photometric=32803, extratags=sensor)
     return path
 
 

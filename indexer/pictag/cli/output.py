@@ -24,6 +24,12 @@ def printable(text: object) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def duration_text(seconds: float) -> str:
+    """`0:07`, `12:03` or `1:02:03`."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
 def print_json(value: object) -> None:
     """One line, safe for a terminal. Records become objects. A path's byte that is not UTF-8 becomes `\\udcXX`."""
     line = json.dumps(value, ensure_ascii=False, default=_plain)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from pictag.retrieval.results import Hit, Results
 
 _SHOWN_TAGS = 5
+_JSON_FIELDS = ("path", "score", "tags", "keywords", "files", "kind")
 
 
 class Order(StrEnum):
@@ -54,8 +56,9 @@ def search(
     query: Annotated[
         list[str] | None,
         typer.Argument(
-            help='Words or a sentence, with "exact phrase", -word, OR, tag:, keyword:, folder:, camera:, '
-            "date:2019-05..2020, before:, after:, near:Paris and rating:4.. Without any, all photos.",
+            help='Words or a sentence, also of a place or a date, with "exact phrase", -word, OR, tag:, keyword:, '
+            "folder:, camera:, place:, text:, kind:video, date:2019-05..2020, before:, after:, "
+            "near:Paris and rating:4.. Without any, all photos.",
             show_default=False,
         ),
     ] = None,
@@ -66,7 +69,10 @@ def search(
     sort: Annotated[Order | None, typer.Option(help="Default: best, or newest if all are as good.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Lift the cut-off: rank every photo.")] = False,
     facets: Annotated[
-        bool, typer.Option("--facets", help="Count the matches by tag, year, camera and folder instead.")
+        bool,
+        typer.Option(
+            "--facets", help="Count the matches by tag, year, place, kind, camera and folder instead."
+        ),
     ] = False,
     null: Annotated[bool, typer.Option("-0", "--null", help="End each path with NUL, for xargs -0.")] = False,
 ) -> None:
@@ -85,6 +91,10 @@ def search(
         facets=facets,
     )
     hits = [own for hit in results.hits for own in (hit, *hit.copies)]
+    for dates in results.dates:
+        # `2019` and `2019-05-17` need no telling.
+        if dates.term != f"date:{dates.text}":
+            tell(f"Read “{dates.text}” as {dates.meaning}" + (f" ({dates.term})." if dates.term else "."))
     if not hits:
         _tell_nothing(results, bool(query) and not everything)
     elif facets:
@@ -98,7 +108,7 @@ def search(
 def _print_hits(hits: list[Hit], as_json: bool, null: bool) -> None:
     if as_json:
         for hit in hits:
-            print_json({"path": hit.path, "score": hit.score, "tags": hit.tags, "keywords": hit.keywords})
+            print_json({name: getattr(hit, name) for name in _JSON_FIELDS})
     elif null or not sys.stdout.isatty():
         for hit in hits:
             print(hit.path, end="\0" if null else "\n", file=data_output())
@@ -108,12 +118,14 @@ def _print_hits(hits: list[Hit], as_json: bool, null: bool) -> None:
 
 def _row(hit: Hit) -> tuple[str, ...]:
     tags = [tag.word for tag in hit.tags if tag.word not in hit.keywords][:_SHOWN_TAGS]
-    return f"{hit.score:.2f}", (hit.taken or "")[:10], hit.path, ", ".join(hit.keywords), ", ".join(tags)
+    folder = os.path.join(os.path.dirname(hit.path), "")
+    paths = " + ".join([hit.path, *(path.removeprefix(folder) for path in hit.files[1:])])
+    return f"{hit.score:.2f}", (hit.taken or "")[:10], paths, ", ".join(hit.keywords), ", ".join(tags)
 
 
 def _print_facets(results: Results, as_json: bool) -> None:
     if as_json:
-        print_json({"total": results.total, "facets": results.facets, "related": results.related})
+        print_json({name: getattr(results, name) for name in ("total", "facets", "related", "dates")})
         return
     print_table(
         ("photos", "add to the query"),

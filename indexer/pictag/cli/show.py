@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pictag.cli.options import Shared, command
-from pictag.cli.output import print_json, print_table
+from pictag.cli.output import duration_text, print_json, print_table
 
 
 @command
@@ -19,12 +19,16 @@ def show(shared: Shared, path: Annotated[str, typer.Argument(help="An indexed ph
         return
     rows = {
         "path": record.path + (" (missing)" if record.missing else ""),
+        "same shot": ", ".join(record.files[1:]),
+        "video": record.kind == "video" and duration_text(record.duration or 0),
         "size": f"{record.width} x {record.height}",
         "taken": record.taken,
         "location": record.location and f"{record.location.lat:.5f}, {record.location.lon:.5f}",
+        "place": record.place,
         "camera": record.camera,
         "title": record.title,
         "caption": record.caption,
+        "printed": record.printed and record.printed.replace("\n", " / "),
         "rating": record.rating,
         "keywords": ", ".join(record.keywords),
         "rejections": ", ".join(record.rejections),

@@ -27,6 +27,18 @@ class Location:
 
 
 @dataclass(frozen=True)
+class Place:
+    """As the owner wrote it in the file, or else by its GPS position."""
+
+    city: str | None
+    region: str | None
+    country: str | None
+
+    def __str__(self) -> str:
+        return ", ".join(dict.fromkeys(filter(None, (self.city, self.region, self.country))))
+
+
+@dataclass(frozen=True)
 class PhotoRecord:
     """One path of a photo. What is unknown is None."""
 
@@ -43,6 +55,14 @@ class PhotoRecord:
     rating: int | None
     rejections: tuple[str, ...]
     missing: bool
+    place: Place | None = None
+    printed: str | None = None
+    """The text that was read in the picture, line by line."""
+    kind: str = "photo"
+    duration: float | None = None
+    """Of a video, in seconds."""
+    files: tuple[str, ...] = ()
+    """`path`, and the other files of its shot: a RAW file and its JPEG, or a Live Photo and its clip."""
 
 
 def show(collection: Collection, path: AnyPath) -> PhotoRecord:
@@ -76,4 +96,19 @@ def record_of(photo: StoredPhoto, file: StoredFile) -> PhotoRecord:
         file.rating,
         tuple(rejection.word for rejection in photo.rejections),
         file.state != "present",
+        _place(file) or next(filter(None, map(_place, photo.shot.files if photo.shot else ())), None),
+        "\n".join(photo.extracted("printed")) or None,
+        photo.kind,
+        photo.duration,
+        shot_paths(photo, file),
     )
+
+
+def shot_paths(photo: StoredPhoto, file: StoredFile) -> tuple[str, ...]:
+    """The path of a file, and those of the other photos of its shot."""
+    return file.path, *(own.path for own in (photo.shot.files if photo.shot else ()))
+
+
+def _place(file: StoredFile) -> Place | None:
+    names = [file.place(level) for level in ("city", "region", "country")]
+    return Place(*names) if any(names) else None

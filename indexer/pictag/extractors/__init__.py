@@ -2,6 +2,7 @@
 
 EXTRACTORS = [
     "pictag.extractors.embedding:Embedding",
+    "pictag.extractors.places:Places",
 ]
 """By name, so that a command that extracts nothing imports none of their libraries."""
 

@@ -3,6 +3,7 @@
 import calendar
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
@@ -17,14 +18,47 @@ _RADIUS = re.compile(rf"\s*,\s*({_NUMBER})\s*(km|mi|m)$", re.IGNORECASE | re.ASC
 _POINT = re.compile(rf"([-+]?{_NUMBER})\s*,\s*([-+]?{_NUMBER})")
 _KILOMETRES = {"km": 1.0, "m": 0.001, "mi": 1.609344}
 # Outside these years four digits are more likely a camera's counter.
-_PHOTOGRAPHY = range(1826, 2100)
+PHOTOGRAPHY = range(1826, 2100)
 
 
 class Range(NamedTuple):
-    """The bounds `gte`, `gt`, `lte` and `lt` on a photo's `taken` or `rating`."""
+    """The bounds `gte`, `gt`, `lte` and `lt` on a photo's `taken`, `month_day` or `rating`."""
 
     of: str
     bounds: Mapping[str, int | str]
+
+
+Span = tuple[date, date]
+"""The first and the last day."""
+
+
+@dataclass(frozen=True)
+class Dates:
+    """What some words of a query mean as a date."""
+
+    text: str
+    """As it was typed."""
+    meaning: str
+    spans: tuple[Span, ...] = ()
+    month_days: tuple[tuple[int, int], ...] = ()
+    """Spans of every year, in which 1224 is 24 December."""
+    is_yearly: bool = False
+    may_be_written: bool = False
+    """Whether a keyword or a folder with these words is as good as the date, which `last week` is not."""
+    is_also_a_word: bool = False
+
+    @property
+    def term(self) -> str | None:
+        """The same as a filter in digits, unless it holds in every year."""
+        return None if self.is_yearly else " OR ".join(f"date:{_digits(span)}" for span in self.spans)
+
+    @property
+    def ranges(self) -> list[Range]:
+        """A photo has to be in one of them."""
+        return [
+            *(Range("taken", {"gte": _start(first), "lte": _end(last)}) for first, last in self.spans),
+            *(Range("month_day", {"gte": first, "lte": last}) for first, last in self.month_days),
+        ]
 
 
 def field_filter(field: str, value: str) -> Range | None:
@@ -50,7 +84,7 @@ def field_filter(field: str, value: str) -> Range | None:
 
 def bare_date_filter(text: str) -> Range | None:
     """The filter for a year, a date or a range that was typed without `date:`."""
-    if text[:4].isdecimal() and int(text[:4]) in _PHOTOGRAPHY:
+    if text[:4].isdecimal() and int(text[:4]) in PHOTOGRAPHY:
         return field_filter("date", text)
     return None
 
@@ -78,8 +112,8 @@ def _ends(value: str) -> tuple[str, str]:
     return first, last if dots else first
 
 
-def _period(text: str) -> tuple[str, str] | None:
-    """The first and last second of a year, a month or a day."""
+def period_of(text: str) -> Span | None:
+    """That of a year, a month or a day in digits."""
     if not (match := _DATE.fullmatch(text)):
         return None
     year, month, day = match[1], match[3], match[4]
@@ -89,4 +123,27 @@ def _period(text: str) -> tuple[str, str] | None:
         return None
     last_month = int(month or 12)
     last = date(first.year, last_month, int(day or calendar.monthrange(first.year, last_month)[1]))
-    return f"{first}T00:00:00", f"{last}T23:59:59"
+    return first, last
+
+
+def _period(text: str) -> tuple[str, str] | None:
+    """Its first and last second."""
+    return (_start(span[0]), _end(span[1])) if (span := period_of(text)) else None
+
+
+def _digits(span: Span) -> str:
+    """The shortest of `2019`, `2019-05..2019-07` and `2019-05-17..` that says it."""
+    for length in (4, 7, 10):
+        ends = [str(day)[:length] for day in span]
+        if all((period_of(own) or span)[at] == span[at] for at, own in enumerate(ends)):
+            break
+    first, last = ("" if day in (date.min, date.max) else own for day, own in zip(span, ends, strict=True))
+    return first if first == last else f"{first}..{last}"
+
+
+def _start(day: date) -> str:
+    return f"{day}T00:00:00"
+
+
+def _end(day: date) -> str:
+    return f"{day}T23:59:59"

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from dcmrm.errors import UsageError
-from pictag.query.filters import FILTER_FIELDS, field_filter
+from pictag.query.filters import FILTER_FIELDS, Dates, field_filter
 
 MAX_QUERY_LENGTH = 10_000
-FIELDS = ("tag", "keyword", "folder", "camera", "near", "like", *FILTER_FIELDS)
+FIELDS = ("tag", "keyword", "folder", "camera", "place", "text", "kind", "near", "like", *FILTER_FIELDS)
 
 # Separates words as a space does, but not the digits of `1,000`.
 _SEPARATOR = re.compile(r"(?<=[,;|])(?!\d)")
@@ -26,6 +26,12 @@ class Term:
     is_negated: bool = False
     is_alternative: bool = False
     """Whether `OR` joins it to the term before."""
+    dates: Dates | None = None
+    """A photo of these dates satisfies it. This and the next two are set by `rewriting`."""
+    places: tuple[str, ...] = ()
+    """So does a photo with one of these keys of places."""
+    other_words: tuple[str, ...] | None = None
+    """So does a printed word that is one letter off, unless it is one of these. None asks for every letter."""
 
     @property
     def is_bare(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from dcmrm.engine.analysis import Analyzer
-from pictag.exchange.photo_records import Tag
+from pictag.exchange.photo_records import Tag, shot_paths
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.query.plan import Part, Plan
 from pictag.query.syntax import field_term
@@ -29,6 +29,20 @@ class Hit:
     title: str | None
     copies: tuple["Hit", ...] = ()
     """Its other paths."""
+    files: tuple[str, ...] = ()
+    """`path`, and the other files of its shot: a RAW file, or a Live Photo's clip."""
+    kind: str = "photo"
+    duration: float | None = None
+
+
+@dataclass(frozen=True)
+class DateReading:
+    """Words of the query, and the dates that they were taken for."""
+
+    text: str
+    meaning: str
+    term: str | None
+    """The same as a filter, such as `date:2021-06..2021-08`. None for days of any year."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,7 @@ class Results:
     """If nothing matches: the query respelled so that something does."""
     nearest: list[str] = field(default_factory=list)
     """If nothing matches: the closest words that the collection has."""
+    dates: list[DateReading] = field(default_factory=list)
 
 
 def hit_of(photo: StoredPhoto, score: float, plan: Plan, analyzer: Analyzer) -> Hit:
@@ -82,15 +97,28 @@ def hit_of(photo: StoredPhoto, score: float, plan: Plan, analyzer: Analyzer) -> 
             file.path,
             round(score, 5),
             tags,
-            tuple(dict.fromkeys(keyword.word for keyword in photo.keywords(file))),
+            tuple(
+                dict.fromkeys(own.word for its in (file, *photo.companions) for own in photo.keywords(its))
+            ),
             photo.width,
             photo.height,
             file.taken,
             file.title,
+            files=shot_paths(photo, file),
+            kind=photo.kind,
+            duration=photo.duration,
         )
         for file in files
     )
     return replace(first, copies=tuple(copies)) if copies else first
+
+
+def dates_of(plan: Plan) -> list[DateReading]:
+    """How the query's dates were read."""
+    readings: dict[str, DateReading] = {}
+    for own in filter(None, (part.term.dates for part in plan.parts)):
+        readings.setdefault(own.text, DateReading(own.text, own.meaning, own.term))
+    return list(readings.values())
 
 
 def facets_of(counts: Mapping[str, Mapping[str, int]]) -> dict[str, list[Facet]]:

@@ -14,7 +14,7 @@ from pictag.query.syntax import check_query
 from pictag.retrieval import suggestions
 from pictag.retrieval.appearance import Appearance
 from pictag.retrieval.matching import Matcher
-from pictag.retrieval.results import Completion, Hit, Results, facets_of, hit_of
+from pictag.retrieval.results import Completion, Hit, Results, dates_of, facets_of, hit_of
 from pictag.retrieval.view import View, Views
 from pictag.store.clauses import Needed, is_ranked, ranked_clause, ranked_within
 from pictag.store.queries import Place, Sort, check_sort, cursor_of, place_of
@@ -66,7 +66,7 @@ class Searcher:
             vector = appearance.stored_vector(like_id or "") if like is None else appearance.file_vector(like)
             ranked = appearance.nearest.to(vector, depth and depth + 1, matching if plan.parts else None)
             matching = ranked_within(matching, ranked_clause(ranked), [like_id] if like_id else [])
-        results = _page(view, plan, matching, sort, limit, after, facets)
+        results = replace(_page(view, plan, matching, sort, limit, after, facets), dates=dates_of(plan))
         if facets:
             results = replace(results, related=suggestions.related_words(view, plan))
         if results.total or not plan.asked:

@@ -20,6 +20,7 @@ SUGGESTED = 5
 RELATED = 10
 _COMPLETED = {"tag": "tag_words", "keyword": "keyword_words", "camera": "camera", "folder": "folder"}
 _COMPLETED["year"] = _COMPLETED["date"] = "year"
+_COMPLETED |= {"place": "place", "near": "place", "kind": "kind"}
 # One wrong, missing or swapped letter in a word of four leaves this much of it.
 _ALIKE = 0.75
 _FRESH_SECONDS = 2.0
@@ -29,7 +30,7 @@ def completions(view: View, typed: str, limit: int) -> list[Completion]:
     """Values that start with the end of the query come first, then those with a word that does."""
     before, field, start = last_term(typed)
     if field is None:
-        counts = view.present(_FRESH_SECONDS)
+        counts = view.counts("place", _FRESH_SECONDS) | view.present(_FRESH_SECONDS)
     elif field in _COMPLETED:
         counts = {real_path(str(value)): count for value, count in view.counts(_COMPLETED[field]).items()}
     else:
@@ -59,16 +60,17 @@ def completions(view: View, typed: str, limit: int) -> list[Completion]:
 
 
 def respelled(view: View, query: str, plan: Plan) -> str | None:
-    """The query with each unknown word replaced by a present one that is spelled much like it."""
+    """The query with each unknown word replaced by a present word or place that is spelled much like it."""
     spellings = {
         _folded(own): own
-        for spelling in _spellings(view, view.present(_FRESH_SECONDS))
+        for spelling in _spellings(view, view.counts("place", _FRESH_SECONDS) | view.present(_FRESH_SECONDS))
         for own in spelling.split()
     }
     pieces = query.split(" ")
     for part in plan.parts:
         typed = part.term.text
-        if not part.words and len(typed) > 3 and part.term.field in (None, "tag", "keyword"):
+        is_known = part.words or part.term.dates or (part.term.places and not part.term.field)
+        if not is_known and len(typed) > 3 and part.term.field in (None, "tag", "keyword", "place"):
             for close in difflib.get_close_matches(_folded(typed), spellings, 1, _ALIKE):
                 pieces = [
                     piece.removesuffix(typed) + spellings[close] if _ends_with(piece, typed) else piece
@@ -80,7 +82,9 @@ def respelled(view: View, query: str, plan: Plan) -> str | None:
 def nearest_words(view: View, plan: Plan, vector: Floats | None) -> list[str]:
     """The query's own present words, then those closest in meaning. Without a vector, in spelling."""
     present = view.present(_FRESH_SECONDS)
-    asked = plan.asked
+    asked = [part for part in plan.asked if part.words or not (part.term.places or part.term.dates)]
+    if not asked:
+        return []
     own = [word.word for part in asked for word in part.words if word.word in present]
     words = [word for name in sorted(present) if (word := view.meanings.words.get(name)) and not word.is_name]
     if vector is not None and words:

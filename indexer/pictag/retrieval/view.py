@@ -4,10 +4,14 @@ import threading
 import time
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
+from datetime import date
+from functools import cache, cached_property
 
 from pictag.collection import Collection
+from pictag.photo import PLACE_LEVELS
+from pictag.query.dates import Calendar
 from pictag.query.plan import Analysed, Meanings, Plan, make_plan
+from pictag.query.rewriting import Context, rewritten
 from pictag.query.syntax import parse
 from pictag.store.models import Models
 from pictag.store.queries import Queries
@@ -37,7 +41,18 @@ class View:
 
     def plan(self, query: str) -> Plan:
         """The query, read with this lexicon."""
-        return make_plan(parse(query, self._facts), self._analyse, self.meanings, self.reads_text)
+        terms = parse(query, self._facts)
+        # One request for all the words, whose answers the analyzer keeps.
+        self.analyzer.tokens([term.text for term in terms])
+        has_places = not {*PLACE_LEVELS}.isdisjoint(self._facts)
+        context = Context(
+            Calendar(date.today(), cache(self.queries.is_southern)),
+            is_word=lambda text: bool(self.meanings.of(self.analyzer.keys([text])[0], text)),
+            places_among=self.queries.places_among if has_places else lambda _: (),
+            has_videos=lambda: "video" in self.counts("kind"),
+            has_printed_text="printed" in self._facts,
+        )
+        return make_plan(rewritten(terms, context), self._analyse, self.meanings, self.reads_text)
 
     def counts(self, field: str, age: float = _CHECK_SECONDS) -> dict[str, int]:
         """How many photos have each value of a field, as counted at most `age` seconds ago."""

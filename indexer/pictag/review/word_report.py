@@ -93,7 +93,7 @@ def questions(collection: Collection, tagging: Tagging, word: Word) -> list[Ques
         for ranking in rankings(tagging.model, np.array([row]), vectors):
             ids += vectors.ids[ranking[:MAX_QUESTIONS]].astype(str).tolist()
         photos = [found.photo for found in store.photos.get(ids).values()]
-    photos = [photo for photo in photos if photo.present_files and photo.recipe == tagging.recipe]
+    photos = [photo for photo in photos if photo.is_listed and photo.recipe == tagging.recipe]
     scores = tagging.model.probabilities(tagging.annotator.evidence(records_of(photos)))[:, row]
     # What the owner said has the probability 0 or 1, and so an infinite margin.
     margins = np.abs(logit(scores) - logit(tagging.model.thresholds[row]))

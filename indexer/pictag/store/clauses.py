@@ -14,8 +14,9 @@ from dcmrm.engine.dialect import Dialect
 from pictag.query.filters import FILTER_FIELDS, Range, bare_date_filter, field_filter
 from pictag.query.plan import Part, Plan
 from pictag.query.syntax import FIELDS
+from pictag.store.fact_clauses import date_clause, kind_clause, misread_clause, place_clause
 from pictag.store.photo_source import stored_path
-from pictag.store.photos import PRESENT
+from pictag.store.photos import LISTED
 
 NOTHING: Json = {"match_none": {}}
 
@@ -88,7 +89,7 @@ class Clauses:
     def conditions(self, plan: Plan) -> Json:
         """All that a photo has to meet, whatever the loose words. It ranks the photos if there are none."""
         weights = _HINT if plan.loose else _WORD
-        query = {"filter": [PRESENT], "must": [], "must_not": _rejections(plan.loose, plan.rejection_keys)}
+        query = {"filter": [LISTED], "must": [], "must_not": _rejections(plan.loose, plan.rejection_keys)}
         for group in plan.required:
             clause = _any(self._alternative(part, weights) for part in group)
             query["must" if any(map(is_ranked, group)) else "filter"].append(clause)
@@ -119,6 +120,14 @@ class Clauses:
 
     def _field(self, part: Part, weights: Weights) -> Json:
         field, text = part.term.field, part.term.text
+        if dates := part.term.dates:
+            return _any([date_clause(dates), *(_text(part, weights) if dates.may_be_written else ())])
+        if field == "place":
+            return place_clause(part.term.places)
+        if field == "kind":
+            return kind_clause(text)
+        if field == "text":
+            return _any([_phrase(part, "facts.printed"), misread_clause(text)])
         if field in FILTER_FIELDS:
             return _range(bounds) if (bounds := field_filter(field, text)) else NOTHING
         if field not in FIELDS:
@@ -196,6 +205,18 @@ def _rejections(parts: Sequence[Part], keys: Sequence[str]) -> list[Json]:
 
 
 def _said(part: Part, weights: Weights) -> list[Json]:
+    """All that is known of a photo without looking at it: its words, its place, its date and what is printed in it."""
+    clauses, term = _text(part, weights), part.term
+    if term.places:
+        clauses.append(_fixed(place_clause(term.places), weights.text))
+    if term.dates:
+        clauses.append(_fixed(date_clause(term.dates), weights.context / 5))
+    if term.other_words is not None and " " not in term.text:
+        clauses.append(_fixed(misread_clause(term.text, term.other_words), weights.context / 5))
+    return clauses
+
+
+def _text(part: Part, weights: Weights) -> list[Json]:
     clauses = [_fixed(_keyword(part), weights.keyword)]
     if part.words and has_signs(part.key):
         # In the analysed fields `C++` and `C#` are both `c`.

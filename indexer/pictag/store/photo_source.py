@@ -4,7 +4,7 @@ import base64
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, TypeVar
 
 import orjson
@@ -13,15 +13,20 @@ from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import byte_vector, weights_source
 from dcmrm.words import Annotation, Keyword
-from pictag.photo import EMBEDDING, Extraction, Part, StoredFile, StoredPhoto
+from pictag.media.shots import meeting_keys, role_of, signature
+from pictag.photo import EMBEDDING, PLACE_KEYS, PLACE_LEVELS, Extraction, Part, Shot, StoredFile, StoredPhoto
+from pictag.query.english import spelled_words
 
 _T = TypeVar("_T")
 
-SHOWN = ("width", "height", "files", "corrections", "tags", "scores")
+SHOWN = ("width", "height", "files", "corrections", "tags", "scores", "shot", "kind", "duration")
 
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _ESCAPED_BYTE = re.compile("\0([0-9a-f]{2})")
 _WORD_LISTS = ("keyword_words", "rejected_words", "mentioned", "said", "seen")
+# Extractors' fields that are no text, and those that a plain word matches only whole: `beach` is not Miami Beach.
+_NOT_TEXT = ("kind", "duration", PLACE_KEYS)
+_NOT_WORDS = (*_NOT_TEXT, *PLACE_LEVELS)
 
 
 def stored_path(path: str) -> str:
@@ -36,7 +41,7 @@ def real_path(stored: str) -> str:
 
 def photo_texts(photo: StoredPhoto) -> dict[str, list[str]]:
     """The searchable text, by the field below `text` that it goes into."""
-    files = photo.current_files
+    files = photo.current_files + photo.companions
     return {
         "keywords": _distinct(level for own in photo.keywords() for level in (*own.ancestors, own.word)),
         "title": _distinct(file.title for file in files),
@@ -46,7 +51,7 @@ def photo_texts(photo: StoredPhoto) -> dict[str, list[str]]:
         "file": _distinct(text for file in files for text in file_name_texts(file.path)),
         "folder": _distinct(re.sub(r"[_.]", " ", os.path.dirname(file.path)) for file in files),
         "camera": _distinct(file.camera for file in files),
-        "facts": _distinct(text for texts in _facts(photo).values() for text in texts),
+        "facts": _distinct(text for texts in _facts(photo, _NOT_WORDS).values() for text in texts),
     }
 
 
@@ -82,9 +87,14 @@ def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Js
         },
         **_annotation_source(photo.annotation),
         **_file_fields(photo),
+        **_place_fields(photo),
+        **_shot_fields(photo),
+        "printed_words": _distinct(spelled_words(" ".join(photo.extracted("printed")))),
+        "kind": photo.kind,
+        "duration": photo.duration,
         **_evidence_fields(photo, texts),
         "text": {field: analyzer.prepare(values) for field, values in texts.items() if values},
-        "facts": {field: analyzer.prepare(values) for field, values in _facts(photo).items()},
+        "facts": {field: analyzer.prepare(values) for field, values in _facts(photo, _NOT_TEXT).items()},
         "labels_files": _distinct(
             stored_path(own.source or "") for own in photo.added_keywords + photo.rejections
         ),
@@ -110,23 +120,55 @@ def from_source(source: Json) -> StoredPhoto:
         source["predecessor"],
         _annotation(source),
         tuple(map(tuple, corrections["sheet_rows"])),
+        _shot(source.get("shot")),
     )
 
 
 def shown_photo(identifier: str, source: Json) -> StoredPhoto:
     """Enough of a photo to list it, from the fields `SHOWN` alone."""
     corrections = source["corrections"]
+    duration = [] if source.get("duration") is None else [str(source["duration"])]
     return StoredPhoto(
         identifier,
         "",
         source["width"],
         source["height"],
-        {},
+        {"shown": Extraction("", {"kind": [source["kind"]], "duration": duration})},
         tuple(map(_file, source["files"])),
         _keywords(corrections["keywords"]),
         _keywords(corrections["rejections"]),
         annotation=Annotation(tuple(zip(source.get("tags", ()), source.get("scores", ()), strict=False))),
+        shot=_shot(source.get("shot")),
     )
+
+
+def _shot_fields(photo: StoredPhoto) -> Json:
+    """`shot_state` is all that `join_shots` reads of most photos, and `shot_mark` its hash, for the engine to sum."""
+    shot, role = photo.shot, role_of(photo)
+    if not (shot or role):
+        return {}
+    state = orjson.dumps([role, meeting_keys(photo), signature(photo), shot and shot.signature])
+    return {
+        "shot": shot and vars(shot) | {"files": [_file_source(file) for file in shot.files]},
+        "shot_state": state.decode(),
+        "shot_mark": int.from_bytes(hashlib.sha256(state).digest()[:3]),
+        "joinable": bool(shot) or role != "still",
+    }
+
+
+def _shot(source: Json | None) -> Shot | None:
+    if not source:
+        return None
+    files = tuple(map(_file, source["files"]))
+    return Shot(tuple(source["ids"]), files, tuple(source["verdicts"]), source["signature"])
+
+
+def _place_fields(photo: StoredPhoto) -> Json:
+    facts = _facts(photo)
+    return {
+        "place": _distinct(name for level in PLACE_LEVELS[1:] for name in facts.get(level, ())),
+        "place_keys": facts.get(PLACE_KEYS, []),
+    }
 
 
 def _file_source(file: StoredFile) -> Json:
@@ -197,13 +239,14 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _facts(photo: StoredPhoto) -> dict[str, list[str]]:
+def _facts(photo: StoredPhoto, left_out: Container[str] = ()) -> dict[str, list[str]]:
     facts: dict[str, list[str]] = {}
-    for extractions in (photo.extractions, *(file.extractions for file in photo.current_files)):
+    files = photo.current_files + photo.companions
+    for extractions in (photo.extractions, *(file.extractions for file in files)):
         for extraction in extractions.values():
             for field, texts in extraction.fields.items():
                 facts[field] = _distinct([*facts.get(field, ()), *texts])
-    return facts
+    return {field: texts for field, texts in facts.items() if field not in left_out}
 
 
 def _annotation_source(annotation: Annotation) -> Json:
@@ -228,18 +271,22 @@ def _annotation(source: Json) -> Annotation:
 
 
 def _file_fields(photo: StoredPhoto) -> Json:
-    files = photo.present_files or photo.current_files
-    # Dates are searched in the camera's local time, so the offset is cut off.
-    taken = _distinct(file.taken and file.taken[:19] for file in files)
+    own = photo.present_files or photo.current_files
+    files = own + photo.companions
+    # Dates are searched in the camera's local time, so the offset is cut off. A shot has one date and one camera.
+    taken = _distinct(file.taken and file.taken[:19] for file in own)
+    taken = taken or _distinct(file.taken and file.taken[:19] for file in files)
     return {
         "path": [stored_path(file.path) for file in photo.current_files],
         "excluded": [stored_path(file.path) for file in photo.files if file.state == "excluded"],
         "folder": _distinct(stored_path(os.path.dirname(file.path)) for file in files),
         "missing": not photo.present_files,
+        "listed": photo.is_listed,
         "taken": taken,
+        "month_day": _distinct(int(date[5:7] + date[8:10] or 0) for date in taken),
         "year": _distinct(int(date[:4]) for date in taken),
         "location": [{"lat": lat, "lon": lon} for lat, lon in _distinct(file.location for file in files)],
-        "camera": _distinct(file.camera for file in files),
+        "camera": _distinct(file.camera for file in own) or _distinct(file.camera for file in files),
         "rating": _distinct(file.rating for file in files),
         # All that a rescan needs, which the engine hands out far faster than whole documents.
         "stamps": [
@@ -263,7 +310,7 @@ def verdicts_of(photo: StoredPhoto) -> list[str]:
 def _evidence_fields(photo: StoredPhoto, texts: dict[str, list[str]]) -> Json:
     """`evidence` is a hash of all that the model reads but `verdicts`, small enough for the engine to sum exactly."""
     keywords = photo.keywords() if photo.current_files else []
-    given = [own for file in photo.current_files for own in file.keywords]
+    given = [own for file in photo.current_files + photo.companions for own in file.keywords]
     given += [own for own in photo.added_keywords if own.origin != "user"]
     read: list[object] = [photo.id, photo.recipe, bool(photo.current_files)]
     read += dict.fromkeys((own.word, own.ancestors, own.kind, own.origin == "labels") for own in given)

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 PRESENT: Json = {"term": {"missing": False}}
 """Filters out the photos whose files are all missing, which no search may return."""
 
+LISTED: Json = {"term": {"listed": True}}
+"""The present photos, with one for each shot."""
+
 TEACHING: Json = {"term": {"teaches": True}}
 """The photos with a keyword, a rejection, a title or a caption."""
 
@@ -94,7 +97,7 @@ class Photos:
         body = {"query": query, "_source": False, "size": PAGE_SIZE, "sort": ["id"]}
         return [hit["_id"] for hit in self.documents.search(body)["hits"]["hits"]]
 
-    def value_counts(self, field: str, query: Json = PRESENT) -> dict[str, int]:
+    def value_counts(self, field: str, query: Json = LISTED) -> dict[str, int]:
         """How many photos have each value of a keyword field."""
         return count_terms(self.documents, field, query)
 

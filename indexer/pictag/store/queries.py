@@ -1,7 +1,7 @@
 """The requests of a search: pages in an order, cursors, facets, and the photos nearest to a vector."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,15 +12,23 @@ from dcmrm.engine.client import Json
 from dcmrm.errors import UsageError
 from pictag.photo import StoredPhoto
 from pictag.store.clauses import Ranked
+from pictag.store.fact_clauses import place_clause
 from pictag.store.photo_source import SHOWN, real_path, shown_photo
-from pictag.store.photos import PRESENT
+from pictag.store.photos import LISTED, PRESENT
 from pictag.store.store import Store
 
 Sort = Literal["best", "newest", "oldest"]
 Place = list[float | int]
 """A hit's values under an order, after which the next page starts."""
 
-FACETS = {"tags": "tag_words", "year": "year", "camera": "camera", "folder": "folder"}
+FACETS = {
+    "tags": "tag_words",
+    "year": "year",
+    "place": "place",
+    "kind": "kind",
+    "camera": "camera",
+    "folder": "folder",
+}
 FACET_SIZE = 30
 # The engine hands out whole documents faster than parts of them: 9 ms against 12 for 50. Large pages save the memory.
 _WHOLE_SOURCES = 250
@@ -90,6 +98,24 @@ class Queries:
         }
         hits = self.documents.search(body)["hits"]["hits"]
         return [(own["lat"], own["lon"]) for hit in hits for own in hit["_source"]["location"]]
+
+    def places_among(self, keys: Collection[str]) -> set[str]:
+        """Those of some keys of places that a photo has."""
+        clause = place_clause(sorted(keys))
+        terms = {"field": "place_keys", "include": clause["terms"]["place_keys"], "size": len(keys)}
+        body = {"size": 0, "query": {"bool": {"filter": [LISTED, clause]}}, "aggs": {"own": {"terms": terms}}}
+        return {own["key"] for own in self.documents.search(body)["aggregations"]["own"]["buckets"]}
+
+    def is_southern(self) -> bool:
+        """Whether at least two thirds of the photos with a position were taken south of the equator."""
+        south = {"geo_bounding_box": {"location": {"top": 0, "left": -180, "bottom": -90, "right": 180}}}
+        located = {"bool": {"filter": [LISTED, {"exists": {"field": "location"}}]}}
+        answer = self.documents.search(
+            {"size": 0, "track_total_hits": True, "query": located, "aggs": {"south": {"filter": south}}}
+        )
+        return bool(
+            0 < 2 * answer["hits"]["total"]["value"] <= 3 * answer["aggregations"]["south"]["doc_count"]
+        )
 
     def nearest(self, vector: Floats, count: int, within: Json | None) -> Ranked:
         """By the engine's k-NN field, with cosines as scores."""

@@ -12,7 +12,7 @@ from pictag.photo import StoredPhoto
 from pictag.store.models import Verdicts
 from pictag.store.passages import corpus_counts
 from pictag.store.photo_source import from_source
-from pictag.store.photos import PRESENT
+from pictag.store.photos import LISTED, PRESENT
 from pictag.store.store import Store
 from pictag.store.stored_lexicon import word_of
 
@@ -130,7 +130,7 @@ class Teaching:
     def count(self, word: str) -> WordCounts:
         fields = ("tag_words", "keyword_words", "rejected_words")
         filters = {"filters": {"filters": [{"term": {field: word}} for field in fields]}}
-        answer = self._documents.search({"size": 0, "query": PRESENT, "aggs": {"own": filters}})
+        answer = self._documents.search({"size": 0, "query": LISTED, "aggs": {"own": filters}})
         return WordCounts(*(bucket["doc_count"] for bucket in answer["aggregations"]["own"]["buckets"]))
 
     def words_like(self, typed: str) -> list[Word]:

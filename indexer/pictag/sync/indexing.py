@@ -24,6 +24,7 @@ from pictag.store.store import NoIndex, Store, drop
 from pictag.sync.labelling import apply_labels
 from pictag.sync.outcome import Change, IndexReport
 from pictag.sync.relocation import relocations_followed
+from pictag.sync.shots import join_shots
 from pictag.sync.survey import Scope, Survey, set_states, survey
 from pictag.tagging.basis import is_in_step
 from pictag.tagging.retag import check_top, set_top
@@ -84,6 +85,7 @@ def index(
         report.failed += labelled.failed
         for note in labelled.notes():
             collection.progress.note(note)
+    join_shots(collection)
     if learn:
         _learn(collection, head)
     if store.settings.extractors:

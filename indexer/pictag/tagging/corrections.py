@@ -8,6 +8,7 @@ from typing import Literal
 from dcmrm.engine.finder import WordFinder
 from dcmrm.words import Keyword, check_word, word_key
 from pictag.collection import Collection
+from pictag.media.shots import joined
 from pictag.photo import AnyPath, StoredPhoto
 from pictag.store.lookup import locate_content
 from pictag.store.store import Store
@@ -57,14 +58,18 @@ class Correction:
         # A rejection of `dogs` is stored as the lexicon's `dog`.
         self._meant = self.word if word_key(meant) == word_key(self.word) else meant
         self._earlier: dict[str, tuple[Keywords, Keywords]] = {}
+        self._asked: list[str] = []
 
     def make(self, ids: Sequence[str], verdict: Verdict, tagging: Tagging | None) -> dict[str, StoredPhoto]:
-        """Store it, and return those of the photos that exist. `tagging` tags them again; others are not touched."""
-        return _change(self._store, ids, lambda photo: self.corrected(photo, verdict), tagging)
+        """Store it on the photos' whole shots, and return those of the photos that exist. `tagging` tags them again."""
+        saved = _change(self._store, ids, lambda photo: self.corrected(photo, verdict), tagging)
+        self._asked += ids
+        return {own: saved[own] for own in ids if own in saved}
 
     def undo(self, store: Store, tagging: Tagging | None) -> dict[str, StoredPhoto]:
         """Put the word back as it was. `forget` would not do: this may have replaced the opposite verdict."""
-        return _change(store, list(self._earlier), self.restored, tagging)
+        saved = _change(store, list(self._earlier), self.restored, tagging)
+        return {own: saved[own] for own in self._asked if own in saved}
 
     def is_about(self, keyword: Keyword) -> bool:
         if word_key(keyword.word) == word_key(self.word):
@@ -97,7 +102,7 @@ class Correction:
 
     def restored(self, photo: StoredPhoto) -> StoredPhoto:
         """What was said of other words since then stays."""
-        keywords, rejections = self._earlier[photo.id]
+        keywords, rejections = self._earlier.get(photo.id, (photo.added_keywords, photo.rejections))
         return replace(
             photo,
             added_keywords=_put_back(photo.added_keywords, keywords, self.is_about),
@@ -112,10 +117,16 @@ def _change(
     store: Store, ids: Sequence[str], change: Callable[[StoredPhoto], StoredPhoto], tagging: Tagging | None
 ) -> dict[str, StoredPhoto]:
     def edit(photos: list[StoredPhoto]) -> Sequence[StoredPhoto]:
-        changed = list(map(change, photos))
-        return tagging.apply(changed) if tagging else changed
+        changed = {photo.id: change(photo) for photo in photos}
+        # The next `index` settles a shot of which another command has just changed a part.
+        for shot in {photo.shot.ids for photo in photos if photo.shot}:
+            if all(own in changed for own in shot):
+                changed |= {own.id: own for own in joined([changed[own] for own in shot])}
+        return tagging.apply([*changed.values()]) if tagging else [*changed.values()]
 
-    return store.photos.change(store.photos.get(ids).values(), edit)
+    found = store.photos.get(ids)
+    others = {own for its in found.values() if its.photo.shot for own in its.photo.shot.ids} - found.keys()
+    return store.photos.change((found | store.photos.get(sorted(others))).values(), edit)
 
 
 def _put_back(current: Keywords, earlier: Keywords, is_undone: Callable[[Keyword], bool]) -> Keywords:

@@ -1,19 +1,17 @@
 """Pictures of indexed photos that any browser can show, whatever the photo's format."""
 
-import hashlib
 import io
 import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
 
 from PIL import Image
 
 from dcmrm.errors import FileError
-from pictag.media.content import cause, open_regular
+from pictag.media.content import cause
 from pictag.media.files import is_placeholder
-from pictag.media.read import UnreadablePhoto, open_picture
+from pictag.media.read import UnreadablePhoto, file_digest, open_picture
 from pictag.photo import StoredPhoto
 
 # Bounds on (width, height). A row of the grid is about 220 CSS pixels high, which is 440 on a dense screen.
@@ -74,12 +72,13 @@ def original_path(photo: StoredPhoto, *, download: bool = True) -> str:
             continue
         remedy = _REMEDY
         try:
-            with open_regular(file.path) as stream:
-                if hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest() == photo.id:
-                    return file.path
+            if file_digest(file.path) == photo.id:
+                return file.path
             reason = f"{file.path} has changed since it was indexed"
         except OSError as error:
             reason = f"Cannot read {file.path}: {cause(error)}"
+        except UnreadablePhoto as error:
+            reason = f"Cannot read {file.path}: {error}"
     raise FileUnavailable(f"{reason}. {remedy}.")
 
 

@@ -55,6 +55,11 @@ def test_the_contract_of_index_show_and_export(library, pictag):
         "rating": None,
         "rejections": [],
         "missing": False,
+        "place": None,
+        "printed": None,
+        "kind": "photo",
+        "duration": None,
+        "files": [str(library / "a.jpg")],
     }
     assert "\x9b" not in pictag("show", library / "a.jpg").stdout
 

@@ -13,7 +13,7 @@ def test_json_pipes_and_options(library, pictag):
     other = str(library.add(os.fsdecode(b"\xff.jpg"), seed=2, keywords=["horse", "beach"]))
     library.index(top=1)
     (hit,) = pictag.json("search", "--limit", "1", "beach", "dogs")
-    assert list(hit) == ["path", "score", "tags", "keywords"]
+    assert list(hit) == ["path", "score", "tags", "keywords", "files", "kind"]
     assert (hit["path"], hit["keywords"], list(hit["tags"][0])) == (dog, ["dog", "beach"], ["word", "score"])
     assert pictag("search", "-horse", "-0", "-2019").stdout == f"{dog}\0"
     assert pictag("search", "--like", other).stdout == f"{other}\n{dog}\n"

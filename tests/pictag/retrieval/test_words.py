@@ -152,7 +152,8 @@ def test_what_matches(found, query, names):
 
 
 def test_the_characters_of_a_word_without_spaces_stay_in_order(found):
-    assert "8.jpg" not in found('"東京" -tag:東京')
+    assert "8.jpg" in found('"都東"')
+    assert "8.jpg" not in found('"都京"')
 
 
 def test_a_folder_is_a_whole_path_or_none_of_it(library, found):

@@ -17,6 +17,7 @@ from pictag.encoders.classic import ClassicEncoder
 from pictag.store import rebuild
 from pictag.store.migration import photo_of
 from pictag.store.stored_lexicon import Lexicon
+from tests.support.pictures import save_sidecar
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "format-1.zip"
 
@@ -41,7 +42,8 @@ def said(records):
 def check_whole(collection):
     records = [asdict(record) for record in pictag.records(collection, missing=True)]
     with zipfile.ZipFile(FIXTURE) as archive:
-        assert said(records) == said(json.loads(archive.read("records.json")))
+        earlier = json.loads(archive.read("records.json"))
+    assert said({name: own[name] for name in earlier[0]} for own in records) == said(earlier)
     gone = pictag.show(collection, "/Library/photos/blue4.jpg")
     assert (gone.missing, gone.keywords, gone.rejections) == (True, ("Biscuit",), ("ёлка",))
     words = {word.word: word for word in pictag.list_words(collection)}
@@ -81,10 +83,13 @@ def test_an_upgrade_that_is_cut_off_goes_on(old, monkeypatch, owner, step):
 def test_the_next_run_encodes_nothing(old, tmp_path, monkeypatch):
     shutil.unpack_archive(FIXTURE, tmp_path)
     monkeypatch.delattr(ClassicEncoder, "encode_picture")
+    position = "<exif:GPSLatitude>48,51.5N</exif:GPSLatitude><exif:GPSLongitude>2,17.7E</exif:GPSLongitude>"
+    save_sidecar(tmp_path / "photos/red4.jpg", body=position)
     report = pictag.index(old, tmp_path / "photos")
     assert (report.moved, report.added, report.failed) == (14, 0, [])
     assert pictag.show(old, tmp_path / "photos/red4.jpg").rejections == ("beagle",)
     assert pictag.show(old, tmp_path / "photos/green2.jpg").keywords == ("Picnic",)
+    assert found(old, "place:Paris") == ["red4"]
 
 
 def test_darktables_notes_go_without_a_file_being_read():

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from dcmrm.words import MAX_WORD_LENGTH
 from pictag.review.teacher import Corrected
 from pictag.review.word_report import MAX_QUESTIONS, questions
-from pictag.store.photos import PRESENT
+from pictag.store.photos import LISTED
 from pictag.store.teaching import Teaching, WordCounts
 from pictag.tagging.corrections import Verdict
 from pictag.web.api.shapes import PhotoId, Picture, WordParameter, name_of
@@ -80,7 +80,7 @@ def status(gallery: Served) -> Status:
     collection, teacher = gallery.collection, gallery.teacher
     return Status(
         index=collection.name,
-        photos=collection.store.photos.count(PRESENT),
+        photos=collection.store.photos.count(LISTED),
         learning=teacher.is_learning,
         failure=teacher.failure,
     )

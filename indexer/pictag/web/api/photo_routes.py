@@ -10,7 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from pictag.exchange.photo_records import Location, Tag, record_of
+from pictag.exchange.photo_records import Location, Place, Tag, record_of
+from pictag.media.files import extension
 from pictag.query.syntax import field_term
 from pictag.tagging.reasons import Reasons, explain_photo
 from pictag.web import thumbnails
@@ -21,6 +22,7 @@ router = APIRouter(tags=["photos"])
 
 # An id is a hash of the file, so its pictures never change.
 _FOR_EVER = {"cache-control": "private, max-age=31536000, immutable"}
+_VIDEO_TYPES = {"mp4": "video/mp4", "m4v": "video/mp4", "mov": "video/quicktime", "webm": "video/webm"}
 
 
 class Searchable(BaseModel):
@@ -32,6 +34,7 @@ class File(BaseModel):
     name: str
     folder: Searchable
     missing: bool
+    is_copy: bool = Field(description="False for another file of the shot, such as a RAW file.")
 
 
 class Keyword(BaseModel):
@@ -45,6 +48,7 @@ class Photo(Picture):
     files: list[File]
     taken: str | None
     location: Location | None
+    place: Place | None
     camera: Searchable | None
     title: str | None
     caption: str | None
@@ -52,6 +56,9 @@ class Photo(Picture):
     keywords: list[Keyword]
     tags: list[Tag]
     rejections: list[str]
+    printed: str | None
+    kind: str = Field(description="`photo` or `video`.")
+    duration: float | None
 
 
 def binary(media_type: str) -> dict[str, Any]:
@@ -78,11 +85,13 @@ def photo(gallery: Served, id: PhotoId) -> Photo:
                 name=name_of(file.path),
                 folder=_searchable("folder", os.path.dirname(file.path)),
                 missing=file.state != "present",
+                is_copy=file in files[1:],
             )
-            for file in files
+            for file in (*files, *(stored.shot.files if stored.shot else ()))
         ],
         taken=record.taken,
         location=record.location,
+        place=record.place,
         camera=_searchable("camera", record.camera) if record.camera else None,
         title=record.title,
         caption=record.caption,
@@ -90,6 +99,9 @@ def photo(gallery: Served, id: PhotoId) -> Photo:
         keywords=[Keyword(word=word, origins=list(own)) for word, own in origins.items()],
         tags=list(record.tags),
         rejections=list(record.rejections),
+        printed=record.printed,
+        kind=record.kind,
+        duration=record.duration,
     )
 
 
@@ -120,9 +132,11 @@ async def preview(gallery: Served, request: Request, id: PhotoId) -> Response:
 
 @router.get("/photos/{id}/original", **binary("application/octet-stream"))
 def original(gallery: Served, id: PhotoId) -> Response:
-    """The file itself, as a download."""
-    path = thumbnails.original_path(gallery.photo(id))
-    return FileResponse(path, media_type="application/octet-stream", filename=name_of(path))
+    """The file itself, as a download. A video has its own media type, and can be played in ranges."""
+    stored = gallery.photo(id)
+    path = thumbnails.original_path(stored)
+    video_type = _VIDEO_TYPES.get(extension(path)) if stored.kind == "video" else None
+    return FileResponse(path, media_type=video_type or "application/octet-stream", filename=name_of(path))
 
 
 def thumbnail_response(gallery: Gallery, identifier: str, headers: dict[str, str]) -> Response:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from pictag.retrieval.results import Hit
+from pictag.retrieval.results import DateReading, Hit
 from pictag.web.api.shapes import PhotoId, Picture, Suggestion, name_of, readable
 from pictag.web.gallery import Served
 
@@ -20,6 +20,9 @@ class Match(Picture):
     taken: str | None
     keywords: list[str]
     tags: list[str]
+    files: list[str] = Field(description="`path`, and the other files of its shot.")
+    kind: str = Field(description="`photo` or `video`.")
+    duration: float | None
 
 
 class FacetValue(BaseModel):
@@ -38,6 +41,7 @@ class Matches(BaseModel):
     word: str | None = Field(description="The lexicon's word, if the search is for just one.")
     spelling: str | None = Field(description="With no matches: another spelling that has some.")
     nearest: list[str] = Field(description="With no matches: the nearest words that the photos have.")
+    dates: list[DateReading] = Field(description="The words of `q` that were read as dates.")
 
 
 @router.get("/search")
@@ -81,6 +85,7 @@ async def search(
         word=results.word,
         spelling=results.spelling,
         nearest=results.nearest,
+        dates=results.dates,
     )
 
 
@@ -104,4 +109,7 @@ def _match(hit: Hit) -> Match:
         taken=hit.taken,
         keywords=list(hit.keywords),
         tags=[tag.word for tag in hit.tags],
+        files=[readable(path) for path in hit.files],
+        kind=hit.kind,
+        duration=hit.duration,
     )

@@ -1,45 +1,26 @@
-import numpy as np
 import pytest
-import tifffile
 from PIL import Image, ImageOps
 
 from pictag.media.formats import raw
 from pictag.media.read import UnreadablePhoto
-from tests.support.pictures import encoded, exif_block, quadrants, xmp_packet
+from tests.support.pictures import DNG_SIZE, encoded, exif_block, quadrants, save_dng, xmp_packet
 from tests.support.reading import difference, read
-
-SIZE = 384, 256
-
-
-def save_dng(path, orientation=1, preview=99, gain=256):
-    """A sensor that saw the quadrants, and a small grey preview that tells which of the two was decoded."""
-    scene = np.asarray(quadrants(SIZE), dtype=np.uint16) * gain
-    rows, columns = np.indices(scene.shape[:2])
-    mosaic = scene[rows, columns, rows % 2 + columns % 2]
-    packet = xmp_packet(["Animals|heron"])
-    first = [(50706, "B", 4, (1, 4, 0, 0)), (274, "H", 1, orientation), (700, "B", len(packet), packet)]
-    first += [(271, "s", 0, "Acme"), (272, "s", 0, "One"), (50728, "2I", 3, (1, 1) * 3)]
-    sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
-    with tifffile.TiffWriter(path) as file:
-        file.write(np.full((64, 96, 3), preview, np.uint8), subfiletype=1, subifds=1, extratags=first)
-        file.write(mosaic, photometric=32803, extratags=sensor)
-    return path
 
 
 @pytest.mark.parametrize("name", ["a.dng", "a.jpg", "a.tif"])
 def test_the_size_is_the_sensors_and_the_preview_serves_while_it_is_large_enough(tmp_path, name):
     photo = read(save_dng(tmp_path / name))
-    assert (photo.width, photo.height) == SIZE
+    assert (photo.width, photo.height) == DNG_SIZE
     assert (photo.metadata.camera, photo.metadata.keywords[0].word) == ("Acme One", "heron")
     assert photo.picture(64).getpixel((5, 5)) == (99, 99, 99)
     assert photo.picture(128).size == (192, 128)
-    assert photo.picture(200).size == SIZE
+    assert photo.picture(200).size == DNG_SIZE
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_developed_picture_is_upright(tmp_path, orientation):
     photo = read(save_dng(tmp_path / "a.dng", orientation))
-    scene = quadrants(SIZE)
+    scene = quadrants(DNG_SIZE)
     scene.info["exif"] = exif_block(orientation=orientation).tobytes()
     upright = ImageOps.exif_transpose(scene)
     assert (photo.width, photo.height) == upright.size

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { corrections, settled } from "./corrections.js";
 import { fill, h, section } from "./dom.js";
-import { moment, number } from "./format.js";
+import { minutes, moment, number } from "./format.js";
 import { learning } from "./learning.js";
 import { PhotoWords } from "./photo-words.js";
 import { searchUrl, withQuery } from "./route.js";
@@ -62,9 +62,11 @@ function heading({ title, name, caption, taken, rating }) {
   );
 }
 
-function facts({ camera, width, height, location, files, taken }) {
+function facts({ camera, width, height, location, place, files, taken, kind, duration, printed }) {
   const link = (term, text) => h("a.link", { href: searchUrl(term) }, text);
-  const place = location && [location.lat, location.lon].map((degrees) => degrees.toFixed(4));
+  const names = [...new Set([place?.city, place?.region, place?.country])].filter(Boolean);
+  const placeLink = (name, at) => [at > 0 && ", ", link(`place:"${name.replaceAll('"', '""')}"`, name)];
+  const point = location && [location.lat, location.lon].map((degrees) => degrees.toFixed(4));
   const megapixels = (width * height) / 1e6;
   const rows = [
     ["Day", taken && link(`date:${taken.slice(0, 10)}`, taken.slice(0, 10))],
@@ -73,9 +75,12 @@ function facts({ camera, width, height, location, files, taken }) {
       "Size",
       `${number(width)} × ${number(height)}${megapixels >= 1 ? ` · ${megapixels.toFixed(1)} MP` : ""}`,
     ],
-    ["Place", place && link(`near:${place.join(",")},1km`, place.join(", "))],
-    ...files.map(({ folder, name, missing }, at) => [
-      at ? "Copy" : "File",
+    ["Video", kind === "video" && minutes(duration)],
+    ["Place", names.length > 0 && names.map(placeLink)],
+    ["Position", point && link(`near:${point.join(",")},1km`, point.join(", "))],
+    ["Printed", printed?.replaceAll("\n", " / ")],
+    ...files.map(({ folder, name, missing, is_copy: isCopy }, at) => [
+      isCopy ? "Copy" : at ? "Same shot" : "File",
       [name, missing && h("span.is-missing", {}, " (missing)"), h("br"), link(folder.term, folder.value)],
     ]),
   ];

@@ -4,15 +4,18 @@ import { h, section } from "./dom.js";
 import { number } from "./format.js";
 import { changed } from "./route.js";
 
-const TITLES = { tags: "Tags", year: "Year", camera: "Camera", folder: "Folder" };
-const SHOWN = { tags: 10, year: 5, camera: 4, folder: 5 };
+const TITLES = { tags: "Tags", year: "Year", place: "Place", kind: "Kind", camera: "Camera", folder: "Folder" };
+const SHOWN = { tags: 10, year: 5, place: 6, kind: 2, camera: 4, folder: 5 };
+const isVideo = ({ value }) => value === "video";
 
 export function facetLists(facets, query = "") {
   return Object.entries(TITLES).map(([name, title]) => {
     const links = (facets[name] ?? []).map((facet) => facetLink(name, facet, query));
     const [first, rest] = [links.slice(0, SHOWN[name]), links.slice(SHOWN[name])];
     const more = rest.length > 0 && h("details", {}, h("summary", {}, `${rest.length} more`), rest);
-    return links.length > 0 && section(title, first, more);
+    // Where all are photos there is no kind to choose.
+    const isMoot = name === "kind" && !query.includes("kind:") && !facets.kind?.some(isVideo);
+    return links.length > 0 && !isMoot && section(title, first, more);
   });
 }
 

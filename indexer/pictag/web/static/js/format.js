@@ -10,6 +10,11 @@ export const count = (value, noun = "photo") => `${number(value)} ${noun}${value
 export const quoted = (word) => `“${word}”`;
 export const moment = (taken) => MOMENT.format(clock(taken));
 
+export function minutes(duration) {
+  const seconds = Math.round(duration);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
 /** Only what the owner said is certain. */
 export function percent(share) {
   return `${share < 1 ? Math.min(Math.round(100 * share), 99) : 100}%`;

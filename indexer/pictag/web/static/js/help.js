@@ -39,8 +39,9 @@ const SYNTAX = [
   ["cat OR dog", "Either"],
   ["tag:dog keyword:Rex", "The model's word, or yours"],
   ["folder:Italy camera:fuji", "Where it is, what took it"],
-  ["year:2019 after:2019-05", "When"],
-  ["near:48.85,2.35,5km", "Near a place"],
+  ["last summer, 17 May 2019", "When"],
+  ["dog in Italy, near:Paris,5km", "Where"],
+  ["text:bakery kind:video", "Printed in it; only videos"],
 ];
 
 export function showHelp() {

@@ -1,5 +1,6 @@
 import { pictureUrl } from "./api.js";
 import { h } from "./dom.js";
+import { minutes } from "./format.js";
 import { icon } from "./icons.js";
 import { aspect } from "./layout.js";
 import { changed } from "./route.js";
@@ -18,7 +19,14 @@ export function thumbnail(photo, attributes = {}) {
         h("span.unavailable", {}, icon("warning"), h("span", {}, name), "File unavailable"),
       ),
   });
-  return h("a.thumbnail", { href: changed({ photo: photo.id }), ...attributes }, picture);
+  return h("a.thumbnail", { href: changed({ photo: photo.id }), ...attributes }, picture, badge(photo));
+}
+
+/** A video's length, or the endings of a shot's other files. */
+function badge({ kind, duration, files = [] }) {
+  const endings = files.slice(1).map((path) => `+${path.split(".").pop().toUpperCase()}`);
+  const text = kind === "video" ? `▶ ${minutes(duration)}` : [...new Set(endings)].join(" ");
+  return text && h("span.file-badge", {}, text);
 }
 
 /** A few photos in justified rows. */

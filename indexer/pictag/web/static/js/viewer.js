@@ -154,6 +154,17 @@ export class Viewer {
     this.#next.hidden = at < 0 || at + 1 >= this.#photos.length;
   }
 
+  /** For a video. If the browser cannot play it, its picture comes back. */
+  #player(id, still, signal) {
+    const { kind, time } = this.#photos[this.#position] ?? {};
+    if (kind !== "video") return null;
+    const src = pictureUrl(id, "original") + (time ? `#t=${time}` : "");
+    const video = h("video", { src, poster: still.src, controls: true, preload: "none" });
+    video.addEventListener("error", () => video.replaceWith(still), { signal });
+    signal.addEventListener("abort", () => video.pause());
+    return video;
+  }
+
   /** The thumbnail is at hand, and stands in until the large picture has come. */
   #showPicture(id, signal) {
     const small = h("img", { src: pictureUrl(id), alt: "", onerror: () => small.remove() });
@@ -163,7 +174,7 @@ export class Viewer {
     large.decode().then(
       () => {
         if (signal.aborted) return;
-        fill(this.#stage, large);
+        fill(this.#stage, this.#player(id, large, signal) ?? large);
         const next = this.#position >= 0 && this.#photos[this.#position + 1];
         if (next) new Image().src = pictureUrl(next.id, "preview");
       },

@@ -70,7 +70,7 @@ export async function photosPage({ signal, isBack, reload }) {
   };
 }
 
-function summary({ total, sort, word, related, search }, facets) {
+function summary({ total, sort, word, related, search, dates }, facets) {
   const toggle = ({ currentTarget }) =>
     currentTarget.setAttribute("aria-expanded", facets.classList.toggle("is-open"));
   const isRanked = sort === "best" || (search.sort && (search.q || search.like));
@@ -93,6 +93,7 @@ function summary({ total, sort, word, related, search }, facets) {
         "weak matches too",
         icon("cross"),
       ),
+    readings(dates),
     word && wordLinks(word),
     h("span.spacer"),
     h(
@@ -113,6 +114,13 @@ function summary({ total, sort, word, related, search }, facets) {
   );
 }
 
+/** How the search's dates were read. `2019` needs no telling. */
+function readings(dates) {
+  return dates
+    .filter(({ text, term }) => term !== `date:${text}`)
+    .map(({ text, meaning }) => h("p.quiet.reading", {}, `${quoted(text)}: ${meaning}`));
+}
+
 function ending({ cursor, sort, search }) {
   if (cursor) return h("span.spinner", { role: "status", "aria-label": "Loading more photos" });
   return (
@@ -122,10 +130,11 @@ function ending({ cursor, sort, search }) {
   );
 }
 
-function noMatches({ spelling, nearest, search }) {
+function noMatches({ spelling, nearest, search, dates }) {
   return state(
     "search",
     search.q ? `No matches for ${quoted(search.q)}` : "No similar photos",
+    readings(dates),
     spelling && h("p", {}, "Did you mean ", h("a.link", { href: changed({ q: spelling }) }, spelling), "?"),
     nearest.length > 0
       ? [h("p", {}, "The nearest words in your photos:"), chips(nearest)]
