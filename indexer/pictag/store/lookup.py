@@ -1,6 +1,5 @@
 """Finding the stored photo at a path, however the path is spelled."""
 
-import hashlib
 import os
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -91,10 +90,11 @@ def why_unknown(path: str, index: str) -> str:
 
 def file_digest(path: str) -> str | None:
     """The id that a file's photo has, if it can be read."""
-    with suppress(OSError):
+    from pictag.media import read  # Most commands do without the image libraries.
+
+    with suppress(OSError, read.UnreadablePhoto):
         if os.path.isfile(path) and not is_placeholder(path):
-            with open(path, "rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+            return read.file_digest(path)
     return None
 
 
