@@ -134,7 +134,9 @@ class PrintConstants:
     prompts: tuple[str, ...]
     foils: tuple[str, ...]
     least_lead: float
-    """By how much a photo, or one of its regions, has to fit the prompts' mean better than the foils'."""
+    """By how much a photo's three best regions have to fit the prompts' mean better than the foils'."""
+    least_whole_lead: float
+    """The same for a video's frame, and for a photo without regions."""
 
 
 @dataclass(frozen=True)
@@ -197,10 +199,17 @@ ENGLISH = Prompts(
 )
 
 _PRINTED = """
-    text, a sign, a logo, a label, a document, a screen, an advertisement, a number plate, a book cover, packaging
+    text, a sign, a logo, a label, a document, a screen, an advertisement, a number plate, a book cover, packaging,
+    a shop front, a city street, a bus, a truck, an airliner, a stadium, a sports jersey, a bottle, a keyboard,
+    a poster, a menu, a t-shirt with a slogan, a man with text, a street with a sign, a kitchen with a logo,
+    a bus with lettering, a dog with a brand name, a room with writing, a child with a caption, food with a label,
+    a ball game with advertising, a desk with a watermark
 """
-_UNPRINTED = "nature, an animal, a landscape, food, a person, furniture"
-ALL_PRINTED = PrintConstants((), (), 0.0)
+_UNPRINTED = """
+    nature, an animal, a landscape, food, a person, furniture, a meal, a portrait, a beach, a bathroom, grass,
+    a bedroom, a man, a street, a kitchen, a bus, a dog, a room, a child, a ball game, a desk
+"""
+ALL_PRINTED = PrintConstants((), (), 0.0, 0.0)
 
 SIGLIP = Profile(
     metric="cosine",
@@ -271,10 +280,12 @@ SIGLIP = Profile(
         same_meaning=0.85,
         same_phrase=0.95,
     ),
+    # On 126 COCO training photos, so that the chosen ones hold 85 to 93% of the words that RapidOCR reads in all.
     printed=PrintConstants(
         prompts=tuple(map(ENGLISH.of, _list(_PRINTED))),
         foils=tuple(map(ENGLISH.of, _list(_UNPRINTED))),
-        least_lead=-0.02,
+        least_lead=-0.0117,
+        least_whole_lead=-0.033,
     ),
     # On 24 everyday photos, crops and most brightenings are near or above the second, and 99% of unrelated pairs
     # below it.
@@ -308,7 +319,7 @@ SIGLIP2 = replace(
     meaning=replace(
         SIGLIP.meaning, sensitive_from=0.44, kind_from=0.61, close_meaning=0.77, same_meaning=0.844
     ),
-    printed=replace(SIGLIP.printed, least_lead=0.0),
+    printed=replace(SIGLIP.printed, least_lead=-0.0018, least_whole_lead=-0.019),
     edit_cosines=(0.76, 0.88),
 )
 """For `google/siglip2-base-patch16-224`."""

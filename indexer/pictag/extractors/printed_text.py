@@ -42,12 +42,13 @@ class PrintedText(SlowExtractor):
 
     def chooses(self, photos: Sequence[StoredPhoto]) -> list[bool]:
         """All of them, if the encoder cannot tell."""
-        least = self.encoder.profile.printed.least_lead
-        return [not self._can_tell or self.score(photo) >= least for photo in photos]
+        return [not self._can_tell or self._shows_print(photo) for photo in photos]
 
-    def score(self, photo: StoredPhoto) -> float:
-        """How clearly the encoder sees print in a photo, or in any of its regions or frames."""
-        return float((np.vstack([photo.vector, photo.regions]) @ self._direction).max())
+    def _shows_print(self, photo: StoredPhoto) -> bool:
+        printed, leads = self.encoder.profile.printed, np.sort(photo.regions @ self._direction)
+        if len(leads) and not photo.packed_regions.are_frames:
+            return bool(leads[-3:].mean() >= printed.least_lead)
+        return bool(max([photo.vector @ self._direction, *leads]) >= printed.least_whole_lead)
 
     @property
     def _can_tell(self) -> bool:
@@ -94,7 +95,7 @@ class PrintedText(SlowExtractor):
         if not self._can_tell:
             return times[:: math.ceil(len(times) / _MOST_FRAMES) or 1]
         scores = video.regions @ self._direction
-        least = min(self.encoder.profile.printed.least_lead, scores.max())
+        least = min(self.encoder.profile.printed.least_whole_lead, scores.max())
         return sorted(times[row] for row in np.argsort(-scores)[:_MOST_FRAMES] if scores[row] >= least)
 
     def _lines(self, picture: Image) -> Iterator[tuple[str, tuple[float, ...]]]:
