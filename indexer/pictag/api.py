@@ -17,6 +17,7 @@ from dcmrm.progress import Progress
 from pictag.admin.backup import backup, restore
 from pictag.admin.doctor import doctor
 from pictag.admin.drop import drop
+from pictag.admin.duplicates import duplicates
 from pictag.admin.migrate import migrate
 from pictag.admin.prune import preview_prune, prune
 from pictag.admin.status import status
@@ -71,6 +72,7 @@ __all__ = [
     "confirm",
     "doctor",
     "drop",
+    "duplicates",
     "evaluate",
     "explain",
     "extend",

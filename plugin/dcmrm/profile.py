@@ -152,6 +152,8 @@ class Profile:
     printed: PrintConstants
     edit_cosines: tuple[float, float]
     """A file saved again with a vector this close is an edit: with the same capture time, and with none."""
+    duplicate_cosines: tuple[float, float]
+    """Two photos this close are near-identical: if they are laid out alike, and if their layout is unknown."""
 
 
 _SUBJECTS = """
@@ -290,6 +292,8 @@ SIGLIP = Profile(
     # On 24 everyday photos, crops and most brightenings are near or above the second, and 99% of unrelated pairs
     # below it.
     edit_cosines=(0.75, 0.87),
+    # Most slight crops of 42 photos are above the first, and no two different Corel photos of 300 above the second.
+    duplicate_cosines=(0.93, 0.95),
 )
 """For `google/siglip-base-patch16-224`. It is the library's default for cosine vectors."""
 
@@ -321,6 +325,7 @@ SIGLIP2 = replace(
     ),
     printed=replace(SIGLIP.printed, least_lead=-0.0018, least_whole_lead=-0.019),
     edit_cosines=(0.76, 0.88),
+    duplicate_cosines=(0.94, 0.965),
 )
 """For `google/siglip2-base-patch16-224`."""
 
@@ -330,5 +335,6 @@ CLASSIC = replace(
     teaching=replace(SIGLIP.teaching, usual_distance=0.55, name_offset=2.6),
     printed=ALL_PRINTED,
     edit_cosines=(0.94, 0.97),
+    duplicate_cosines=(0.994, 0.997),
 )
 """For the paper's colour and texture features, which go with no text. It is the default under L1."""

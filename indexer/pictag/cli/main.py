@@ -14,6 +14,7 @@ from dcmrm.errors import DcmrmError, UsageError
 from pictag.cli import (
     admin,
     annotate,
+    duplicates,
     engine,
     evaluate,
     explain,
@@ -47,6 +48,7 @@ app.command()(teach.retag)
 app.command()(evaluate.evaluate)
 app.add_typer(words.app, name="words")
 app.command()(extend.extend)
+app.command()(duplicates.duplicates)
 app.command()(export.export)
 app.command()(serve.serve)
 app.command()(annotate.annotate)

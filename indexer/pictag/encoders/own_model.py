@@ -131,6 +131,7 @@ def neutral_profile(dimensions: int) -> Profile:
         ),
         printed=ALL_PRINTED,
         edit_cosines=(0.8, 0.9),
+        duplicate_cosines=(0.96, 0.98),
     )
 
 

@@ -1,0 +1,31 @@
+"""The little of every present photo that comparing them needs."""
+
+import base64
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pictag.store.photos import PRESENT
+from pictag.store.store import Store
+
+_PAGE_SIZE = 2_000
+
+
+class Outline(NamedTuple):
+    id: str
+    paths: int
+    """How many it has, be they present or missing."""
+    sketch: bytes
+    """Empty for a video, and for a photo that an earlier release encoded."""
+    duration: float | None
+
+
+def outlines(store: Store) -> Iterator[Outline]:
+    body = {"query": PRESENT, "_source": ["path", "extractions.sketch.vector", "extractions.video.fields"]}
+    for hit in store.photos.documents.hits(body, _PAGE_SIZE):
+        found = hit["_source"].get("extractions", {})
+        yield Outline(
+            hit["_id"],
+            len(hit["_source"]["path"]),
+            base64.b64decode(found["sketch"]["vector"]) if "sketch" in found else b"",
+            float(found["video"]["fields"]["duration"][0]) if "video" in found else None,
+        )
