@@ -89,9 +89,7 @@ def bare_vector_query(own):
     store = own.store
     documents = store.photos.documents
     if store.dialect.nearest:
-        return lambda vector: documents.search(
-            {"query": store.dialect.nearest_query("nearest", vector, HITS, PRESENT), "size": HITS}
-        )
+        return lambda vector: documents.search(store.dialect.nearest_search("nearest", vector, HITS, PRESENT))
     cached = VectorCache.of(store, own.home, own.progress).current()
     return lambda vector: documents.get(
         cached.ids[(cached.vectors @ vector).argpartition(-HITS)[-HITS:]].astype(str).tolist()

@@ -7,6 +7,8 @@ services:
     image: pictag
     user: ${PICTAG_UID:-1000}:${PICTAG_GID:-1000}
     init: true
+    # The gallery prints this name in its address, which the host then opens through the published port.
+    hostname: localhost
     volumes:
       - type: bind
         source: ${PHOTOS:?Set PHOTOS to the absolute path of the photo folder}

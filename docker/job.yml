@@ -23,13 +23,16 @@ spec:
         - name: pictag
           # Push the image to your registry, and name it here.
           image: pictag
-          args: [index, /photos, --shard, $(JOB_COMPLETION_INDEX)/4]
+          args: [index, /photos, --no-learn, --shard, $(JOB_COMPLETION_INDEX)/4]
           # The secret holds PICTAG_URL or PICTAG_CLOUD_ID, and PICTAG_API_KEY or PICTAG_USER and PICTAG_PASSWORD.
           envFrom:
             - secretRef: {name: pictag-engine}
+          # pictag starts a thread for each core of the CPU limit. numpy would count the host's.
+          env:
+            - {name: OPENBLAS_NUM_THREADS, value: "2"}
           resources:
             requests: {cpu: "2", memory: 2Gi}
-            limits: {memory: 4Gi}
+            limits: {cpu: "2", memory: 4Gi}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

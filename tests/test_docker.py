@@ -1,13 +1,18 @@
 """What can be checked of docker/ without Docker: that its files agree with each other and with the program."""
 
+import os
 import re
+import socket
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 import typer
 import yaml
 
+from pictag import machine
 from pictag.cli.main import app
+from pictag.web import server
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCKER = ROOT / "docker"
@@ -44,10 +49,34 @@ def test_compose_indexes_the_photos_into_its_engine(file, engine):
     assert all(port.startswith("127.0.0.1:") for port in services[engine].get("ports", []))
 
 
-def test_the_jobs_workers_cover_every_share():
-    job = load("job.yml")["spec"]
+@pytest.mark.parametrize("file", ["job.yml", "retag.yml"])
+def test_the_jobs_workers_cover_every_share(file):
+    job = load(file)["spec"]
     [container] = job["template"]["spec"]["containers"]
     options = parse(container["args"])
     assert job["completionMode"] == "Indexed"
     assert options["shard"] == f"$(JOB_COMPLETION_INDEX)/{job['completions']}"
-    assert {"name": "photos", "mountPath": options["paths"][0], "readOnly": True} in container["volumeMounts"]
+    assert container["env"] == [
+        {"name": "OPENBLAS_NUM_THREADS", "value": container["resources"]["limits"]["cpu"]}
+    ]
+    for path in options.get("paths", ()):
+        assert {"name": "photos", "mountPath": path, "readOnly": True} in container["volumeMounts"]
+
+
+@pytest.mark.parametrize(("quota", "cores"), [("200000 100000", 2), ("50000 100000", 1), ("max 100000", 64)])
+def test_a_container_counts_the_cores_of_its_limit(quota, cores, tmp_path, monkeypatch):
+    (tmp_path / "cpu.max").write_text(f"{quota}\n")
+    monkeypatch.setattr(machine, "_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    assert machine.cores() == cores
+
+
+def test_the_gallery_in_compose_prints_an_address_of_the_host(collection, monkeypatch):
+    monkeypatch.setattr(
+        socket, "gethostname", lambda: load("compose.pictag.yml")["services"]["pictag"]["hostname"]
+    )
+    monkeypatch.setattr(server, "_listen", lambda *_: socket.create_server(("127.0.0.1", 0)))
+    gallery = server.Server(collection, "0.0.0.0")
+    gallery.stop()
+    gallery.run()
+    assert urlsplit(gallery.url).hostname == "localhost"

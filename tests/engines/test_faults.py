@@ -7,13 +7,13 @@ from collections import Counter
 
 import pytest
 
+from dcmrm.engine import creation
 from dcmrm.engine.bulk import Action, bulk
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
 from dcmrm.errors import EngineError
 from pictag.admin.backup import backup, restore
 from pictag.admin.drop import drop
-from pictag.store import indices
 from pictag.tagging.corrections import confirm
 from tests.support.proxy import PASSING_FAULTS, TIME_OUTS, Exchange, proxy
 from tests.support.story import contents
@@ -107,7 +107,7 @@ def test_a_new_index_on_an_elasticsearch_past_its_watermarks_is_refused(start, c
     server = start("elasticsearch-8")
     marks = {"low": "900tb", "high": "800tb", "flood_stage": "1mb"}
     full = {f"cluster.routing.allocation.disk.watermark.{mark}": room for mark, room in marks.items()}
-    monkeypatch.setattr(indices, "_SHARD_SECONDS", 1)
+    monkeypatch.setattr(creation, "_SHARD_SECONDS", 1)
     collection = connect(server.url)
     assert server.ask("PUT", "/_cluster/settings", {"persistent": full})[0] == 200
     try:

@@ -89,6 +89,17 @@ class Exchange(BaseHTTPRequestHandler):
     def forbidden(self):
         self._refuse(403, "security_exception", "no permissions for [indices:data/write/bulk]")
 
+    def serverless(self):
+        """Elastic Serverless, in its own words: it has no shard settings and no endpoints for nodes or statistics."""
+        mode = "not available when running in serverless mode"
+        settings = json.loads(self.body).get("settings", {}) if self.command == "PUT" and self.body else {}
+        if refused := [f"index.{name}" for name in settings if name.endswith(("_shards", "_replicas"))]:
+            self._refuse(400, "illegal_argument_exception", f"Settings [{','.join(refused)}] are {mode}")
+        elif any(part in self.path for part in ("/_nodes", "/_cluster", "/_stats")):
+            self._refuse(410, "api_not_available_exception", f"Request for uri [{self.path}] is {mode}")
+        else:
+            self.forward()
+
     def _handle(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         with self.server.lock:

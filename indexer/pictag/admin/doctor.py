@@ -7,12 +7,12 @@ from typing import Literal
 
 from dcmrm.engine.client import Engine
 from dcmrm.engine.connection import Connection
+from dcmrm.engine.models import Models
 from dcmrm.errors import DcmrmError
 from dcmrm.model.tagger import Model
 from pictag.admin.status import model_state
 from pictag.collection import Collection
 from pictag.store import health, indices
-from pictag.store.models import Models
 from pictag.store.recovery import lost_parts
 from pictag.store.schema import FORMAT, PARTS
 from pictag.store.store import NoIndex, Store

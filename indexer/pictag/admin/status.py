@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from dcmrm.engine.models import Models
 from pictag.collection import Collection
 from pictag.store import health
-from pictag.store.models import Models
 from pictag.store.store import Store
 from pictag.tagging.basis import MODEL_VERSION, current_basis, is_near
 

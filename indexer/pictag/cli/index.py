@@ -20,6 +20,12 @@ Top = Annotated[
     ),
 ]
 _CLUSTER = "Clusters"
+Shard = Annotated[
+    str,
+    typer.Option(
+        metavar="K/N", help="Take worker K's share of the work, K from 0.", rich_help_panel=_CLUSTER
+    ),
+]
 
 
 @command
@@ -52,12 +58,7 @@ def index(
     workers: Annotated[
         int | None, typer.Option(min=1, max=512, metavar="N", help="Use N cores, not all.")
     ] = None,
-    shard: Annotated[
-        str,
-        typer.Option(
-            metavar="K/N", help="Take worker K's share of the files, K from 0.", rich_help_panel=_CLUSTER
-        ),
-    ] = "0/1",
+    shard: Shard = "0/1",
     shards: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Primary shards of a new index.", rich_help_panel=_CLUSTER),
@@ -95,7 +96,7 @@ def index(
             text=text,
             exclude=exclude or (),
             dry_run=dry_run,
-            shard=_shard(shard),
+            shard=parse_shard(shard),
             shards=shards,
             replicas=replicas,
             workers=workers,
@@ -128,7 +129,7 @@ def index(
                 tell("Watching for changes. Press Ctrl-C to stop.")
 
 
-def _shard(text: str) -> tuple[int, int]:
+def parse_shard(text: str) -> tuple[int, int]:
     try:
         number, workers = map(int, text.split("/"))
     except ValueError:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pictag.cli.index import Top
+from pictag.cli.index import Shard, Top, parse_shard
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, say
 
@@ -54,11 +54,11 @@ def _print(shared: Shared, done: str, paths: list[str], word: str) -> None:
 
 
 @command
-def retag(shared: Shared, top: Top = None) -> None:
+def retag(shared: Shared, top: Top = None, shard: Shard = "0/1") -> None:
     """Learn from the keywords and rejections, and tag every photo again from its stored vector."""
     from pictag.tagging.retag import retag as job
 
-    report = job(shared.collection, top=top)
+    report = job(shared.collection, top=top, shard=parse_shard(shard))
     if shared.json:
         print_json(report)
     else:

@@ -7,13 +7,13 @@ from copy import copy
 from datetime import date
 from functools import cache, cached_property
 
+from dcmrm.engine.models import Models
 from pictag.collection import Collection
 from pictag.photo import PLACE_LEVELS
 from pictag.query.dates import Calendar
 from pictag.query.plan import Analysed, Meanings, Plan, make_plan
 from pictag.query.rewriting import Context, rewritten
 from pictag.query.syntax import parse
-from pictag.store.models import Models
 from pictag.store.queries import Queries
 from pictag.store.store import Store
 from pictag.store.vector_cache import VectorCache

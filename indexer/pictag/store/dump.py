@@ -8,11 +8,11 @@ from typing import Any
 
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.documents import PAGE_SIZE, Documents, batches
+from dcmrm.engine.lease import LEASE_ID
 from dcmrm.engine.scroll import scroll
 from dcmrm.errors import DamagedIndex, EngineError, StateError
 from dcmrm.progress import Advance
 from pictag.store import indices
-from pictag.store.lease import LEASE_ID
 from pictag.store.rebuild import text_sources
 from pictag.store.recovery import readable, words_in
 from pictag.store.schema import ENGINES_OWN, PARTS, IndexSettings

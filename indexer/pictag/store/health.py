@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.documents import Documents
+from dcmrm.engine.refusals import WITHHELD
 from dcmrm.errors import EngineError
 from pictag.store.indices import alias_of, index_of
 from pictag.store.passages import PASSAGES
@@ -112,6 +113,6 @@ def _ask(engine: Engine, path: str, **params: str) -> Any:
     try:
         return engine.request("GET", path, None, params)
     except EngineError as error:
-        if error.status != 403:
+        if error.status not in WITHHELD:
             raise
         return None

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 
 from dcmrm.engine.client import Engine, Json
+from dcmrm.engine.creation import put_index
 from dcmrm.engine.dialect import Dialect
+from dcmrm.engine.refusals import WITHHELD
 from dcmrm.errors import EngineError, StateError, UsageError
 from pictag.store.schema import PARTS, IndexSettings, index_body
 
@@ -78,7 +80,7 @@ def cluster_name(engine: Engine) -> str | None:
             engine.request("GET", "/_nodes/_local", None, {"filter_path": "cluster_name"})["cluster_name"]
         )
     except EngineError as error:
-        if error.status != 403:
+        if error.status not in WITHHELD:
             raise
         return None
 
@@ -176,32 +178,3 @@ def block_writes(engine: Engine, index: str, is_blocked: bool) -> None:
         engine.request("PUT", f"/{index}/_block/write")
     else:
         engine.request("PUT", f"/{index}/_settings", {"index.blocks.write": None})
-
-
-# A new shard starts within a second or two. One that takes longer for another cause is waited for later.
-_SHARD_SECONDS = 10
-
-
-def put_index(engine: Engine, index: str, body: Json) -> None:
-    """Elasticsearch accepts an index on full disks, and then lets every write to it wait for a shard."""
-    answer = engine.request("PUT", f"/{index}", body, {"timeout": f"{_SHARD_SECONDS}s"})
-    if not answer.get("shards_acknowledged") and _lacks_room(engine, index):
-        # An index without shards would keep the whole cluster red.
-        engine.request("DELETE", f"/{index}", None, {"ignore_unavailable": "true"})
-        raise EngineError(
-            f"The disk of the engine at {engine.address} is full, so it has no room for the index {index} "
-            "(every node is above a disk watermark). Free some space and run the command again."
-        )
-
-
-def _lacks_room(engine: Engine, index: str) -> bool:
-    try:
-        answer = engine.send(
-            "POST", "/_cluster/allocation/explain", {"index": index, "shard": 0, "primary": True}
-        )
-    except EngineError:
-        return False  # Asking takes the cluster privilege `monitor`.
-    deciders = (
-        own for node in answer.get("node_allocation_decisions", ()) for own in node.get("deciders", ())
-    )
-    return answer.get("can_allocate") == "no" and any(own["decider"] == "disk_threshold" for own in deciders)

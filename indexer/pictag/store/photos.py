@@ -15,6 +15,7 @@ from dcmrm.engine.bulk import Action, Written
 from dcmrm.engine.client import Json
 from dcmrm.engine.counts import count_terms
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, Document, Documents, batches
+from dcmrm.engine.scroll import WHOLE, Share, scan_share
 from dcmrm.errors import EngineError
 from pictag.photo import FileState, StoredPhoto
 from pictag.store.mirror import Copy
@@ -226,12 +227,15 @@ class Photos:
         edited = edit([found.photo for found in pending.values()]) if pending else []
         return self._settle(edited, self.save(edited, pending, visible=True), edit)
 
-    def change_all(self, query: Json, edit: Edit) -> Iterator[tuple[list[Found], dict[str, StoredPhoto]]]:
+    def change_all(
+        self, query: Json, edit: Edit, share: Share = WHOLE
+    ) -> Iterator[tuple[list[Found], dict[str, StoredPhoto]]]:
         """`change` for every matching photo. Yields each batch as it was read and as it was saved.
 
         The engine reads the next batch and writes the last while `edit` works, always in the caller's thread.
         """
-        pages = batches(self.scan(query), PAGE_SIZE)
+        photos = self.scan(query) if share == WHOLE else map(_found, scan_share(self.documents, query, share))
+        pages = batches(photos, PAGE_SIZE)
         writing: deque[tuple[list[Found], Sequence[StoredPhoto], Future[Written]]] = deque()
         with self.many_writes(), ThreadPoolExecutor(2) as pool:
             reading: Future[list[Found]] = pool.submit(next, pages, [])

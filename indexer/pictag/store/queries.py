@@ -119,8 +119,8 @@ class Queries:
 
     def nearest(self, vector: Floats, count: int, within: Json | None) -> Ranked:
         """By the engine's k-NN field, with cosines as scores."""
-        query = self.dialect.nearest_query("nearest", vector, count, within or PRESENT)
-        hits = self.documents.search({"query": query, "size": count} | _IDS_ONLY)["hits"]["hits"]
+        body = self.dialect.nearest_search("nearest", vector, count, within or PRESENT)
+        hits = self.documents.search(body | _IDS_ONLY)["hits"]["hits"]
         return Ranked(_ids(hits), np.array([2 * hit["_score"] - 1 for hit in hits], np.float32))
 
     def ids(self, query: Json, among: Sequence[str] | None = None) -> list[str]:

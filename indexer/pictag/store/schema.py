@@ -54,12 +54,9 @@ def index_body(name: str, part: str, settings: IndexSettings, dialect: Dialect) 
     if part == "photos":
         # Every job refreshes when it ends. The default of a second doubles the engine's work in a retag.
         index["refresh_interval"] = "15s"
-        for kind in filter(None, (dialect.weights, dialect.nearest)):
-            mappings["properties"] |= read_mapping(f"optional/{kind}")["properties"]
-        if dialect.nearest == "dense_vector":
-            mappings["properties"]["nearest"]["dims"] = settings.dimensions
-        elif dialect.nearest == "knn_vector":
-            mappings["properties"]["nearest"]["dimension"] = settings.dimensions
+        mappings["properties"] |= read_mapping(f"optional/{dialect.weights}")["properties"]
+        mappings["properties"] |= dialect.nearest_mapping(settings.dimensions)
+        if dialect.nearest == "knn_vector":
             index["knn"] = True
         mappings["_meta"]["pictag"]["dialect"] = asdict(dialect)
     return {"settings": index, "mappings": mappings}

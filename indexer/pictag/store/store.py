@@ -12,10 +12,10 @@ from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Engine, Json
 from dcmrm.engine.dialect import Dialect, read_analysis
 from dcmrm.engine.documents import Documents
+from dcmrm.engine.lease import Lease
 from dcmrm.errors import DamagedIndex, EngineError, NotFound, StateError
 from pictag.store import indices
 from pictag.store.indices import Index
-from pictag.store.lease import Lease
 from pictag.store.mirror import Mirror, Mirrors
 from pictag.store.photos import Photos
 from pictag.store.schema import FORMAT, PARTS, IndexSettings

@@ -2,23 +2,26 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from dcmrm.engine.client import Json
 from dcmrm.engine.counts import count_words
 from dcmrm.engine.documents import PAGE_SIZE, batches
+from dcmrm.engine.models import Verdicts
 from dcmrm.model.evidence import Statistics
 from dcmrm.words import Word
 from pictag.photo import StoredPhoto
-from pictag.store.models import Verdicts
 from pictag.store.passages import corpus_counts
 from pictag.store.photo_source import from_source
-from pictag.store.photos import LISTED, PRESENT
+from pictag.store.photos import LISTED, PRESENT, TEACHING
 from pictag.store.store import Store
 from pictag.store.stored_lexicon import word_of
 
 _LIST_SIZE = 10_000
 # Under the engines' limit of 1,024 clauses, at four fields a phrase.
 _PHRASES = 200
+# Learning counts the words of about so many photos, and of as many that people have written of.
+MAX_COUNTED = 100_000
 _BARE: Json = {"stored_fields": "_none_", "docvalue_fields": ["id"]}
 
 
@@ -56,14 +59,33 @@ class Teaching:
             "taught": [sums["taught"]["doc_count"], int(sums["taught"]["evidence"]["value"])],
         }
 
+    @cached_property
+    def studied(self) -> Json:
+        """The query for the photos that a model is learnt from. Up to `MAX_COUNTED`, that is all of them."""
+        return self._any([self._sample, self._taught_sample])
+
+    @cached_property
+    def _sample(self) -> Json:
+        return self._some(self._usable)
+
+    @cached_property
+    def _taught_sample(self) -> Json:
+        return self._any([self._some(self._any([TEACHING])), {"term": {"corrected": True}}])
+
+    def _some(self, query: Json) -> Json:
+        """Ids are hashes, so a range of them is a fair sample. It halves as the collection doubles."""
+        halvings = (max(self._documents.count(query) - 1, 0) // MAX_COUNTED).bit_length()
+        within = {"range": {"id": {"lt": f"{16**8 >> halvings:08x}"}}}
+        return {"bool": {"filter": [query, within]}} if halvings else query
+
     def statistics(self, rows: Mapping[str, int]) -> Statistics:
-        """G, f(x) and f(x, y) of Eq. 10 for these words, as the engine counts them."""
-        documents, usable = self._documents, self._usable
+        """G, f(x) and f(x, y) of Eq. 10 for these words, as the engine counts them among `studied`."""
+        documents, said = self._documents, [self._taught_sample, {"exists": {"field": "said"}}]
         return Statistics(
-            said=count_words(documents, "said", rows, self._any([{"exists": {"field": "said"}}])),
-            seen=count_words(documents, "seen", rows, usable),
+            said=count_words(documents, "said", rows, {"bool": {"filter": said}}),
+            seen=count_words(documents, "seen", rows, self._sample),
             corpus=corpus_counts(self._store, rows),
-            text=count_words(documents, "mentioned", rows, usable, pairs=False),
+            text=count_words(documents, "mentioned", rows, self._sample, pairs=False),
         )
 
     def verdicts(self) -> Verdicts:

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from dcmrm.engine.models import ModelHead, Models
 from dcmrm.errors import FileError, StateError, UsageError
 from dcmrm.words import Word
 from pictag.collection import Collection
@@ -17,7 +18,6 @@ from pictag.extractors import SLOW_EXTRACTORS
 from pictag.extractors.extractor import Extractors
 from pictag.media.files import Failure, is_gone
 from pictag.photo import AnyPath, FileState
-from pictag.store.models import ModelHead, Models
 from pictag.store.recovery import reconcile, survivor, words_in
 from pictag.store.schema import IndexSettings
 from pictag.store.store import NoIndex, Store, drop

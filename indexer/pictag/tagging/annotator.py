@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from dcmrm.engine.models import ModelHead, Verdicts
 from dcmrm.model.evidence import Vocabulary, make_vocabulary
 from dcmrm.tagging.service import Reader, Record, Tagger
 from dcmrm.words import Word
 from pictag.collection import Collection
 from pictag.encoders.protocol import Encoder
 from pictag.photo import StoredPhoto
-from pictag.store.models import ModelHead, Verdicts
 
 
 def vocabulary_of(words: Sequence[Word], encoder: Encoder) -> Vocabulary:

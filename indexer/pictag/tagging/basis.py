@@ -10,7 +10,7 @@ from dataclasses import replace
 import orjson
 
 from dcmrm.engine.client import Json
-from pictag.store.models import ModelHead, Models, Verdicts
+from dcmrm.engine.models import ModelHead, Models, Verdicts
 from pictag.store.store import Store
 from pictag.store.teaching import Teaching
 

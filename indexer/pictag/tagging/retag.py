@@ -9,6 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import PAGE_SIZE, batches
+from dcmrm.engine.models import ModelHead, Models, Verdicts
+from dcmrm.engine.scroll import WHOLE, Share
 from dcmrm.errors import StateError, UsageError
 from dcmrm.model.learning import BACKGROUND_SIZE
 from dcmrm.model.screening import Vectors
@@ -19,7 +21,6 @@ from dcmrm.tagging.service import Annotator, Evidence, Record, Tagger
 from dcmrm.words import Word, word_key
 from pictag.collection import Collection
 from pictag.photo import StoredPhoto
-from pictag.store.models import ModelHead, Models, Verdicts
 from pictag.store.photo_source import verdicts_of
 from pictag.store.teaching import Teaching
 from pictag.store.vector_cache import VectorCache
@@ -43,38 +44,72 @@ class RetagReport:
     words: int
 
 
-def retag(collection: Collection, *, top: int | None = None) -> RetagReport:
+def retag(collection: Collection, *, top: int | None = None, shard: tuple[int, int] = (0, 1)) -> RetagReport:
     """Learn from the keywords and rejections, and tag every photo again. No photo file is read.
 
     `top` gives every photo exactly that many tags from now on; 0 goes back to the words' thresholds.
+    `shard` is this worker's number, from 0, and the number of workers. The first learns, and each tags its share.
     """
-    store = collection.writable_store()
+    share, store = Share(*shard), collection.writable_store()
     with store.lease.held(collection.progress):
         store.reload()
         set_top(collection, top)
         Teaching(store).catch_up()
-        verdicts = Teaching(store).verdicts()
-        basis = current_basis(store, verdicts)
+        verdicts, models = Teaching(store).verdicts(), Models(store.state)
+        basis, head, examples = current_basis(store, verdicts), models.head(), 0
         total = basis["photos"]
-        annotator, evidence = gather_evidence(collection, total)
-        if not evidence.background:
-            return RetagReport(0, 0, 0, len(annotator.lexicon))
-        with collection.progress.task("Learning"):
-            tagging = _save(collection, Tagger.learn(annotator, evidence, store.settings.top), verdicts, None)
-        examples, changed = len(evidence.examples), 0
-        del evidence
-        # The engine needs a core of its own, which idle BLAS threads would take by spinning.
-        with collection.progress.task("Tagging", total, "photos") as advance, threadpool_limits(1):
-            for read, saved in store.photos.change_all(store.photos.usable, tagging.apply):
-                changed += sum(
-                    _tag_words(saved.get(old.photo.id, old.photo)) != _tag_words(old.photo) for old in read
+        is_learnt = share != WHOLE and head and head.learnt_from == basis
+        if not (tagging := stored_tagging(collection) if is_learnt else None):
+            annotator, evidence = gather_evidence(collection, total)
+            if not evidence.background:
+                return RetagReport(0, 0, 0, len(annotator.lexicon))
+            with collection.progress.task("Learning"):
+                tagger, examples = (
+                    Tagger.learn(annotator, evidence, store.settings.top),
+                    len(evidence.examples),
                 )
-                advance(len(read))
-        _finish(collection, tagging, basis)
-    logger.info("Retagged %s: %d photos, %d examples, %d changed", store.name, total, examples, changed)
-    if total in _CACHED_SIZES:
+                tagging = _save(collection, tagger, verdicts, None, basis)
+            del evidence
+        if share == WHOLE:
+            photos, changed = _apply(collection, tagging, share, total)
+            _finish(collection, tagging, basis)
+    if share != WHOLE:
+        photos, changed = _apply(collection, tagging, share, total // share.workers)
+        with store.lease.held(collection.progress):
+            if models.finish_share(_still_stored(collection, tagging), share):
+                _finish(collection, tagging, basis)
+    elif total in _CACHED_SIZES:
         vectors_of(collection)
-    return RetagReport(total, examples, changed, len(annotator.lexicon))
+    logger.info("Retagged %s: %d photos, %d examples, %d changed", store.name, photos, examples, changed)
+    return RetagReport(photos, examples, changed, len(tagging.annotator.lexicon))
+
+
+def _apply(collection: Collection, tagging: Tagging, share: Share, expected: int) -> tuple[int, int]:
+    """Returns how many photos were tagged, and how many of them now have other tags."""
+
+    def edit(photos: list[StoredPhoto]) -> list[StoredPhoto]:
+        if share != WHOLE:
+            _still_stored(collection, tagging)
+        return tagging.apply(photos)
+
+    photos, count, changed = collection.store.photos, 0, 0
+    # The engine needs a core of its own, which idle BLAS threads would take by spinning.
+    with collection.progress.task("Tagging", expected, "photos") as advance, threadpool_limits(1):
+        for read, saved in photos.change_all(photos.usable, edit, share):
+            count += len(read)
+            changed += sum(
+                _tag_words(saved.get(old.photo.id, old.photo)) != _tag_words(old.photo) for old in read
+            )
+            advance(len(read))
+    return count, changed
+
+
+def _still_stored(collection: Collection, tagging: Tagging) -> ModelHead:
+    """Workers tag without the lease, and must not write over the tags of a newer model."""
+    head = Models(collection.store.state).head()
+    if not (head and tagging.head and head.digest == tagging.head.digest):
+        raise StateError("Another command has learnt a newer model meanwhile. Run this share again.")
+    return head
 
 
 def retag_if_needed(collection: Collection, tagged_by: ModelHead | None = None) -> None:
@@ -126,7 +161,8 @@ def gather_evidence(
         if not trial:
             store.lexicon.replace(words)
             zero_shot = zero_shot_of(annotator.vocabulary())
-            pages = (saved.values() for _, saved in store.photos.change_all(store.photos.usable, describe))
+            pages = (saved.values() for _, saved in store.photos.change_all(teaching.studied, describe))
+            total = store.photos.count(teaching.studied)
         counts = partial(teaching.statistics, annotator.rows)
         return annotator, annotator.gather(records(pages, "Reading the index", total), counts)
 
@@ -223,11 +259,19 @@ def _rewrite(collection: Collection, tagging: Tagging, ids: Sequence[str], corre
             advance(len(page))
 
 
-def _save(collection: Collection, tagger: Tagger, verdicts: Verdicts, earlier: ModelHead | None) -> Tagging:
+def _save(
+    collection: Collection,
+    tagger: Tagger,
+    verdicts: Verdicts,
+    earlier: ModelHead | None,
+    learnt_from: Json | None = None,
+) -> Tagging:
     store, annotator = collection.store, tagger.annotator
     words = [*annotator.words, *(word for word in annotator.lexicon.values() if word.kind)]
     recipe = store.settings.recipe
-    head = Models(store.state).save(words, tagger.model.to_bytes(), MODEL_VERSION, recipe, verdicts, earlier)
+    head = Models(store.state).save(
+        words, tagger.model.to_bytes(), MODEL_VERSION, recipe, verdicts, earlier, learnt_from
+    )
     return Tagging(annotator, tagger.model, tagger.top, recipe=recipe, head=head, verdicts=verdicts)
 
 

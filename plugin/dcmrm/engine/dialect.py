@@ -43,14 +43,21 @@ class Dialect:
             return {"term": {field: {"value": weight_key(word), "boost": boost}}}
         return {"rank_feature": {"field": f"{field}.{weight_key(word)}", "linear": {}, "boost": boost}}
 
-    def nearest_query(self, field: str, vector: Floats, count: int, within: Json) -> Json:
-        """Finds the `count` photos nearest to a vector among those that match. A hit scores (1 + cosine) / 2."""
+    def nearest_search(self, field: str, vector: Floats, count: int, within: Json) -> Json:
+        """The request for the `count` nearest to a vector among those that match. A hit scores (1 + cosine) / 2."""
         values = byte_vector(vector).tolist()
         if self.nearest == "dense_vector":
-            knn = {"field": field, "query_vector": values, "num_candidates": count, "filter": within}
-        else:
-            knn = {field: {"vector": values, "k": count, "filter": within}}
-        return {"knn": knn}
+            # Every Elasticsearch that has this field takes the option `knn`. The query of that name needs 8.12.
+            knn = {"field": field, "query_vector": values, "k": count, "num_candidates": count}
+            return {"knn": knn | {"filter": within}, "size": count}
+        return {"query": {"knn": {field: {"vector": values, "k": count, "filter": within}}}, "size": count}
+
+    def nearest_mapping(self, dimensions: int) -> Json:
+        """The field `nearest`, or none."""
+        if not self.nearest:
+            return {}
+        field = read_mapping(f"optional/{self.nearest}")["properties"]["nearest"]
+        return {"nearest": field | {"dims" if self.nearest == "dense_vector" else "dimension": dimensions}}
 
 
 def read_mapping(name: str) -> Json:

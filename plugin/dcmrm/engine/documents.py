@@ -43,7 +43,7 @@ class Documents:
     ) -> None:
         """Searches ask only `shard`, if one is given. `on_damage` gives an error in the caller's own terms."""
         self._on_damage = on_damage
-        self._search_params = {} if shard is None else {"preference": f"_shards:{shard}"}
+        self.preference = {} if shard is None else {"preference": f"_shards:{shard}"}
         self.engine = engine
         self.name = name
         # Without this, a write that comes after the index was dropped would make a new one with no mapping.
@@ -58,7 +58,7 @@ class Documents:
                 if error := answer.get("error"):
                     status = 404 if error.get("type") == "index_not_found_exception" else 503
                     raise refusal(self.engine.address, f"a read from {self.name}", status, error)
-            return {answer["_id"]: _document(answer) for answer in answers if answer["found"]}
+            return {answer["_id"]: document_of(answer) for answer in answers if answer["found"]}
 
         found: dict[str, Document] = {}
         for page in batches(dict.fromkeys(ids), PAGE_SIZE):
@@ -67,7 +67,7 @@ class Documents:
 
     def search(self, body: Json, params: Mapping[str, Any] | None = None) -> Json:
         """The answer of all shards, or an error: never a part."""
-        params = {"allow_partial_search_results": "false", **self._search_params, **(params or {})}
+        params = {"allow_partial_search_results": "false", **self.preference, **(params or {})}
         return self.read(lambda: self.whole(self.engine.send("POST", f"/{self.name}/_search", body, params)))
 
     def count(self, query: Json = EVERYTHING) -> int:
@@ -101,7 +101,7 @@ class Documents:
 
     def scan(self, query: Json = EVERYTHING, page_size: int = PAGE_SIZE) -> Iterator[Document]:
         """Every matching document, in the order of the ids."""
-        return map(_document, self.hits({"query": query, "seq_no_primary_term": True}, page_size))
+        return map(document_of, self.hits({"query": query, "seq_no_primary_term": True}, page_size))
 
     def write(self, actions: Sequence[Action], *, refresh: bool = False) -> Written:
         """Apply the actions. Searches see them after a refresh."""
@@ -167,6 +167,6 @@ def batches(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
         yield batch
 
 
-def _document(hit: Json) -> Document:
+def document_of(hit: Json) -> Document:
     version = {"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]}
     return Document(hit["_id"], hit["_source"], version)

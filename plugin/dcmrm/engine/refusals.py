@@ -5,6 +5,9 @@ from typing import Any
 
 from dcmrm.errors import DamagedIndex, EngineError, EngineUnavailable
 
+WITHHELD = frozenset({403, 410})
+"""The user lacks the privilege for this endpoint, or the engine is serverless and has none such."""
+
 _TRANSIENT_STATUSES = frozenset({408, 429, 502, 503, 504})
 # A node that leaves the cluster in mid-request shows as one of these, whatever the status.
 _TRANSIENT_KINDS = frozenset(

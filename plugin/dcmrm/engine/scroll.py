@@ -2,18 +2,46 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from dcmrm.engine.client import Engine, Json
-from dcmrm.engine.documents import Documents
-from dcmrm.errors import EngineError, EngineUnavailable
+from dcmrm.engine.documents import PAGE_SIZE, Document, Documents, document_of
+from dcmrm.errors import EngineError, EngineUnavailable, UsageError
 
 # Encoding a page of large photos can take minutes.
 _KEEP_ALIVE = "15m"
 _DERIVED = "index.knn.derived_source.enabled"
 
+MAX_SLICES = 1_024
+"""The engines' limit."""
+
 # Its value says whether it came to the end.
 _Pages = Generator[list[Json], None, bool]
+
+
+@dataclass(frozen=True)
+class Share:
+    """One worker's part of a job: its number, from 0, and the number of workers."""
+
+    number: int = 0
+    workers: int = 1
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.number < self.workers <= MAX_SLICES:
+            raise UsageError(
+                f"There is no worker {self.number} of {self.workers}. "
+                f"Give K/N with K from 0 to N-1, and N up to {MAX_SLICES:,}."
+            )
+
+    @property
+    def slice(self) -> Json:
+        """For a scroll's request. A point in time would else be sliced by position, which a merge changes."""
+        own = {"field": "_id", "id": self.number, "max": self.workers}
+        return {"slice": own} if self.workers > 1 else {}
+
+
+WHOLE = Share()
 
 
 def scroll(documents: Documents, rest: Callable[[], Json]) -> Iterator[list[Json]]:
@@ -31,6 +59,12 @@ def read_fields(engine: Engine, index: str, fields: list[str], size: int) -> Ite
     """Some fields of every document of any index or pattern, in pages. After a lost scroll they start again."""
     documents = Documents(engine, quote(index, safe="*,"), is_alias=False)
     return scroll(documents, lambda: {"size": size, "sort": ["_doc"], "_source": fields})
+
+
+def scan_share(documents: Documents, query: Json, share: Share) -> Iterator[Document]:
+    """One worker's matching documents. After a lost scroll they start again."""
+    body = {"query": query, "size": PAGE_SIZE, "sort": ["_doc"], "seq_no_primary_term": True} | share.slice
+    return (document_of(hit) for page in scroll(documents, lambda: body) for hit in page)
 
 
 def _has_derived_source(documents: Documents) -> bool:
@@ -62,6 +96,7 @@ def _by_scroll(documents: Documents, body: Json) -> _Pages:
 def _by_point_in_time(documents: Documents, body: Json) -> _Pages:
     """OpenSearch's. Sort values repeat between shards, so a page ends before those of its last hit."""
     engine, params = documents.engine, {"keep_alive": _KEEP_ALIVE, "allow_partial_pit_creation": "false"}
+    params |= documents.preference
     body = body | {"track_total_hits": False}
     points: list[str] = []
 

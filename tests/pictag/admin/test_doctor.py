@@ -3,6 +3,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from dcmrm.engine.connection import Connection
+from dcmrm.engine.models import Models
 from dcmrm.errors import DcmrmError
 from pictag.admin.backup import backup, restore
 from pictag.admin.doctor import doctor
@@ -12,7 +13,6 @@ from pictag.admin.prune import preview_prune
 from pictag.admin.status import status
 from pictag.collection import Collection
 from pictag.store import indices, schema
-from pictag.store.models import Models
 from pictag.sync.indexing import index
 from pictag.tagging.basis import MODEL_VERSION
 from pictag.tagging.corrections import confirm

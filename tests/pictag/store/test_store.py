@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dcmrm.engine import lease, models
 from dcmrm.errors import DcmrmError, EngineError, UsageError
 from dcmrm.words import Keyword, Word
 from pictag.photo import Annotation, Extraction, Part, StoredFile, StoredPhoto
-from pictag.store import lease, models
 from pictag.store.photo_source import from_source, to_source
 from pictag.store.store import NoIndex, Store, drop
 from tests.support.library import embedded

@@ -1,4 +1,4 @@
-from pictag.store.models import Models
+from dcmrm.engine.models import Models
 from pictag.tagging import basis
 
 

@@ -1,23 +1,23 @@
-"""The stored model, which lets any machine tag a new photo as the last `retag` would have."""
+"""The stored model, which lets any machine tag a new photo as the last learning would have."""
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
 from dcmrm.engine.bulk import Action
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import Documents
+from dcmrm.engine.scroll import Share
 from dcmrm.words import Word
-from pictag.store.stored_lexicon import word_of
 
 Verdicts = dict[str, list[str]]
 """By a photo's id, its confirmed words as `+word` and its rejected ones as `-word`, sorted."""
 
-_HEAD = "model"
+_HEAD, _SHARES = "model", "shares"
 _PART_BYTES = 2_000_000
 
 
@@ -32,6 +32,8 @@ class ModelHead:
     """None until every photo has this model's tags."""
     recipe: str = ""
     """That of the vectors it was learnt from, which after a migration are not the index's."""
+    learnt_from: Json | None = None
+    """What a whole learning has read, so that several workers learn once. None after a partial one."""
 
 
 class StoredModel(NamedTuple):
@@ -66,7 +68,7 @@ class Models:
                 data = b"".join(base64.b64decode(parts[identifier].source["data"]) for identifier in ids)
                 first, _, model = data.partition(b"\n")
                 words, verdicts = orjson.loads(first)
-                return StoredModel(head, list(map(word_of, words)), model, verdicts)
+                return StoredModel(head, words_of(words), model, verdicts)
             # A newer model has taken its place meanwhile.
             head = newer if (newer := self.head()) != head else None
         return None
@@ -79,15 +81,15 @@ class Models:
         recipe: str = "",
         verdicts: Verdicts | None = None,
         earlier: ModelHead | None = None,
+        learnt_from: Json | None = None,
     ) -> ModelHead:
         """Replace the model. Call it with the lease held, and `finish` when the photos are tagged.
 
         Without `earlier`, the head that it replaces, the parts that any killed command has left are removed too.
         """
         data = orjson.dumps([words, verdicts or {}]) + b"\n" + model
-        head = ModelHead(
-            hashlib.sha256(data).hexdigest()[:16], -(-len(data) // _PART_BYTES), version, None, recipe
-        )
+        digest, parts = hashlib.sha256(data).hexdigest()[:16], -(-len(data) // _PART_BYTES)
+        head = ModelHead(digest, parts, version, None, recipe, learnt_from)
         ids = _part_ids(head)
         self._state.put(
             {
@@ -102,7 +104,7 @@ class Models:
         stale = {*(_part_ids(earlier) if earlier else (hit["_id"] for hit in hits))} - {*ids}
         actions = [
             Action("index", _HEAD, {"id": _HEAD, **vars(head)}),
-            *(Action("delete", own) for own in stale),
+            *(Action("delete", own) for own in (*stale, _SHARES)),
         ]
         self._state.write(actions).raise_failures()
         return head
@@ -112,6 +114,23 @@ class Models:
         head = replace(head, basis=basis)
         self._state.put([{"id": _HEAD, **vars(head)}])
         return head
+
+    def finish_share(self, head: ModelHead, share: Share) -> bool:
+        """Record that a worker's photos have this model's tags, and return whether all have. Hold the lease."""
+        found = self._state.get([_SHARES]).get(_SHARES)
+        job = [head.digest, share.workers]
+        done = {share.number, *(found.source["done"] if found and found.source["job"] == job else ())}
+        self._state.put([{"id": _SHARES, "job": job, "done": sorted(done)}])
+        return len(done) == share.workers
+
+
+def words_of(sources: Iterable[Json]) -> list[Word]:
+    """Words as they come back from JSON."""
+    return [Word(**{key: _frozen(value) for key, value in source.items()}) for source in sources]
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def _part_ids(head: ModelHead) -> list[str]:
