@@ -88,6 +88,8 @@ class Likeness:
         packed = b"".join(own.sketch or bytes(CELLS**2) for own in known)
         self._sketches = np.frombuffer(packed, np.uint8).reshape(-1, CELLS**2)
         self._is_sketched = np.array([bool(own.sketch) for own in known], bool)
+        # A RAW file is no spare copy of its JPEG, so a shot is compared by its still alone.
+        self._is_listed = np.array([own.is_listed for own in known], bool)
         # A still's is far from any video's.
         self._seconds = np.array([-1 if own.duration is None else own.duration for own in known], np.float32)
 
@@ -105,6 +107,7 @@ class Likeness:
         by_vector = cosines >= np.where(self._seconds[these, None] < 0, alone, with_layout)
         is_close = np.where(self._is_sketched[these, None] & self._is_sketched[those], by_sketch, by_vector)
         is_close &= np.abs(self._seconds[these, None] - self._seconds[those]) <= _SAME_SECONDS
+        is_close &= self._is_listed[these, None] & self._is_listed[those]
         return np.asarray(cosines * is_close, np.float32)
 
     def graph(self) -> csr_array:

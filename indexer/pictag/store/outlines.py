@@ -17,15 +17,19 @@ class Outline(NamedTuple):
     sketch: bytes
     """Empty for a video, and for a photo that an earlier release encoded."""
     duration: float | None
+    is_listed: bool = True
+    """False for a RAW file or a clip that is one shot with a still."""
 
 
 def outlines(store: Store) -> Iterator[Outline]:
-    body = {"query": PRESENT, "_source": ["path", "extractions.sketch.vector", "extractions.video.fields"]}
+    body = {"query": PRESENT, "_source": ["path", "extractions.sketch.vector", "duration", "listed"]}
     for hit in store.photos.documents.hits(body, _PAGE_SIZE):
-        found = hit["_source"].get("extractions", {})
+        source = hit["_source"]
+        found = source.get("extractions", {})
         yield Outline(
             hit["_id"],
-            len(hit["_source"]["path"]),
+            len(source["path"]),
             base64.b64decode(found["sketch"]["vector"]) if "sketch" in found else b"",
-            float(found["video"]["fields"]["duration"][0]) if "video" in found else None,
+            source.get("duration"),
+            source["listed"],
         )
