@@ -3,6 +3,7 @@
 EXTRACTORS = [
     "pictag.extractors.embedding:Embedding",
     "pictag.extractors.places:Places",
+    "pictag.extractors.sketch:Sketch",
 ]
 """By name, so that a command that extracts nothing imports none of their libraries."""
 

@@ -8,8 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal
 
 from pictag.extractors import EXTRACTORS
-from pictag.extractors.sketch import SKETCH, sketch_of
-from pictag.photo import EMBEDDING, Extraction, StoredPhoto
+from pictag.photo import Extraction, StoredPhoto
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -118,6 +117,4 @@ class Extractors:
             else:
                 decoded = picture(own.needs)
                 extractions[own.name] = Extraction(own.version) if self._dry_run else own.of_picture(decoded)
-                if own.name == EMBEDDING and opened.duration is None:
-                    extractions[SKETCH] = sketch_of(decoded)
         return extractions

@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dcmrm.arrays import Bools, Floats
+from pictag.extractors.extractor import Extractor
 from pictag.photo import Extraction
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from PIL.Image import Image
 
-SKETCH = "sketch"
 CELLS = 16
 
 
-def sketch_of(picture: Image) -> Extraction:
-    """Made along with a still's vector. It is no extractor of its own, so that no photo is decoded for it alone."""
-    from PIL.Image import Resampling
+class Sketch(Extractor):
+    name, version, needs = "sketch", "1", "small picture"
 
-    return Extraction(
-        "1", packed_vector=picture.convert("L").resize((CELLS, CELLS), Resampling.BOX).tobytes()
-    )
+    def of_picture(self, picture: Image) -> Extraction:
+        from PIL.Image import Resampling
+
+        cells = picture.convert("L").resize((CELLS, CELLS), Resampling.BOX)
+        return Extraction(self.version, packed_vector=cells.tobytes())
+
+    def of_frames(self, frames: Iterable[tuple[float, Image]]) -> Extraction:
+        """None, since two copies of a video have their key frames at different times."""
+        return Extraction(self.version)
 
 
 def layouts(sketches: NDArray[np.uint8]) -> Floats:

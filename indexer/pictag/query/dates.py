@@ -41,6 +41,8 @@ _NUMBERS = {
     word: number
     for number, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)  # noqa: SIM905
 } | {"a": 1}
+# Thirds of a year, a season or a month.
+_THIRDS = {"early": 0, "start of": 0, "beginning of": 0, "mid": 1, "middle of": 1, "late": 2, "end of": 2}
 # A holiday that moves needs a clause for each year.
 _MOVING_YEARS = 40
 
@@ -56,15 +58,16 @@ _WITH_YEAR = [
     re.compile(r"(?P<name>.+?)(?: of| in)? (?P<year>\d{4}|'\d\d)(?:[/-](?P<next>\d\d|\d{4}))?"),
     re.compile(r"(?P<year>\d{4}) (?P<name>\D.*)(?P<next>)"),
 ]
+_THIRD = re.compile(rf"(?:the )?({'|'.join(_THIRDS)})[ -](.+)")
 _NUMERIC = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})")
 _FIRST_WORDS = frozenset(
     word
     for phrase in (
-        *(*_MONTH_NUMBERS, *_SEASONS, *_HOLIDAYS, *_NUMBERS),
+        *(*_MONTH_NUMBERS, *_SEASONS, *_HOLIDAYS, *_NUMBERS, *_THIRDS),
         "easter thanksgiving today yesterday the this last past previous before after since until till from between",
     )
     for word in phrase.split()
-)
+) - {"of"}
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Calendar:
 
 
 def may_start_a_date(word: str) -> bool:
-    return word[:1].isdigit() or _plain(word) in _FIRST_WORDS
+    return word[:1].isdigit() or _plain(word).partition("-")[0] in _FIRST_WORDS
 
 
 def read_dates(words: Sequence[str], calendar: Calendar) -> Dates | None:
@@ -131,11 +134,23 @@ def _one_span(text: str, calendar: Calendar) -> Span | None:
 
 
 def _period(text: str, calendar: Calendar) -> Dates | None:
-    if span := _relative(text, calendar):
+    if span := _relative(text, calendar) or _third(text, calendar):
         return _spans(span)
     if spans := _numbers(text) or _in_a_year(text.removeprefix("the "), calendar):
         return replace(_spans(*spans), may_be_written=True)
     return _every_year(text, calendar)
+
+
+def _third(text: str, calendar: Calendar) -> Span | None:
+    """`early 2019` is January to April, and `late May 2019` the 21st to the 31st."""
+    if not ((match := _THIRD.fullmatch(text)) and (span := _one_span(match[2], calendar))):
+        return None
+    (first, last), third = span, _THIRDS[match[1]]
+    months = 12 * (last.year - first.year) + last.month - first.month + 1
+    if (last - first).days < 27:
+        return None
+    step = relativedelta(months=months // 3) if months >= 3 else relativedelta(days=10)
+    return first + step * third, last if third == 2 else first + step * (third + 1) - timedelta(1)
 
 
 def _numbers(text: str) -> list[Span]:
@@ -216,8 +231,10 @@ def _occurrence(name: str, calendar: Calendar) -> Callable[[int], Span] | None:
 
 def _relative(text: str, calendar: Calendar) -> Span | None:
     today = calendar.today
-    if text in ("today", "yesterday"):
+    if re.fullmatch("today|yesterday|this (morning|afternoon|evening)", text):
         return _unit("day", today, text == "yesterday")
+    if text == "last night":
+        return _days(today - timedelta(1), 2)
     if match := re.fullmatch(rf"{_COUNT} {_UNIT} ago", text):
         return _unit(match["unit"], today, _count(match["count"]))
     if match := re.fullmatch(r"(this|last|previous) (week|month|year)", text):

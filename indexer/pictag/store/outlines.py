@@ -15,7 +15,7 @@ class Outline(NamedTuple):
     paths: int
     """How many it has, be they present or missing."""
     sketch: bytes
-    """Empty for a video, and for a photo that an earlier release encoded."""
+    """Empty for a video, and for a photo that `index` has not read since an upgrade."""
     duration: float | None
     is_listed: bool = True
     """False for a RAW file or a clip that is one shot with a still."""
@@ -25,11 +25,11 @@ def outlines(store: Store) -> Iterator[Outline]:
     body = {"query": PRESENT, "_source": ["path", "extractions.sketch.vector", "duration", "listed"]}
     for hit in store.photos.documents.hits(body, _PAGE_SIZE):
         source = hit["_source"]
-        found = source.get("extractions", {})
+        sketch = source.get("extractions", {}).get("sketch", {})
         yield Outline(
             hit["_id"],
             len(source["path"]),
-            base64.b64decode(found["sketch"]["vector"]) if "sketch" in found else b"",
+            base64.b64decode(sketch.get("vector") or ""),
             source.get("duration"),
             source["listed"],
         )

@@ -10,7 +10,7 @@ import pictag
 from dcmrm.profile import SIGLIP2
 from pictag.admin.duplicates import Likeness
 from pictag.admin.neighbours import leaves
-from pictag.extractors.sketch import sketch_of
+from pictag.extractors.sketch import Sketch
 from pictag.store.outlines import Outline
 from tests.support.command import Command
 from tests.support.pictures import DNG_SIZE, drawing, quadrants, real_photo, save_dng, save_sidecar
@@ -20,7 +20,7 @@ def groups(vectors, sketches=None, durations=None):
     """Of made-up photos, the earlier being the better."""
     rows, nothing = np.arange(len(vectors)), [None] * len(vectors)
     known = [
-        Outline("", 1, sketch_of(picture).packed_vector if picture else b"", duration)
+        Outline("", 1, Sketch(None).of_picture(picture).packed_vector if picture else b"", duration)
         for picture, duration in zip(sketches or nothing, durations or nothing, strict=True)
     ]
     likeness = Likeness(known, np.array(vectors, np.float32), rows, SIGLIP2)
