@@ -39,6 +39,21 @@ class Word:
     """The owner wants it never as a tag. It is kept so that no keyword or lexicon file brings it back."""
     kind: WordKind | None = None
     """None for a word that spreads to other photos by their looks."""
+    is_heading: bool = False
+    """It groups other words, as `[SUBJECTS]` does in Lightroom. A search for it finds them, but it is never a tag."""
+    note: str | None = None
+    """A thesaurus's scope note, which says what the word is used for."""
+    uri: str | None = None
+    literals: tuple[tuple[str, str, str], ...] = ()
+    """A SKOS concept's labels and notes as written: the property, the language and the text."""
+    is_term: bool = False
+    """It comes from the owner's own vocabulary."""
+    is_category: bool = False
+    """A topmost term such as `Built environment`, which shows only in its narrower terms and is never a tag."""
+    readings: tuple[str, ...] = ()
+    """What the encoder reads for a term, where that is not its label: `ruined building` for `Buildings, ruined`."""
+    accepted: tuple[str, ...] = ()
+    """Those of its forms that the owner accepted from an extension's proposals."""
 
 
 @dataclass(frozen=True)

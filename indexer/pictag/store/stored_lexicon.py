@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
@@ -10,6 +11,8 @@ from dcmrm.words import Word
 from pictag.store.mirror import Copy, Mirror
 
 _PAGE_SIZE = 5_000
+# Most words have none of these, so they are stored only where set.
+_OPTIONAL = ("is_heading", "note", "uri", "literals", "is_term", "is_category", "readings", "accepted")
 
 
 class Lexicon:
@@ -78,6 +81,7 @@ class Lexicon:
                 "is_name": word.is_name,
                 "removed": word.removed,
                 "kind": word.kind,
+                **{name: _plain(value) for name in _OPTIONAL if (value := getattr(word, name))},
                 # What the analyzer makes of the word and its forms, by which a query finds it.
                 "keys": sorted({next(keys) for _ in range(1 + len(word.forms))}),
             }
@@ -101,4 +105,13 @@ def word_of(source: Json) -> Word:
         source["is_name"],
         source["removed"],
         source.get("kind"),
+        **{name: _frozen(value) for name in _OPTIONAL if (value := source.get(name))},
     )
+
+
+def _plain(value: Any) -> Any:
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
