@@ -37,11 +37,12 @@ from pictag.node.local import LocalNode
 from pictag.retrieval.searcher import Searcher, search
 from pictag.sync.indexing import index
 from pictag.sync.watch import changes
-from pictag.tagging.corrections import confirm, forget, reject
+from pictag.tagging.corrections import accept, confirm, forget, reject
 from pictag.tagging.foreign import annotate
 from pictag.tagging.reasons import explain
 from pictag.tagging.retag import retag
-from pictag.vocabulary.editing import add_words, list_words, related_words, remove_words
+from pictag.vocabulary.editing import add_words, export_words, list_words, related_words, remove_words
+from pictag.vocabulary.lexicon import read_lexicon, write_lexicon
 from pictag.web.server import Server as GalleryServer
 
 __all__ = [
@@ -65,6 +66,7 @@ __all__ = [
     "Searcher",
     "StateError",
     "UsageError",
+    "accept",
     "add_words",
     "annotate",
     "backup",
@@ -75,6 +77,7 @@ __all__ = [
     "duplicates",
     "evaluate",
     "explain",
+    "export_words",
     "extend",
     "forget",
     "index",
@@ -84,6 +87,7 @@ __all__ = [
     "preview_extension",
     "preview_prune",
     "prune",
+    "read_lexicon",
     "records",
     "reject",
     "related_words",
@@ -95,5 +99,6 @@ __all__ = [
     "status",
     "undo_extension",
     "write_csv",
+    "write_lexicon",
     "write_sidecars",
 ]

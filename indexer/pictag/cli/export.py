@@ -23,6 +23,9 @@ def export(
         Format, typer.Option(case_sensitive=False, help="xmp writes beside the photos.")
     ] = Format.JSONL,
     missing: Annotated[bool, typer.Option("--missing", help="Also list the files that are gone.")] = False,
+    confirmed: Annotated[
+        bool, typer.Option("--confirmed", help="Write only what a person said, and no guess.")
+    ] = False,
     raw_sidecars: Annotated[
         bool,
         typer.Option(
@@ -37,7 +40,7 @@ def export(
     from pictag.exchange.spreadsheet import write_csv
 
     if format is Format.XMP:
-        report = write_sidecars(shared.collection, raw_sidecars=raw_sidecars)
+        report = write_sidecars(shared.collection, raw_sidecars=raw_sidecars, confirmed=confirmed)
         if shared.json:
             print_json(report)
         else:
@@ -48,7 +51,7 @@ def export(
                 say(f"{count:,} skipped: {reason}.")
         report_failures(report.failed)
         return
-    photos = records(shared.collection, missing=missing)
+    photos = records(shared.collection, missing=missing, confirmed=confirmed)
     if format is Format.CSV:
         write_csv(photos, data_output())
     else:

@@ -36,7 +36,17 @@ def index(
         Path | None, typer.Option(metavar="CSV", help="Keywords, in the columns file,tags.")
     ] = None,
     lexicon: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Words to use in place of the default lexicon.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Your own words: a list, Lightroom's, CSV, XLSX or SKOS."),
+    ] = None,
+    lang: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The language of a SKOS lexicon's terms, such as de.")
+    ] = None,
+    closed: Annotated[
+        bool | None,
+        typer.Option(
+            "--closed/--open", help="Allow only the lexicon's terms as tags, from now on.", show_default=False
+        ),
     ] = None,
     encoder: Annotated[
         str | None,
@@ -91,6 +101,8 @@ def index(
             paths,
             labels=labels,
             lexicon=lexicon,
+            language=lang,
+            closed=closed,
             encoder=encoder,
             top=top,
             text=text,

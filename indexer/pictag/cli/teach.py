@@ -1,4 +1,4 @@
-"""`pictag confirm`, `reject`, `forget` and `retag`."""
+"""`pictag confirm`, `accept`, `reject`, `forget` and `retag`."""
 
 from typing import Annotated
 
@@ -26,6 +26,18 @@ def confirm(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = Tru
 
     corrections.confirm(shared.collection, paths, word, learn=learn)
     _print(shared, "confirmed", paths, word)
+
+
+@command
+def accept(shared: Shared, paths: Paths, learn: Learn = True) -> None:
+    """Confirm all the tags that photos have now. Reject the wrong ones first."""
+    from pictag.tagging import corrections
+
+    for path, words in corrections.accept(shared.collection, paths, learn=learn).items():
+        if shared.json:
+            print_json({"path": path, "accepted": words})
+        else:
+            say(f"{path}: {'accepted ' + '; '.join(words) if words else 'no tag is left to accept'}")
 
 
 @command

@@ -1,5 +1,6 @@
 """`pictag words`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,7 +31,14 @@ def list_words(
         print_table(
             ("word", "tags", "keywords", "origin", "parents", "never guessed"),
             (
-                (own.word, own.tagged, own.keyworded, own.origin, ", ".join(own.parents), own.kind or "")
+                (
+                    own.word,
+                    own.tagged,
+                    own.keyworded,
+                    own.origin,
+                    ", ".join(own.parents),
+                    "heading" if own.is_heading else own.kind or "",
+                )
                 for own in listed
             ),
         )
@@ -69,6 +77,28 @@ def remove(shared: Shared, spellings: Words) -> None:
 
     editing.remove_words(shared.collection, spellings)
     _print(shared, "removed", spellings)
+
+
+@app.command()
+@command
+def export(
+    shared: Shared,
+    file: Annotated[Path, typer.Argument(help="Ends in .csv, .xlsx, .ttl, .rdf, .jsonld, .nt or .txt.")],
+    format: Annotated[
+        str | None,
+        typer.Option(
+            help="lightroom, csv, xlsx, turtle, rdfxml, jsonld, ntriples or pictag. Default: by the ending."
+        ),
+    ] = None,
+) -> None:
+    """Write the lexicon as a Lightroom keyword list, a spreadsheet, SKOS or pictag's own list."""
+    from pictag.vocabulary import editing
+
+    count = editing.export_words(shared.collection, file, format and format.lower())
+    if shared.json:
+        print_json({"exported": count})
+    else:
+        say(f"Wrote {count:,} words to {file}.")
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """Photos as users and programs see them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dcmrm.engine.documents import EVERYTHING
 from pictag.collection import Collection
@@ -70,11 +70,16 @@ def show(collection: Collection, path: AnyPath) -> PhotoRecord:
     return record_of(*locate(collection.store, path))
 
 
-def records(collection: Collection, *, missing: bool = False) -> Iterator[PhotoRecord]:
-    """A record for each path, in a repeatable order. With `missing`, also for files that are gone."""
+def records(
+    collection: Collection, *, missing: bool = False, confirmed: bool = False
+) -> Iterator[PhotoRecord]:
+    """A record for each path, in a repeatable order. With `missing`, also for files that are gone.
+
+    With `confirmed`, its tags are only those that follow from what a person said.
+    """
     photos = collection.store.photos
     return (
-        record_of(found.photo, file)
+        record_of(_without_guesses(found.photo) if confirmed else found.photo, file)
         for found in photos.scan(EVERYTHING if missing else PRESENT)
         for file in (found.photo.current_files if missing else found.photo.present_files)
     )
@@ -112,3 +117,8 @@ def shot_paths(photo: StoredPhoto, file: StoredFile) -> tuple[str, ...]:
 def _place(file: StoredFile) -> Place | None:
     names = [file.place(level) for level in ("city", "region", "country")]
     return Place(*names) if any(names) else None
+
+
+def _without_guesses(photo: StoredPhoto) -> StoredPhoto:
+    said = tuple(tag for tag in photo.annotation.tags if tag[1] == 1)
+    return replace(photo, annotation=replace(photo.annotation, tags=said))

@@ -1,11 +1,17 @@
 """Writing a collection's keywords and tags beside its photos."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+from dcmrm.engine.finder import WordFinder
 from dcmrm.errors import DcmrmError, FileError
+from dcmrm.words import Keyword
 from pictag.collection import Collection
 from pictag.media.files import Failure, is_gone
+from pictag.photo import StoredPhoto
 from pictag.store.photos import PRESENT
+from pictag.store.store import Store
+from pictag.vocabulary.terms import levels_above
 
 
 @dataclass
@@ -19,17 +25,48 @@ class SidecarReport:
     """The photos whose sidecar would put another program's work at risk, or is only in the cloud."""
 
 
-def write_sidecars(collection: Collection, *, raw_sidecars: bool = False) -> SidecarReport:
+class _Terms:
+    """Puts words in their places in the owner's vocabulary. The default lexicon's levels are not the owner's."""
+
+    def __init__(self, store: Store) -> None:
+        self._words = [word for word in store.lexicon.words() if not word.removed]
+        self._lexicon = {word.word: word for word in self._words if word.is_term or word.origin == "user"}
+        self._finder = WordFinder(store.analyzer, self._words if self._lexicon else [])
+
+    def tags(self, photo: StoredPhoto) -> list[tuple[str, ...]]:
+        return [(*self._above(word), word) for word, _ in photo.annotation.tags]
+
+    def keywords(self, keywords: Sequence[Keyword]) -> list[Keyword]:
+        """Those of a file or a sidecar stay as they are there."""
+        return [
+            self._placed(own) if own.origin in ("user", "labels") and not own.ancestors else own
+            for own in keywords
+        ]
+
+    def _placed(self, keyword: Keyword) -> Keyword:
+        rows = self._finder.match([keyword.word])[0] if self._lexicon else ()
+        if len(rows) != 1 or (term := self._words[rows[0]].word) not in self._lexicon:
+            return keyword
+        return replace(keyword, word=term, ancestors=self._above(term))
+
+    def _above(self, word: str) -> tuple[str, ...]:
+        return levels_above(self._lexicon[word], self._lexicon) if word in self._lexicon else ()
+
+
+def write_sidecars(
+    collection: Collection, *, raw_sidecars: bool = False, confirmed: bool = False
+) -> SidecarReport:
     """Merge each photo's keywords and tags into an XMP sidecar beside it. No photo is changed.
 
     A camera's RAW file gets its first sidecar only with `raw_sidecars`, since Lightroom reads a sidecar in
-    place of what its catalog has.
+    place of what its catalog has. With `confirmed` no tag is written, and those of an earlier export are taken out.
     """
     from pictag.media.sidecar_writer import SidecarWriter
 
     report, writer = SidecarReport(), SidecarWriter(raw_sidecars=raw_sidecars)
+    terms = _Terms(collection.store)
     entries = (
-        (file.path, photo.keywords(file), [word for word, _ in photo.annotation.tags])
+        (file.path, terms.keywords(photo.keywords(file)), [] if confirmed else terms.tags(photo))
         for photo in (found.photo for found in collection.store.photos.scan(PRESENT))
         for file in photo.present_files
     )

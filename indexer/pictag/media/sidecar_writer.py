@@ -25,7 +25,7 @@ from pictag.media.files import (
     stubbed_name,
 )
 from pictag.media.sidecar_names import SidecarNames, stem
-from pictag.media.xmp_update import updated_sidecar
+from pictag.media.xmp_update import Tag, updated_sidecar
 
 # Linux keeps an access control list as an extended attribute: a version, then (tag, permissions, id) entries.
 _ACL = "system.posix_acl_access"
@@ -58,7 +58,7 @@ class SidecarWriter:
         self._folders: dict[str, _Folder] = {}
 
     def write(
-        self, photo: str | os.PathLike[str], keywords: Sequence[Keyword], tags: Sequence[str]
+        self, photo: str | os.PathLike[str], keywords: Sequence[Keyword], tags: Sequence[Tag]
     ) -> SidecarWrite:
         """Merges all of a photo's keywords and its tags into its sidecar, in place of an earlier export's.
 
@@ -125,7 +125,7 @@ def _read(path: str) -> bytes | None:
     return read_text_file(path) if os.path.lexists(path) else None
 
 
-def _merged(path: str, keywords: Sequence[Keyword], tags: Sequence[str]) -> tuple[bytes | None, bytes | None]:
+def _merged(path: str, keywords: Sequence[Keyword], tags: Sequence[Tag]) -> tuple[bytes | None, bytes | None]:
     try:
         old = _read(path)
         return old, updated_sidecar(old, keywords, tags)

@@ -1,6 +1,6 @@
 """Merging keywords and tags into a sidecar's XMP, and leaving all else in it alone."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from lxml import etree
 
@@ -30,8 +30,11 @@ _WRITTEN = ("lr:hierarchicalSubject", "digiKam:TagsList")
 # A separator within a word is written in its full-width form, which no editor splits at and `word_key` folds.
 _ESCAPES = {"|": "\uff5c", "/": "\uff0f"}
 
+Tag = str | Levels
+"""A word, alone or after the levels above it."""
 
-def updated_sidecar(old: bytes | None, keywords: Sequence[Keyword], tags: Sequence[str]) -> bytes | None:
+
+def updated_sidecar(old: bytes | None, keywords: Sequence[Keyword], tags: Sequence[Tag]) -> bytes | None:
     """The sidecar's new content, or None if nothing changes. Raises ValueError if `old` is broken."""
     xmp = Xmp(_EMPTY if old is None else old)
     before = xmp.keywords()
@@ -51,8 +54,10 @@ def updated_sidecar(old: bytes | None, keywords: Sequence[Keyword], tags: Sequen
     taken = leaf_keys(owners) | given_keys | keys_of(before.withheld())
     notes = before.bookkeeping_keys()
     taken |= notes | (keys_of(before.flat) - before.tag_keys() - stale)
-    words = {word_key(word): word for tag in tags for word in _levels(tag)}
-    new_tags = [word for key, word in words.items() if key not in taken]
+    placed = (_levels(tag) if isinstance(tag, str) else _levels(*tag) for tag in tags)
+    words = {word_key(levels[-1]): levels for levels in placed if levels}
+    tag_paths = [levels for key, levels in words.items() if key not in taken]
+    new_tags = [levels[-1] for levels in tag_paths]
 
     gone = (before.tag_keys() | stale) - leaf_keys(owners)
     # A joined entry gives way to its parts where a level of the same text would make it read as one word.
@@ -63,11 +68,13 @@ def updated_sidecar(old: bytes | None, keywords: Sequence[Keyword], tags: Sequen
     # These programs pass over the flat list when there is a hierarchy, so it has every keyword.
     paths = [
         *(levels for levels in owners if _key(levels) not in above),
-        *((TAG_ROOT, tag) for tag in new_tags),
+        *((TAG_ROOT, *levels) for levels in tag_paths),
     ]
+    # A confirmation that an earlier export put at the top has its place in the hierarchy now.
+    lowered = keys_of(before.added) & leaf_keys(levels for levels in owners if len(levels) > 1)
     for name, separator in HIERARCHIES.items():
         if name in _WRITTEN or xmp.values(name):
-            _set_list(xmp, name, paths, separator, _may_go(gone))
+            _set_list(xmp, name, paths, separator, _may_go(gone, lowered))
 
     records = {
         "pictag:Tags": new_tags,
@@ -106,9 +113,11 @@ def _owners(keywords: Iterable[Levels]) -> list[Levels]:
     return KeywordLists(tuple(levels[-1] for levels in unique.values()), tuple(unique.values())).owners()
 
 
-def _may_go(gone: set[str]) -> Callable[[Levels], bool]:
+def _may_go(gone: set[str], lowered: Container[str] = ()) -> Callable[[Levels], bool]:
     return lambda levels: (
-        is_tag(levels) or not (is_note(levels) or gone.isdisjoint(keys_of((*levels[-1:], "/".join(levels)))))
+        is_tag(levels)
+        or (len(levels) == 1 and word_key(levels[0]) in lowered)
+        or not (is_note(levels) or gone.isdisjoint(keys_of((*levels[-1:], "/".join(levels)))))
     )
 
 

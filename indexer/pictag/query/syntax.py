@@ -9,7 +9,9 @@ from dcmrm.errors import UsageError
 from pictag.query.filters import FILTER_FIELDS, Dates, field_filter
 
 MAX_QUERY_LENGTH = 10_000
-FIELDS = ("tag", "keyword", "folder", "camera", "place", "text", "kind", "near", "like", *FILTER_FIELDS)
+FIELDS = ("tag", "keyword", "folder", "camera", "place", "text", "kind", "is", "near", "like", *FILTER_FIELDS)
+STATES = ("untagged", "unreviewed", "tagged", "reviewed")
+"""The values of `is:`."""
 
 # Separates words as a space does, but not the digits of `1,000`.
 _SEPARATOR = re.compile(r"(?<=[,;|])(?!\d)")
@@ -101,7 +103,8 @@ def _terms(match: re.Match[str]) -> list[Term]:
     field, is_negated = match["field"] and match["field"].lower(), bool(match["minus"])
     is_quoted = match["bare"] is None
     text = match["bare"] or match["curly"] or (match["quoted"] or "").replace('""', '"')
-    if field in FILTER_FIELDS and field_filter(field, text) is None:
+    is_no_state = field == "is" and text.lower() not in STATES
+    if is_no_state or (field in FILTER_FIELDS and field_filter(field, text) is None):
         field, text, is_quoted = None, f"{match['field']}:{text}", is_negated
     if field or is_quoted or is_negated:
         return [Term(text, field, is_quoted, is_negated)] if text.strip() else []

@@ -14,7 +14,7 @@ from dcmrm.progress import Advance, Progress
 from dcmrm.words import Word, check_word
 from pictag.collection import Collection
 from pictag.tagging.annotator import Tagging
-from pictag.tagging.corrections import Correction, Verdict
+from pictag.tagging.corrections import Acceptance, Correction, Verdict
 from pictag.tagging.retag import learn_corrections, stored_tagging
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Teacher:
         self._collection = collection
         self._writing, self._loading = threading.Lock(), threading.Lock()
         self._stored: Tagging | None = None
-        self._undos: dict[str, Correction] = {}
+        self._undos: dict[str, Correction | Acceptance] = {}
         self._learner, self._stop = ThreadPoolExecutor(1, "learner"), _Stop()
         self._learning: Future[None] = Future()
         self._learning.set_result(None)
@@ -77,12 +77,13 @@ class Teacher:
         """Returns when it is stored and searchable. Similar photos follow in the background."""
         with self._writing:
             correction = Correction(self._collection.writable_store(), word)
-            if not (saved := correction.make(ids, verdict, self.stored_tagging())):
-                raise unknown_photo()
-            identifier = secrets.token_hex(8)
-            self._undos = dict([*self._undos.items(), (identifier, correction)][-MAX_UNDOS:])
-            self._learn_soon()
-        return Corrected(identifier, len(saved))
+            return self._keep(correction, len(correction.make(ids, verdict, self.stored_tagging())))
+
+    def accept(self, ids: Sequence[str], only: Sequence[str] | None = None) -> Corrected:
+        """Confirm all the photos' tags at once, or `only` those that the owner was shown."""
+        with self._writing:
+            acceptance = Acceptance(self._collection.writable_store(), only)
+            return self._keep(acceptance, len(acceptance.make(ids, self.stored_tagging())))
 
     def undo(self, identifier: str) -> Corrected:
         """Take back one of the last `MAX_UNDOS` corrections."""
@@ -101,6 +102,14 @@ class Teacher:
         wait([self._learning], _GRACE_SECONDS)
         self._stop.is_set = True
         self._learner.shutdown(cancel_futures=True)
+
+    def _keep(self, made: Correction | Acceptance, photos: int) -> Corrected:
+        if not photos:
+            raise unknown_photo()
+        identifier = secrets.token_hex(8)
+        self._undos = dict([*self._undos.items(), (identifier, made)][-MAX_UNDOS:])
+        self._learn_soon()
+        return Corrected(identifier, photos)
 
     def _learn_soon(self) -> None:
         """A lesson that has not begun will find this correction too."""

@@ -126,6 +126,8 @@ class Clauses:
             return place_clause(part.term.places)
         if field == "kind":
             return kind_clause(text)
+        if field == "is":
+            return {"term": {"review": text.lower()}}
         if field == "text":
             return _any([_phrase(part, "facts.printed"), misread_clause(text)])
         if field in FILTER_FIELDS:

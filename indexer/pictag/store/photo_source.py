@@ -86,6 +86,7 @@ def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Js
             "sheet_rows": photo.sheet_rows,
         },
         **_annotation_source(photo.annotation),
+        "review": _review_states(photo),
         **_file_fields(photo),
         **_place_fields(photo),
         **_shot_fields(photo),
@@ -260,6 +261,13 @@ def _annotation_source(annotation: Annotation) -> Json:
         "likely": [{"word": word, "score": score} for word, score in annotation.likely],
         **{field: getattr(annotation, field) for field in _WORD_LISTS},
     }
+
+
+def _review_states(photo: StoredPhoto) -> list[str]:
+    """A photo is reviewed once no tag of it is a guess. One with no tag needs some word from its owner for that."""
+    tags = photo.annotation.tags
+    is_open = any(score < 1 for _, score in tags) or not (tags or photo.is_corrected)
+    return ["tagged" if tags else "untagged", "unreviewed" if is_open else "reviewed"]
 
 
 def _annotation(source: Json) -> Annotation:

@@ -28,8 +28,9 @@ from pictag.sync.shots import join_shots
 from pictag.sync.survey import Scope, Survey, set_states, survey
 from pictag.tagging.basis import is_in_step
 from pictag.tagging.retag import check_top, set_top
-from pictag.vocabulary.editing import use_lexicon
+from pictag.vocabulary.editing import set_closed, use_lexicon
 from pictag.vocabulary.lexicon import default_lexicon, read_lexicon
+from pictag.vocabulary.terms import as_terms
 
 
 def index(
@@ -38,6 +39,8 @@ def index(
     *,
     labels: AnyPath | None = None,
     lexicon: AnyPath | None = None,
+    language: str | None = None,
+    closed: bool | None = None,
     encoder: str | None = None,
     top: int | None = None,
     text: bool | None = None,
@@ -52,7 +55,8 @@ def index(
     """Add new photos, follow changed and moved ones, hide missing ones, learn, and tag.
 
     The index remembers `lexicon`, `encoder`, `top` and `text`, which is whether to read printed text.
-    `shards` and `replicas` apply to a new index.
+    It also remembers `closed`, which is whether only the lexicon's terms can be tags. `language` picks the labels
+    of a SKOS lexicon. `shards` and `replicas` apply to a new index.
     `shard` is this worker's number, from 0, and the number of workers. Without `learn`, new photos get the
     tags of the stored model until the next `retag`.
     """
@@ -61,7 +65,11 @@ def index(
         raise UsageError(f"There is no worker {shard[0]} of {shard[1]}. Give K/N with K from 0 to N-1.")
     scope = Scope(_roots(paths, report), tuple(exclude), shard)
     check_top(top or 0)
-    words = read_lexicon(Path(lexicon)) if lexicon else None
+    if language and not lexicon:
+        raise UsageError("--lang picks the labels of a SKOS file. Give that file with --lexicon.")
+    words = (
+        as_terms(read_lexicon(lexicon, language=language, progress=collection.progress)) if lexicon else None
+    )
     rows = read_labels(Path(labels)) if labels else None
     chosen = collection.open_encoder(encoder or DEFAULT_ENCODER)
     store = _open(collection, encoder and chosen.name, shards, replicas, dry_run)
@@ -76,6 +84,7 @@ def index(
         reconcile(store, collection.progress)
     if words:
         use_lexicon(collection, words)
+    set_closed(collection, closed)
     set_top(collection, top)
     _switch_extractors(collection, {"text": text})
     head = Models(store.state).head()

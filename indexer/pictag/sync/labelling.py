@@ -22,10 +22,13 @@ from pictag.photo import StoredFile, StoredPhoto
 from pictag.store.lookup import locate_all, why_unknown
 from pictag.store.store import Store
 from pictag.sync.survey import Scope
+from pictag.vocabulary.closed import ClosedVocabulary
 
 _log = logging.getLogger(__name__)
 
 _MAX_NOTES = 20
+# Finding the nearest terms takes a pass over the vocabulary.
+_MAX_REFUSALS = 100
 # An order is taken for no accident if it is one of more than so many: that of six rows, or of six tags.
 _CHANCE = 500
 _CUT_EXPORT = (
@@ -83,6 +86,8 @@ class _Run:
         # A pipe's name says nothing of what came through it before.
         self.source = os.path.realpath(path) if os.path.isfile(path) else None
         self.report = LabelReport()
+        self._closed = ClosedVocabulary(store) if store.settings.closed else None
+        self._refused: dict[str, None] = {}
 
     def apply_list(self, labels: Labels, rows: Sequence[LabelRow], scope: Scope) -> list[LabelRow]:
         """Make a `file,tags` file's keywords those that it has now. Returns the rows without a photo."""
@@ -274,12 +279,31 @@ class _Run:
                 photo, file = located.get(str(row.path), (None, None))
                 yield row, photo, file
 
+    def _within_vocabulary(self, old: StoredPhoto, new: StoredPhoto) -> StoredPhoto:
+        """Without the new keywords that a closed vocabulary lacks. Each is reported once."""
+        if self._closed is None:
+            return new
+        outside = self._closed.outside(
+            {own.word for own in new.added_keywords} - {own.word for own in old.added_keywords}
+        )
+        for word in sorted(outside - self._refused.keys()):
+            if len(self._refused) < _MAX_REFUSALS:
+                self.report.failed.append(Failure(self.path, str(self._closed.refusal(word))))
+            else:
+                self.report.failed.append(
+                    Failure(self.path, f"{word!r} is not a term of the closed vocabulary.")
+                )
+            self._refused[word] = None
+        return replace(
+            new, added_keywords=tuple(own for own in new.added_keywords if own.word not in outside)
+        )
+
     def _change(self, ids: Iterable[str], edit: Callable[[StoredPhoto], StoredPhoto]) -> None:
         before: dict[str, StoredPhoto] = {}
 
         def edit_all(photos: list[StoredPhoto]) -> list[StoredPhoto]:
             before.update((photo.id, photo) for photo in photos)
-            return list(map(edit, photos))
+            return [self._within_vocabulary(photo, edit(photo)) for photo in photos]
 
         for page in batches(ids, PAGE_SIZE):
             for photo in self.store.photos.change(self.store.photos.get(page).values(), edit_all).values():

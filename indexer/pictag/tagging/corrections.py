@@ -1,12 +1,12 @@
 """The owner's corrections."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from typing import Literal
 
 from dcmrm.engine.finder import WordFinder
-from dcmrm.words import Keyword, check_word, word_key
+from dcmrm.words import Keyword, Word, check_word, word_key
 from pictag.collection import Collection
 from pictag.media.shots import joined
 from pictag.photo import AnyPath, StoredPhoto
@@ -16,6 +16,7 @@ from pictag.store.teaching import Teaching
 from pictag.tagging.annotator import Tagging
 from pictag.tagging.reasons import why_withheld
 from pictag.tagging.retag import learn_corrections, stored_tagging
+from pictag.vocabulary.closed import ClosedVocabulary, is_usable
 
 Verdict = Literal["confirm", "reject", "forget"]
 Keywords = tuple[Keyword, ...]
@@ -24,7 +25,7 @@ Keywords = tuple[Keyword, ...]
 def confirm(
     collection: Collection, paths: AnyPath | Sequence[AnyPath], word: str, *, learn: bool | None = None
 ) -> None:
-    """Give photos a keyword, and lift a rejection of it. A new word joins the lexicon.
+    """Give photos a keyword, and lift a rejection of it. A new word joins the lexicon, unless that is closed.
 
     Similar photos follow, unless `learn` is False: then they wait for the next correction or `index`.
     """
@@ -45,6 +46,22 @@ def forget(
     _correct_paths(collection, paths, word, "forget", learn)
 
 
+def accept(
+    collection: Collection, paths: AnyPath | Sequence[AnyPath], *, learn: bool | None = None
+) -> dict[str, tuple[str, ...]]:
+    """Confirm all the tags that photos have now. Returns the words that became keywords, by path."""
+    store = collection.writable_store()
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    located = [locate_content(store, path, collection.progress) for path in given]
+    acceptance = Acceptance(store)
+    acceptance.make(
+        [photo.id for photo, _ in located], stored_tagging(collection) if learn is False else None
+    )
+    if learn is not False:
+        learn_corrections(collection)
+    return {file.path: acceptance.words.get(photo.id, ()) for photo, file in located}
+
+
 class Correction:
     """What the owner says of one word, in any of its forms, and what the photos held before."""
 
@@ -52,9 +69,13 @@ class Correction:
         self.word = check_word(typed)
         self._store = store
         words = Teaching(store).words_like(self.word)
+        if store.settings.closed:
+            words = list(filter(is_usable, words))
         self._finder = WordFinder(store.analyzer, words)
         self._rows = self._finder.match([self.word])[0]
         meant = words[self._rows[0]].word if len(self._rows) == 1 else self.word
+        if len(self._rows) == 1 and (store.settings.closed or _is_synonym(self.word, words[self._rows[0]])):
+            self.word = meant
         # A rejection of `dogs` is stored as the lexicon's `dog`.
         self._meant = self.word if word_key(meant) == word_key(self.word) else meant
         self._earlier: dict[str, tuple[Keywords, Keywords]] = {}
@@ -62,6 +83,8 @@ class Correction:
 
     def make(self, ids: Sequence[str], verdict: Verdict, tagging: Tagging | None) -> dict[str, StoredPhoto]:
         """Store it on the photos' whole shots, and return those of the photos that exist. `tagging` tags them again."""
+        if self._store.settings.closed and not self._rows:
+            self._check_outsider(ids, verdict)
         saved = _change(self._store, ids, lambda photo: self.corrected(photo, verdict), tagging)
         self._asked += ids
         return {own: saved[own] for own in ids if own in saved}
@@ -111,6 +134,56 @@ class Correction:
 
     def _is_confirmation(self, keyword: Keyword) -> bool:
         return keyword.origin == "user" and self.is_about(keyword)
+
+    def _check_outsider(self, ids: Sequence[str], verdict: Verdict) -> None:
+        """A word outside a closed vocabulary can only be taken off a photo that has it."""
+        photos = [] if verdict == "confirm" else [own.photo for own in self._store.photos.get(ids).values()]
+        if not any(self.is_about(own) for photo in photos for own in (*photo.keywords(), *photo.rejections)):
+            raise ClosedVocabulary(self._store).refusal(self.word)
+
+
+class Acceptance:
+    """The owner's word that a photo's tags are right. With `only`, just those that were shown are accepted."""
+
+    def __init__(self, store: Store, only: Container[str] | None = None) -> None:
+        self._store, self._only = store, only
+        self.words: dict[str, tuple[str, ...]] = {}
+        """What became a keyword, by the photo's id."""
+
+    def make(self, ids: Sequence[str], tagging: Tagging | None) -> dict[str, StoredPhoto]:
+        """As `Correction.make`."""
+        found = [own.photo for own in self._store.photos.get(ids).values()]
+        for photo in found:
+            guesses = (word for word, score in photo.annotation.tags if score < 1)
+            self.words[photo.id] = tuple(own for own in guesses if self._only is None or own in self._only)
+        # The other files of a shot get the words of the one that was looked at.
+        shared = {own: self.words[photo.id] for photo in found if photo.shot for own in photo.shot.ids}
+        words = shared | self.words
+
+        def accepted(photo: StoredPhoto) -> StoredPhoto:
+            rejected = {word_key(own.word) for own in photo.rejections}
+            new = (Keyword(own, "user") for own in words.get(photo.id, ()) if word_key(own) not in rejected)
+            return replace(photo, added_keywords=tuple(dict.fromkeys([*photo.added_keywords, *new])))
+
+        saved = _change(self._store, ids, accepted, tagging)
+        return {own: saved[own] for own in ids if own in saved}
+
+    def undo(self, store: Store, tagging: Tagging | None) -> dict[str, StoredPhoto]:
+        def restored(photo: StoredPhoto) -> StoredPhoto:
+            ids = photo.shot.ids if photo.shot else (photo.id,)
+            gone = {Keyword(word, "user") for own in ids for word in self.words.get(own, ())}
+            return replace(
+                photo, added_keywords=tuple(own for own in photo.added_keywords if own not in gone)
+            )
+
+        saved = _change(store, list(self.words), restored, tagging)
+        return {own: saved[own] for own in self.words if own in saved}
+
+
+def _is_synonym(typed: str, word: Word) -> bool:
+    """Whether the owner has declared it. With another capital letter it may be a name: `Biscuit` is no cookie."""
+    is_declared = typed in word.forms or (typed.islower() and word_key(typed) in map(word_key, word.forms))
+    return is_declared and (word.is_term or word.origin == "user")
 
 
 def _change(

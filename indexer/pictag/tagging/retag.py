@@ -152,10 +152,17 @@ def gather_evidence(
         ]
 
     with store.lease.held(progress), threadpool_limits(1):
-        sample, keyworded = records_of(teaching.first(PAGE_SIZE)), teaching.pages(keyworded=True)
-        words = admit(
-            store.lexicon.words(), reader, records(keyworded, "Reading keywords"), sample, all_taught=trial
-        )
+        if store.settings.closed:
+            words = [word for word in store.lexicon.words() if word.origin != "keyword" or word.removed]
+        else:
+            sample, keyworded = records_of(teaching.first(PAGE_SIZE)), teaching.pages(keyworded=True)
+            words = admit(
+                store.lexicon.words(),
+                reader,
+                records(keyworded, "Reading keywords"),
+                sample,
+                all_taught=trial,
+            )
         annotator = Annotator(words, reader)
         pages: Iterable[Iterable[StoredPhoto]] = teaching.pages()
         if not trial:
@@ -221,7 +228,7 @@ def _readmit(
     store, known = collection.store, annotator.lexicon
     owners = {word_key(word.word) for word in known.values() if word.origin == "keyword"}
     typed = {own[1:] for own in verdicts if word_key(own[1:]) in owners or (own[1:] not in known)}
-    if not typed:
+    if not typed or store.settings.closed:
         return annotator, []
     teaching, stored = Teaching(store), store.lexicon.words()
     photos = teaching.spelling(typed)

@@ -7,8 +7,11 @@ from dcmrm.errors import NotFound, UsageError
 from dcmrm.tagging.word_kinds import spelled_kind
 from dcmrm.words import Word, WordKind, check_word, word_key
 from pictag.collection import Collection
+from pictag.photo import AnyPath
 from pictag.store.extensions import with_extension_forms
 from pictag.tagging.retag import learnt_tagging, retag_if_needed
+from pictag.vocabulary.lexicon import write_lexicon
+from pictag.vocabulary.terms import broader_terms
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,11 @@ class WordUse:
     keyworded: int
     kind: WordKind | None
     """Why it does not spread to other photos, or None if it does."""
+    headings: tuple[str, ...] = ()
+    """The headings right above it, which are not among its `parents`."""
+    is_heading: bool = False
+    """It groups other words, and is never a tag."""
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,20 +55,31 @@ def list_words(collection: Collection) -> list[WordUse]:
     store = collection.store
     tagged = store.photos.value_counts("tag_words")
     keyworded = store.photos.value_counts("keyword_words")
+    lexicon = {word.word: word for word in store.lexicon.words()}
     return [
         WordUse(
             word.word,
-            word.parents,
+            broader_terms(word, lexicon),
             word.forms,
             word.origin,
             word.is_name,
             tagged.get(word.word, 0),
             keyworded.get(word.word, 0),
             word.kind,
+            tuple(own for own in word.parents if own in lexicon and lexicon[own].is_heading),
+            word.is_heading or word.is_category,
+            word.note,
         )
-        for word in store.lexicon.words()
+        for word in lexicon.values()
         if not word.removed
     ]
+
+
+def export_words(collection: Collection, path: AnyPath, format: str | None = None) -> int:
+    """Write the lexicon to a file that `index` and other programs read, and return the number of words."""
+    words = [word for word in collection.store.lexicon.words() if not word.removed]
+    write_lexicon(words, path, format, progress=collection.progress)
+    return len(words)
 
 
 def add_words(
@@ -82,22 +101,33 @@ def add_words(
     store = collection.writable_store()
     with store.lease.held(collection.progress):
         stored = {word.word: word for word in store.lexicon.words()}
+        by_key = {word_key(spelling): word for spelling, word in stored.items()}
+        parents = [own if own in stored else by_key.get(word_key(own), Word(own)).word for own in parents]
         changed = [
             Word(parent, origin="user", kind=spelled_kind(parent))
             for parent in parents
             if parent not in stored
         ]
         # `Cat` is the lexicon's `cat`, unless it is meant as a name.
-        alike = {} if is_name else {word_key(spelling): word for spelling, word in stored.items()}
+        alike = {} if is_name else by_key
         for word in (stored.get(typed) or alike.get(word_key(typed), Word(typed)) for typed in words):
             changed.append(
-                Word(
-                    word.word,
-                    tuple(dict.fromkeys([*word.parents, *parents])),
-                    tuple(dict.fromkeys([*word.forms, *forms])),
-                    check_word(hint) if hint else word.hint,
-                    "user",
-                    word.is_name and not (word.kind and word.word.islower()) if is_name is None else is_name,
+                replace(
+                    word,
+                    parents=tuple(
+                        own for own in dict.fromkeys([*word.parents, *parents]) if own != word.word
+                    ),
+                    forms=tuple(dict.fromkeys([*word.forms, *forms])),
+                    hint=check_word(hint) if hint else word.hint,
+                    origin="user",
+                    is_name=word.is_name and not (word.kind and word.word.islower())
+                    if is_name is None
+                    else is_name,
+                    removed=False,
+                    kind=None,
+                    is_heading=False,
+                    is_category=False,
+                    is_term=word.is_term or store.settings.closed,
                 )
             )
         store.lexicon.put(changed)
@@ -152,10 +182,45 @@ def use_lexicon(collection: Collection, words: Sequence[Word]) -> None:
 
     def merged(stored: list[Word]) -> list[Word]:
         own = {word.word: word for word in stored if word.origin != "lexicon"}
-        own |= {word.word: word for word in words}
-        own |= {word.word: word for word in stored if word.origin == "user" or word.removed}
+        accepted = {word.word: word.accepted for word in stored}
+        own |= {word.word: with_accepted(word, accepted.get(word.word, ())) for word in words}
+        # A term that was refused as a proposal comes back with a file that lists it.
+        own |= {
+            word.word: word
+            for word in stored
+            if word.origin == "user" or (word.removed and word.origin != "proposal")
+        }
         return sorted(own.values(), key=lambda word: word.word)
 
     if merged(stored := store.lexicon.words()) != stored:
         with store.lease.held(collection.progress):
             store.lexicon.replace(merged(store.lexicon.words()))
+
+
+def with_accepted(word: Word, forms: Sequence[str]) -> Word:
+    """With more synonyms, which stay when the lexicon file is read again."""
+    if not forms:
+        return word
+    return replace(
+        word,
+        forms=tuple(dict.fromkeys([*word.forms, *forms])),
+        accepted=tuple(dict.fromkeys([*word.accepted, *forms])),
+    )
+
+
+def set_closed(collection: Collection, closed: bool | None) -> None:
+    """Store `--closed`, if it is given. Closing takes out the words that keywords and extensions brought."""
+    store = collection.store
+    if closed is None or closed == store.settings.closed:
+        return
+    with store.lease.held(collection.progress):
+        store.reload()
+        if closed:
+            words = [word for word in store.lexicon.words() if not word.removed]
+            store.lexicon.delete(word.word for word in words if word.origin in ("keyword", "extension"))
+            if added := [word.word for word in words if word.origin == "user" and not word.is_term]:
+                collection.progress.note(
+                    f"The words that you added stay terms: {', '.join(added[:10])}{', ...' * (len(added) > 10)}. "
+                    "`pictag words remove` takes one out."
+                )
+        store.remember(replace(store.settings, closed=closed))

@@ -58,8 +58,11 @@ _OTHER_LINES = {
     "a list of paths such as `Animals|Birds`": r"[^|=>\[]+(?:\|[^|=>\[]+)+",
 }
 _CELLS = re.compile(r"""[^\[=>\\]*?(?:[^\s\[=>\\]\t+\S|[^\d\\],\S|[^\\];|,$|",)[^\[=>]*""")
+_SPACED_CELLS = re.compile(r'[^\[=>\\",]*,[^\[=>]*')
 # What another code page looks like when it is read as Windows-1252: Cyrillic as `Ïòèöû`, a Mac's `é` as `Ž`.
-_GARBLED = re.compile(r"[\xa1-\xff]{4}|[a-z][ŠŽŒŸÀ-Þ\xa1-\xac\xaf-\xb3\xb5\xb6\xb8-\xbfƒ†‡ˆ‰˜][a-z]|[a-z]Ž|[ÃÂ][\x80-\xbf]")
+_GARBLED = re.compile(
+    r"[\xa1-\xff]{4}|[a-z][ŠŽŒŸÀ-Þ\xa1-\xac\xaf-\xb3\xb5\xb6\xb8-\xbfƒ†‡ˆ‰˜][a-z]|[a-z]Ž|[ÃÂ][\x80-\xbf]"
+)
 _KEPT = {"note": "scope notes", "hint": "hints", "uri": "URIs", "literals": "labels' languages"}
 
 
@@ -149,9 +152,9 @@ def _text_entries(data: bytes, is_named_table: bool) -> Entries:
     if lightroom.is_keyword_list(listed):
         _refuse_other_text(listed, ())
         return lightroom.read(listed)
-    _refuse_other_text(listed, [_CELLS])
+    _refuse_other_text(listed, [_CELLS, _SPACED_CELLS] if is_named_table else [_CELLS])
     if is_named_table:
-        # A spreadsheet quotes a word with a comma, and pads its rows.
+        # A spreadsheet quotes a word with a comma.
         listed = [re.sub(r'^"(.*)"$', lambda own: own[1].replace('""', '"'), line.strip()) for line in listed]
     return lines.read(listed)
 

@@ -113,7 +113,7 @@ def _uses(
 ) -> dict[str, _Use]:
     """The keywords and their levels by `word_key`, but for those that are plainly words of the lexicon."""
     uses: dict[str, _Use] = defaultdict(_Use)
-    is_known = dict.fromkeys((word.word for word in fixed), True)
+    is_known = dict.fromkeys((own for word in fixed for own in (word.word, *word.forms)), True)
     for page in pages:
         levels = {level for record in page for own in record.keywords for level in (*own.ancestors, own.word)}
         new = [level for level in levels if level not in is_known]

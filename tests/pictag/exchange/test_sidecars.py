@@ -1,6 +1,9 @@
 from dcmrm.words import Keyword
 from pictag.exchange.sidecars import write_sidecars
 from pictag.media.sidecar_writer import SidecarWriter
+from pictag.media.sources.keyword_lists import KeywordLists
+from pictag.media.sources.xmp import Xmp
+from pictag.media.xmp_update import updated_sidecar
 from pictag.tagging.corrections import confirm, forget
 from tests.support.pictures import save_sidecar
 from tests.support.reading import exiftool_tags
@@ -66,3 +69,16 @@ def test_a_new_index_takes_an_exported_confirmation_as_one(library):
     photo.touch()
     library.index()
     assert library.show("a.jpg").keywords == ()
+
+
+def test_the_levels_above_a_tag_do_not_come_back_as_keywords():
+    paths = (("pictag", "Wildlife", "Herons"), ("Coast",))
+    # Lightroom puts every level into the flat list. Without `pictag` there, somebody has typed the word.
+    assert KeywordLists(("pictag", "Wildlife", "Herons", "Coast"), paths).owners() == [("Coast",)]
+    assert KeywordLists(("Wildlife", "Herons", "Coast"), paths).owners() == [("Wildlife",), ("Coast",)]
+
+
+def test_a_confirmation_moves_to_its_place_in_the_hierarchy():
+    flat = updated_sidecar(None, [Keyword("Herons", "user")], [])
+    placed = updated_sidecar(flat, [Keyword("Herons", "user", ("Wildlife",))], [])
+    assert list(Xmp(placed).values("lr:hierarchicalSubject")) == ["Wildlife|Herons"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dcmrm.errors import DcmrmError
 from dcmrm.words import Word, word_key
-from pictag.vocabulary import lexicon
+from pictag.vocabulary import entries, lexicon
 from pictag.vocabulary.lexicon import default_lexicon, read_lexicon
 
 
@@ -89,7 +89,7 @@ def test_limits_and_missing_files(read, tmp_path, monkeypatch):
         read_lexicon(tmp_path / "gone.txt")
     with pytest.raises(DcmrmError, match="over the limit of 10 MB"):
         read("dog\n" * 2_500_001)
-    monkeypatch.setattr(lexicon, "MAX_WORDS", 2)
+    monkeypatch.setattr(entries, "MAX_WORDS", 2)
     with pytest.raises(DcmrmError, match="line 3: the lexicon passes the limit of 2 words"):
         read("a\nb\nc")
 

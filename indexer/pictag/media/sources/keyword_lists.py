@@ -59,10 +59,12 @@ class KeywordLists:
 
     def tag_keys(self) -> set[str]:
         """The words that stand in the flat list only because the model gave them."""
-        keys = keys_of((*self.tags, *("/".join(path[1:]) for path in self.paths if is_tag(path))))
+        tags = [path[1:] for path in self.paths if is_tag(path)]
+        keys = keys_of((*self.tags, *("/".join(path) for path in tags))) | leaf_keys(tags)
         if keys:
             # Lightroom and darktable add the levels above a keyword to the flat list.
             keys.add(TAG_ROOT)
+            keys |= keys_of(level for path in tags for level in path if TAG_ROOT in self.flat)
         roots = _BOOKKEEPING_ROOTS | {TAG_ROOT}
         return keys - leaf_keys(path for path in self.paths if word_key(path[0]) not in roots)
 

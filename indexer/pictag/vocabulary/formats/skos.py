@@ -104,7 +104,9 @@ def _concepts(statements: Any) -> dict[str, _Concept]:
         subject, predicate, target = statement.subject.value, statement.predicate.value, statement.object
         if isinstance(target, Literal):
             if name := _LITERALS.get(predicate):
-                concepts[subject].literals[name, target.language or "", tidy(target.value)[:MAX_NOTE_LENGTH]] = None
+                concepts[subject].literals[
+                    name, target.language or "", tidy(target.value)[:MAX_NOTE_LENGTH]
+                ] = None
             elif predicate == f"{_XL}literalForm":
                 forms[subject] = target.language or "", tidy(target.value)
             elif predicate == _DEPRECATED and target.value in ("true", "1"):
@@ -118,10 +120,14 @@ def _concepts(statements: Any) -> dict[str, _Concept]:
     for subject, name, label in links:
         if label in forms:
             concepts[subject].literals[name, *forms[label]] = None
-    return {uri: own for uri, own in concepts.items() if uri not in left_out and any(own.texts(["prefLabel"]))}
+    return {
+        uri: own for uri, own in concepts.items() if uri not in left_out and any(own.texts(["prefLabel"]))
+    }
 
 
-def _relate(concepts: dict[str, _Concept], left_out: set[str], subject: str, predicate: str, other: str) -> None:
+def _relate(
+    concepts: dict[str, _Concept], left_out: set[str], subject: str, predicate: str, other: str
+) -> None:
     if predicate in _UP:
         concepts[subject].parents[other] = None
     elif predicate in _DOWN:
@@ -134,7 +140,9 @@ def _relate(concepts: dict[str, _Concept], left_out: set[str], subject: str, pre
 
 def _entries(concepts: dict[str, _Concept], asked: str | None) -> Entries:
     entries = Entries()
-    counts = Counter(_base(own[1]) for each in concepts.values() for own in each.literals if own[0] == "prefLabel")
+    counts = Counter(
+        _base(own[1]) for each in concepts.values() for own in each.literals if own[0] == "prefLabel"
+    )
     languages = sorted(counts, key=lambda own: (-counts[own], own != "en", own))
     if asked and (asked := _base(asked)) not in languages and languages != [""]:
         listed = ", ".join(sorted(filter(None, languages)))
@@ -202,7 +210,9 @@ def _triples(words: Sequence[Word]) -> Iterator[Triple]:
             if parent in headings:
                 yield Triple(nodes[parent], skos("member"), node)
             else:
-                yield Triple(node, NamedNode(_SUPERORDINATE) if word.is_heading else skos("broader"), nodes[parent])
+                yield Triple(
+                    node, NamedNode(_SUPERORDINATE) if word.is_heading else skos("broader"), nodes[parent]
+                )
 
 
 def _node(word: Word) -> NamedNode:

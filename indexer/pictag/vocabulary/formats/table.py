@@ -71,12 +71,20 @@ def find_header(rows: Iterable[Row]) -> Header | None:
         columns = {
             role: at
             for role, own in _HEADINGS.items()
-            if (at := sorted((i for i, name in enumerate(names) if name in own), key=lambda i: own.index(names[i])))
+            if (
+                at := sorted(
+                    (i for i, name in enumerate(names) if name in own), key=lambda i: own.index(names[i])
+                )
+            )
         }
         if "term" in columns:
             header = Header(cells[0], cells[1], columns | {"term": columns["term"][:1]})
             # Further down, a lone `Labels` is a term like any other.
-            if header.known > 1 or not number or names[header.columns["term"][0]] in ("term", "preferredterm"):
+            if (
+                header.known > 1
+                or not number
+                or names[header.columns["term"][0]] in ("term", "preferredterm")
+            ):
                 found.append(header)
     return max(found, key=lambda header: header.known, default=None)
 
@@ -109,7 +117,9 @@ def read_csv(text: str, header: Header, delimiter: str) -> Entries:
                 yield number, cells
                 number = header.row + reader.line_num + 1
         except csv.Error as error:
-            raise Malformed(f"it is not CSV: {error}. Check its quotation marks.", f"line {number}") from error
+            raise Malformed(
+                f"it is not CSV: {error}. Check its quotation marks.", f"line {number}"
+            ) from error
 
     return _read_rows(((number, list(map(_unguarded, cells))) for number, cells in rows()), header, "line")
 
@@ -121,15 +131,19 @@ def read_xlsx(data: bytes) -> Entries:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
-                raise Malformed("it is a ZIP archive or a document, and no Excel workbook. Save it as XLSX or CSV.")
+                raise Malformed(
+                    "it is a ZIP archive or a document, and no Excel workbook. Save it as XLSX or CSV."
+                )
             if sum(own.file_size for own in archive.infolist()) > MAX_UNPACKED_MEGABYTES * 1_000_000:
-                raise Malformed(f"unpacked, it is over the limit of {MAX_UNPACKED_MEGABYTES} MB. Save it as CSV.")
+                raise Malformed(
+                    f"unpacked, it is over the limit of {MAX_UNPACKED_MEGABYTES} MB. Save it as CSV."
+                )
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
 
             def rows(name: str) -> Iterator[Row]:
                 # Some programs state a sheet's size wrongly.
-                book[name].reset_dimensions()  # type: ignore[attr-defined]
+                book[name].reset_dimensions()
                 for values in book[name].iter_rows(max_col=MAX_COLUMNS, values_only=True):
                     yield ["" if value is None else str(value) for value in values]
 
@@ -138,7 +152,9 @@ def read_xlsx(data: bytes) -> Entries:
             if not found:
                 raise no_header()
             name = max(found, key=lambda name: found[name].known)
-            entries = _read_rows(islice(enumerate(rows(name), start=1), found[name].row, None), found[name], "row")
+            entries = _read_rows(
+                islice(enumerate(rows(name), start=1), found[name].row, None), found[name], "row"
+            )
     except Malformed:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, TypeError, OSError, EOFError) as error:
@@ -158,7 +174,9 @@ def no_header() -> Malformed:
 def write_csv(words: Sequence[Word], file: IO[bytes]) -> None:
     """With a byte order mark, without which Excel misreads UTF-8."""
     text = io.StringIO()
-    csv.writer(text).writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in _rows(words))
+    csv.writer(text).writerows(
+        [f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in _rows(words)
+    )
     file.write(text.getvalue().encode("utf-8-sig"))
 
 
@@ -235,7 +253,9 @@ def _read_rows(numbered: Iterable[tuple[int, Row]], header: Header, unit: str) -
     return entries
 
 
-def _add_row(entries: Entries, term: str, roles: dict[str, list[str]], known: dict[str, str], number: int) -> None:
+def _add_row(
+    entries: Entries, term: str, roles: dict[str, list[str]], known: dict[str, str], number: int
+) -> None:
     def named(role: str) -> list[str]:
         values = (value for cell in roles.get(role, ()) for value in _values(cell, known))
         return [known.get(own) or known.setdefault(word_key(own), own) for own in values]
@@ -257,7 +277,9 @@ def _add_row(entries: Entries, term: str, roles: dict[str, list[str]], known: di
         entry.add_note(note)
     entry.hint = next(map(spelling, roles.get("hint", ())), entry.hint)
     entry.uri = next(map(tidy, roles.get("uri", ())), entry.uri)
-    entry.is_heading |= any(word_key(own) in ("heading", "guide term", "facet") for own in roles.get("type", ()))
+    entry.is_heading |= any(
+        word_key(own) in ("heading", "guide term", "facet") for own in roles.get("type", ())
+    )
 
 
 def _values(cell: str, known: dict[str, str]) -> list[str]:
