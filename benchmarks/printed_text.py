@@ -36,7 +36,9 @@ def choice(reader: PrintedText, photos: Sequence[StoredPhoto], seconds: np.ndarr
         is_chosen = np.array(reader.chooses(stored))
         for half in ("tune", "report", "all"):
             rows = (halves == half) | (half == "all")
-            found, spent = (values[rows & is_chosen].sum() / values[rows].sum() for values in (words, seconds))
+            found, spent = (
+                values[rows & is_chosen].sum() / values[rows].sum() for values in (words, seconds)
+            )
             print(
                 f"{name}, {half}: {is_chosen[rows].sum()} of {rows.sum()} photos, {found:.1%} of "
                 f"{words[rows].sum()} words in {spent:.1%} of {seconds[rows].sum():.0f} CPU seconds"

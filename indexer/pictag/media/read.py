@@ -124,7 +124,7 @@ class OpenPhoto:
         """The few frames that stand for a video, each like `picture`. Raises UnreadablePhoto."""
         assert self._stored.video
         with _reasons():
-            frames = key_frames(self._stored.video.samples(side))
+            frames = key_frames(self._stored.video.samples(side), self._stored.video.duration)
         if not frames:
             raise UnreadablePhoto("the video is cut off or damaged")
         return [(time, _upright(self._stored, picture)) for time, picture in frames]

@@ -20,14 +20,15 @@ from pictag.media.formats.boxes import MAX_BOXES, boxes
 from pictag.media.formats.colour import from_coded_space
 from pictag.media.formats.pixels import reserve
 from pictag.media.formats.stored import Blocks, Frame, Stored, find_xmp
+from pictag.media.key_frames import SHORT_SECONDS
 
 # Frames are sampled this far apart, so that whatever shows for five seconds is in one.
 _STEP_SECONDS = 4.0
-# A short clip gets about four samples, and one of over ten minutes no more than this many steps.
-_LEAST_STEP_SECONDS, _STEPS = 1.5, 150
+# A short clip gets about four samples, and one of over five minutes no more than this many steps.
+_LEAST_STEP_SECONDS, _STEPS = 1.5, 75
 # Getting from a key frame to a later one means decoding all between. A video of up to three minutes is worth
 # that at each step, a longer one only across a long gap, and none for more than 6,000 frames of 1080p.
-_SHORT_SECONDS, _LONG_GAP_SECONDS = 180, 30.0
+_LONG_GAP_SECONDS = 30.0
 _DECODED_PIXELS = 6_000 * 1920 * 1080
 # 8K has half as many.
 MAX_FRAME_PIXELS = 8192 * 8192
@@ -94,10 +95,10 @@ class Video:
     def samples(self, side: int) -> Iterator[Frame]:
         """Frames from start to end, a step apart. Key frames are preferred, since they cost one decode each."""
         step = max(self.duration / _STEPS, min(max(self.duration / 4, _LEAST_STEP_SECONDS), _STEP_SECONDS))
-        gap = 0 if self.duration <= _SHORT_SECONDS else _LONG_GAP_SECONDS
+        gap = 0 if self.duration <= SHORT_SECONDS else _LONG_GAP_SECONDS
         with _playing(self._content) as player, _playing(self._content) as scout, player.memory():
             last, target = -math.inf, min(step, self.duration) / 2
-            for _ in range(2 * _STEPS):
+            for _ in range(4 * _STEPS):
                 key, frame = scout.key_time(target), None
                 # Without an index, as in MPEG-TS, a seek finds the key frame after the time.
                 is_near = last < key <= target + step / 8

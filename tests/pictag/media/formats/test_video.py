@@ -12,7 +12,7 @@ from PIL import Image
 
 from pictag.media import content
 from pictag.media.files import PhotoFile
-from pictag.media.key_frames import MAX_FRAMES, key_frames
+from pictag.media.key_frames import LONG_VIDEO_FRAMES, MAX_FRAMES, key_frames
 from pictag.media.read import NotAPhoto, UnreadablePhoto, file_digest, open_picture, read_photo
 from tests.support.pictures import BLUE, GREEN, RED, YELLOW, drawing, quadrants
 from tests.support.videos import real_video, retitled_video, save_video
@@ -77,7 +77,7 @@ def test_no_five_seconds_of_two_minutes_go_without_a_frame(tmp_path, key_seconds
 def test_a_long_video_has_a_bounded_number_of_frames_from_start_to_end(tmp_path):
     scenes = [(drawing(seed, (32, 32)), 10) for seed in range(180)]
     times = [time for time, _ in read(save_video(tmp_path / "a.mp4", scenes, rate=1)).key_frames(224)]
-    assert len(times) == MAX_FRAMES
+    assert len(times) == LONG_VIDEO_FRAMES
     assert (times[0] < 30, times[-1] > 1500) == (True, True)
 
 
@@ -86,7 +86,7 @@ def test_a_brief_scene_outlasts_any_number_of_frames_that_are_alike(position, se
     chance = np.random.default_rng(seed)
     samples = [(time, plain((100 + int(chance.integers(40)), 100, 100))) for time in range(150)]
     samples[position] = (position, plain(BLUE))
-    kept = [time for time, _ in key_frames(samples)]
+    kept = [time for time, _ in key_frames(samples, 150)]
     assert position in kept
     assert kept == sorted(kept)[:MAX_FRAMES]
 
