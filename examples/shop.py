@@ -17,8 +17,8 @@ COLOURS = {"red": (220, 30, 30), "green": (30, 160, 30), "blue": (30, 30, 220)}
 SEASONS = {"red": "autumn", "green": "spring", "blue": "winter"}
 
 
-def send(method: str, url: str, body: str) -> dict:
-    headers = {"Content-Type": "application/json"}
+def send(method: str, url: str, body: str, headers: dict | None = None) -> dict:
+    headers = {"Content-Type": "application/json", **(headers or {})}
     if login := urlsplit(url).netloc.rpartition("@")[0]:
         url = url.replace(f"{login}@", "", 1)
         headers["Authorization"] = "Basic " + base64.b64encode(unquote(login).encode()).decode()

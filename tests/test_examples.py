@@ -1,5 +1,7 @@
 """The examples, run as their first lines say."""
 
+import io
+import json
 import runpy
 import shutil
 import subprocess
@@ -11,12 +13,13 @@ import pytest
 import dcmrm
 from pictag.store.schema import IndexSettings
 from pictag.store.store import Store
+from tests.support.gallery import serving
 from tests.support.shop import product
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-def test_the_python_examples(shop, engine_url, tmp_path, monkeypatch, capsys):
+def test_the_python_examples(shop, collection, engine_url, tmp_path, monkeypatch, capsys):
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, engine_url, shop.name, *map(str, arguments)])
         runpy.run_path(str(EXAMPLES / name), run_name="__main__")
@@ -28,6 +31,15 @@ def test_the_python_examples(shop, engine_url, tmp_path, monkeypatch, capsys):
     assert run("annotate_vectors.py") == ["36 products tagged, learnt from 18"]
     assert sorted(line.split()[0] for line in run("search.py", "Red")) == ["sku-30", "sku-33"]
     assert run("related.py") == ["autumn: NGD 0.00, together on 6 of 18", "red and winter: inf"]
+    with serving(collection, tagger=dcmrm.DocumentTagger(engine_url, shop.name)) as client:
+        new = {"id": "new", "photo": {"embedding": [0.1, 0.1, 0.9]}}
+        monkeypatch.setenv("PICTAG_TOKEN", client.server.token)
+        monkeypatch.setattr(sys, "stdin", io.StringIO(f'{json.dumps(new)}\n{{"id": "bare"}}\n'))
+        assert run("ingest.py", client.server.url) == [
+            "bare has no tags: it has no photo.embedding",
+            "2 indexed",
+        ]
+    assert "blue" in shop.tags()["new"]
     assert run("annotate_images.py", tmp_path, "classic") == [
         "36 images encoded, 36 products tagged",
         "36 products as they were",

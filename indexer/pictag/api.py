@@ -27,6 +27,7 @@ from pictag.evaluation import evaluate
 from pictag.exchange.photo_records import PhotoRecord, records, show
 from pictag.exchange.sidecars import write_sidecars
 from pictag.exchange.spreadsheet import write_csv
+from pictag.extension.foreign import extend_index, list_index_extensions, undo_index_extension
 from pictag.extension.judging import Request as ExtensionRequest
 from pictag.extension.runs import extend
 from pictag.extension.runs import list_runs as list_extensions
@@ -38,7 +39,7 @@ from pictag.retrieval.searcher import Searcher, search
 from pictag.sync.indexing import index
 from pictag.sync.watch import changes
 from pictag.tagging.corrections import accept, confirm, forget, reject
-from pictag.tagging.foreign import annotate
+from pictag.tagging.foreign import annotate, document_tagger
 from pictag.tagging.reasons import explain
 from pictag.tagging.retag import retag
 from pictag.vocabulary.editing import add_words, export_words, list_words, related_words, remove_words
@@ -73,15 +74,18 @@ __all__ = [
     "changes",
     "confirm",
     "doctor",
+    "document_tagger",
     "drop",
     "duplicates",
     "evaluate",
     "explain",
     "export_words",
     "extend",
+    "extend_index",
     "forget",
     "index",
     "list_extensions",
+    "list_index_extensions",
     "list_words",
     "migrate",
     "preview_extension",
@@ -98,6 +102,7 @@ __all__ = [
     "show",
     "status",
     "undo_extension",
+    "undo_index_extension",
     "write_csv",
     "write_lexicon",
     "write_sidecars",

@@ -19,11 +19,12 @@ if TYPE_CHECKING:
         StateError,
         UsageError,
     )
-    from dcmrm.foreign.annotation import AnnotationReport, annotate, undo_annotation
+    from dcmrm.foreign.annotation import annotate, undo_annotation
     from dcmrm.foreign.distance import WordRelation, ngd, related_words
-    from dcmrm.foreign.images import Images
-    from dcmrm.foreign.items import Fields
+    from dcmrm.foreign.items import Fields, Images
     from dcmrm.foreign.query_builder import QueryBuilder
+    from dcmrm.foreign.run import AnnotationReport
+    from dcmrm.foreign.tagger import DocumentTagger, Tagged, correct
     from dcmrm.progress import Progress
     from dcmrm.words import Word
 
@@ -32,6 +33,7 @@ __all__ = [
     "Connection",
     "DamagedIndex",
     "DcmrmError",
+    "DocumentTagger",
     "EngineError",
     "EngineUnavailable",
     "Fields",
@@ -42,10 +44,12 @@ __all__ = [
     "Progress",
     "QueryBuilder",
     "StateError",
+    "Tagged",
     "UsageError",
     "Word",
     "WordRelation",
     "annotate",
+    "correct",
     "ngd",
     "related_words",
     "undo_annotation",
@@ -64,9 +68,10 @@ _MODULES = {
         "StateError",
         "UsageError",
     ),
-    "foreign.annotation": ("AnnotationReport", "annotate", "undo_annotation"),
-    "foreign.images": ("Images",),
-    "foreign.items": ("Fields",),
+    "foreign.annotation": ("annotate", "undo_annotation"),
+    "foreign.items": ("Fields", "Images"),
+    "foreign.run": ("AnnotationReport",),
+    "foreign.tagger": ("DocumentTagger", "Tagged", "correct"),
     "foreign.query_builder": ("QueryBuilder",),
     "foreign.distance": ("WordRelation", "ngd", "related_words"),
     "progress": ("Progress",),

@@ -262,7 +262,10 @@ def _elasticsearch(archive, shared, certificates):
 
 def _write_users(config):
     users = {"superuser": USER} | {role: role for role in ROLES}
-    roles = {role: {"indices": [{"names": ["test-*"], "privileges": own}]} for role, own in ROLES.items()}
+    roles = {
+        role: {"indices": [{"names": ["test-*", "dcmrm-test-*"], "privileges": own}]}
+        for role, own in ROLES.items()
+    }
     (config / "roles.yml").write_text(
         "".join(f"{name}: {json.dumps(role)}\n" for name, role in roles.items())
     )

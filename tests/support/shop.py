@@ -73,6 +73,14 @@ class Shop:
     def mapped(self):
         return set(self.engine.request("GET", f"/{self.name}/_mapping")[self.name]["mappings"]["properties"])
 
+    def kept(self):
+        """The hidden indices beside it."""
+        path = f"/dcmrm-{self.name[:30]}*/_alias"
+        return sorted(self.engine.request("GET", path, None, {"expand_wildcards": "all"}))
+
+    def change(self, identifier, **source):
+        self.engine.request("POST", f"/{self.name}/_update/{identifier}", {"doc": source})
+
     def close(self):
-        for name in self.made:
+        for name in [*self.made, *self.kept()]:
             self.engine.request("DELETE", f"/{name}", None, {"ignore_unavailable": "true"})

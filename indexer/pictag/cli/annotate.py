@@ -1,6 +1,7 @@
 """`pictag annotate` and `pictag related`, which work on an index that pictag did not make."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 
 import dcmrm
 from dcmrm.errors import UsageError
+from pictag.cli.index import Shard, parse_shard
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, say, tell
 
@@ -21,45 +23,106 @@ def _field(text: str) -> Any:
     return typer.Option(metavar="FIELD", help=text)
 
 
+Into = Annotated[str, _field("The field of your own index that holds the tags.")]
+Roots = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PREFIX",
+        help="A folder, or an http, https or s3 prefix: images are read only there. Repeatable.",
+    ),
+]
+In = Annotated[
+    str | None,
+    typer.Option("--in", metavar="INDEX", help="Work on your own index, which `annotate` has tagged."),
+]
+# The rest are in `--json`.
+_SKIPS_SHOWN = 20
+
+
 @command
 def annotate(
     shared: Shared,
     target: Target,
-    image: Annotated[str | None, _field("Holds the path of an image under --root.")] = None,
-    root: Annotated[Path | None, typer.Option(help="The only folder that images are read from.")] = None,
+    image: Annotated[str | None, _field("Holds the path or address of an image under --root.")] = None,
+    root: Roots = None,
     vector: Annotated[str | None, _field("Holds the image's vector, in place of --image.")] = None,
     text: Annotated[list[str] | None, _field("Holds a title or a description. Repeatable.")] = None,
     keywords: Annotated[list[str] | None, _field("Holds keywords to learn from. Repeatable.")] = None,
-    into: Annotated[str, _field("The field to write the tags under.")] = "dcmrm",
+    rejections: Annotated[list[str] | None, _field("Holds words that are wrong. Repeatable.")] = None,
+    into: Into = "dcmrm",
     encoder: Annotated[
-        str | None, typer.Option(help="Encodes the images (default: siglip), or made the stored vectors.")
+        str | None, typer.Option(help="Encodes the images, from now on, or made the stored vectors.")
     ] = None,
     lexicon: Annotated[Path | None, typer.Option(help="A word or phrase a line.")] = None,
     top: Annotated[int | None, typer.Option(metavar="N", help="Give every document exactly N tags.")] = None,
     query: Query = None,
+    knn: Annotated[
+        bool | None,
+        typer.Option("--knn/--no-knn", help="Make the vectors searchable, from now on.", show_default=False),
+    ] = None,
+    follow: Annotated[bool, typer.Option("--follow", help="Keep running, and tag what changes.")] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Learn from any change, and check every document and image.")
+    ] = False,
+    shard: Shard = "0/1",
     undo: Annotated[bool, typer.Option("--undo", help="Take the tags off again.")] = False,
 ) -> None:
-    """Add tags to the documents of your own index. Run it again to resume, or to follow changes."""
-    collection, clause = shared.collection, _clause(query)
+    """Add tags to the documents of your own index. Run it again to resume, or to tag what has changed."""
+    collection, clause, is_following = shared.collection, _clause(query), False
     if undo:
+        if follow or shard != "0/1":
+            raise UsageError("--undo cannot go with --follow or --shard. Leave those out.")
         report = dcmrm.undo_annotation(
             collection.engine, target, into, query=clause, progress=collection.progress
         )
-    else:
-        from pictag.tagging.foreign import annotate as job
+        _print(report, shared.json, ("updated", "failed"))
+        raise typer.Exit(1 if report.failed else 0)
 
-        fields = dcmrm.Fields(image=image, vector=vector, text=text or (), keywords=keywords or (), tags=into)
+    def show(report: dcmrm.AnnotationReport) -> bool:
+        nonlocal is_following
+        if report.updated or report.failed or not is_following:
+            _print(report, shared.json, ("updated", "unchanged", "skipped", "failed"))
+        if follow and not is_following:
+            is_following = True
+            tell("Following changes. Press Ctrl-C to stop.")
+        return follow
+
+    from pictag.tagging.foreign import annotate as job
+
+    said = {"text": text or (), "keywords": keywords or (), "rejections": rejections or ()}
+    try:
         report = job(
-            collection, target, fields, root=root, encoder=encoder, lexicon=lexicon, top=top, query=clause
+            *(collection, target, dcmrm.Fields(image=image, vector=vector, tags=into, **said)),
+            root=root,
+            encoder=encoder,
+            lexicon=lexicon,
+            top=top,
+            query=clause,
+            knn=knn,
+            again=again,
+            shard=parse_shard(shard),
+            follow=show,
         )
-    if shared.json:
+    except KeyboardInterrupt:
+        if is_following:
+            return
+        tell("Interrupted. The tags and vectors so far are kept: run the same command to go on.")
+        raise
+    raise typer.Exit(1 if report.failed else 0)
+
+
+def _print(report: "dcmrm.AnnotationReport", as_json: bool, counts: tuple[str, ...]) -> None:
+    if as_json:
         print_json(report)
     else:
-        names = ("updated", "failed") if undo else ("updated", "unchanged", "skipped", "failed")
-        say(", ".join(f"{getattr(report, name):,} {name}" for name in names))
+        say(", ".join(f"{getattr(report, name):,} {name}" for name in counts))
+    sys.stdout.flush()
+    for skip in report.skips[:_SKIPS_SHOWN]:
+        tell(f"Skipped: {skip['index']}/{skip['id']}: it has no image or vector")
+    if report.skipped > _SKIPS_SHOWN:
+        tell(f"Skipped: {report.skipped - _SKIPS_SHOWN:,} more. --json lists the first thousand.")
     for failure in report.failures:
         tell(f"Failed: {failure['index']}/{failure['id']}: {failure['reason']}")
-    raise typer.Exit(1 if report.failed else 0)
 
 
 @command

@@ -7,11 +7,13 @@ import typer
 
 from dcmrm.errors import UsageError
 from dcmrm.extension.settings import ExtensionSettings
+from pictag.cli.annotate import In, Into
 from pictag.cli.extend_output import print_report, print_runs, write_lines
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, report_failures, say, tell
 
 _DEFAULTS = ExtensionSettings()
+_NEXT = "The next `pictag annotate` applies this to the documents."
 
 
 @command
@@ -62,6 +64,8 @@ def extend(
     export_synonyms: Annotated[Path | None, typer.Option(help="Write an engine synonym file.")] = None,
     list_runs: Annotated[bool, typer.Option("--list", help="List the index's extensions.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest extension.")] = False,
+    target: In = None,
+    into: Into = "dcmrm",
 ) -> None:
     """Learn more words, forms and synonyms from text, such as a field guide or a catalogue."""
     if list_runs or undo:
@@ -69,7 +73,10 @@ def extend(
             raise UsageError(
                 "--list and --undo stand alone. Give one of them, with no corpus and no --dry-run."
             )
-        _history(shared, undo)
+        if target:
+            _history_in(shared, target, into, undo)
+        else:
+            _history(shared, undo)
         return
     if not (corpus or from_index):
         raise UsageError("Give a file or folder of text to extend from, or --from-index.")
@@ -87,19 +94,25 @@ def extend(
         _check_export(path, [*(corpus or ()), reference])
 
     from pictag.corpora.corpus_files import Reading
-    from pictag.extension import runs
+    from pictag.extension import foreign, runs
     from pictag.extension.judging import Request
     from pictag.extension.sources import IndexField
 
     fields = [IndexField(shared.collection.engine, from_index, field)] if from_index and field else []
     request = Request([*(corpus or ()), *fields], reference, settings, Reading(format, field), again)
-    report = (runs.preview if dry_run else runs.extend)(shared.collection, request)
+    report = (
+        foreign.extend_index(shared.collection, target, request, into, dry_run=dry_run)
+        if target
+        else (runs.preview if dry_run else runs.extend)(shared.collection, request)
+    )
     write_lines(export_terms, report.term_lines())
     write_lines(export_synonyms, report.synonym_lines())
     if shared.json:
         print_json(report.as_json())
     else:
         print_report(report, dry_run)
+    if target and report.run:
+        tell(_NEXT)
     report_failures(report.failed)
 
 
@@ -113,6 +126,28 @@ def _history(shared: Shared, undo: bool) -> None:
     else:
         run = runs.undo(shared.collection)
         say(f"Took back extension {run.number}, from {', '.join(run.corpora)}.")
+
+
+def _history_in(shared: Shared, target: str, into: str, undo: bool) -> None:
+    from pictag.extension import foreign
+
+    collection = shared.collection
+    found = (
+        [foreign.undo_index_extension(collection, target, into)]
+        if undo
+        else foreign.list_index_extensions(collection, target, into)
+    )
+    for own in found:
+        if shared.json:
+            print_json(
+                {"undone": own.number} if undo else vars(own) | {"words": [word.word for word in own.words]}
+            )
+        else:
+            say(
+                f"{'Took back extension' if undo else 'Extension'} {own.number}, from {', '.join(own.corpora)}."
+            )
+    if undo:
+        tell(_NEXT)
 
 
 def _check_export(path: Path, inputs: list[Path | None]) -> None:

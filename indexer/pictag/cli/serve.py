@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 import typer
 
+from pictag.cli.annotate import Into, Roots
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, say
 
@@ -27,14 +28,23 @@ def serve(
         typer.Option(metavar="NAME", help="Also answer to this host name, as behind a proxy."),
     ] = None,
     open_browser: Annotated[bool, typer.Option("--open", help="Open the gallery in the browser.")] = False,
+    annotate: Annotated[
+        str | None, typer.Option(metavar="INDEX", help="Also tag documents for this index of your own.")
+    ] = None,
+    root: Roots = None,
+    into: Into = "dcmrm",
 ) -> None:
     """Search, see and correct the photos in a browser."""
     import webbrowser
 
+    from pictag.tagging.foreign import document_tagger
     from pictag.web.server import Server
 
+    tagger = document_tagger(shared.collection, annotate, into, root=root) if annotate else None
     own_token = os.environ.get("PICTAG_TOKEN") or None
-    server = Server(shared.collection, host, port, token=own_token, allowed_hosts=allow_host or ())
+    server = Server(
+        shared.collection, host, port, token=own_token, allowed_hosts=allow_host or (), tagger=tagger
+    )
     # A token that was made up is shown this once. The owner's own stays out of whatever keeps the output.
     url = server.url if own_token else f"{server.url}?{urlencode({'token': server.token})}"
     if shared.json:

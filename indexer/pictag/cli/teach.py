@@ -4,11 +4,15 @@ from typing import Annotated
 
 import typer
 
+import dcmrm
+from pictag.cli.annotate import In, Into
 from pictag.cli.index import Shard, Top, parse_shard
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, say
 
-Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Indexed photos.")]
+Paths = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help="Indexed photos, or with --in the documents' ids.")
+]
 WordArgument = Annotated[str, typer.Argument(help="A word, or a phrase in quotes.")]
 Learn = Annotated[
     bool,
@@ -20,11 +24,21 @@ Learn = Annotated[
 
 
 @command
-def confirm(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = True) -> None:
+def confirm(
+    shared: Shared,
+    paths: Paths,
+    word: WordArgument,
+    learn: Learn = True,
+    target: In = None,
+    into: Into = "dcmrm",
+) -> None:
     """Give photos a keyword. It spreads to similar photos, unless it is a date, a place, a person or a mark."""
-    from pictag.tagging import corrections
+    if target:
+        dcmrm.correct(shared.collection.engine, target, paths, word, "confirm", into)
+    else:
+        from pictag.tagging import corrections
 
-    corrections.confirm(shared.collection, paths, word, learn=learn)
+        corrections.confirm(shared.collection, paths, word, learn=learn)
     _print(shared, "confirmed", paths, word)
 
 
@@ -41,20 +55,40 @@ def accept(shared: Shared, paths: Paths, learn: Learn = True) -> None:
 
 
 @command
-def reject(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = True) -> None:
+def reject(
+    shared: Shared,
+    paths: Paths,
+    word: WordArgument,
+    learn: Learn = True,
+    target: In = None,
+    into: Into = "dcmrm",
+) -> None:
     """Say that a word is wrong for photos. That holds for good, and counts against similar photos."""
-    from pictag.tagging import corrections
+    if target:
+        dcmrm.correct(shared.collection.engine, target, paths, word, "reject", into)
+    else:
+        from pictag.tagging import corrections
 
-    corrections.reject(shared.collection, paths, word, learn=learn)
+        corrections.reject(shared.collection, paths, word, learn=learn)
     _print(shared, "rejected", paths, word)
 
 
 @command
-def forget(shared: Shared, paths: Paths, word: WordArgument, learn: Learn = True) -> None:
+def forget(
+    shared: Shared,
+    paths: Paths,
+    word: WordArgument,
+    learn: Learn = True,
+    target: In = None,
+    into: Into = "dcmrm",
+) -> None:
     """Take back a confirmation or a rejection."""
-    from pictag.tagging import corrections
+    if target:
+        dcmrm.correct(shared.collection.engine, target, paths, word, "forget", into)
+    else:
+        from pictag.tagging import corrections
 
-    corrections.forget(shared.collection, paths, word, learn=learn)
+        corrections.forget(shared.collection, paths, word, learn=learn)
     _print(shared, "forgot", paths, word)
 
 

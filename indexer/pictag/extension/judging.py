@@ -15,6 +15,7 @@ from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.terms import Tagged
 from dcmrm.progress import Progress
+from dcmrm.words import Word
 from pictag.collection import Collection
 from pictag.corpora.corpus_files import Reading
 from pictag.encoders.protocol import Encoder
@@ -52,14 +53,19 @@ class Analysis:
 
 @contextmanager
 def analyse(
-    collection: Collection, request: Request, store: Store | None, encoder: Encoder
+    collection: Collection,
+    request: Request,
+    store: Store | None,
+    encoder: Encoder,
+    lexicon: Sequence[Word] = (),
+    reference: Reference | None = None,
 ) -> Iterator[Analysis]:
-    """With no `store`, the request has a reference, and the lexicon counts as empty."""
+    """With no `store`, the lexicon is the one given, and the request has a reference unless one is given."""
     progress, sources = collection.progress, Sources(request.corpora, request.reading)
-    lexicon = store.lexicon.words() if store else []
+    lexicon = store.lexicon.words() if store else lexicon
     if request.reference:
         reference = file_reference(collection, Path(request.reference), request.settings, lexicon)
-    else:
+    elif reference is None:
         reference = own_reference(collection, request.settings, lexicon)
     settings = replace(request.settings, language=reference.language)
     # The collection's own text is left out: it changes with every photo, and each run would take every item.
@@ -83,7 +89,7 @@ def analyse(
             )
         words, forms = list(extension.growth.words.values()), dict(extension.growth.forms)
         if store:
-            words, forms = new_to_analyzer(store, lexicon, words, forms)
+            words, forms = new_to_analyzer(store.analyzer, lexicon, words, forms)
         else:
             forms |= {word.word: list(word.forms) for word in words if word.forms}
         report = Report(

@@ -100,7 +100,7 @@ def _apply(collection: Collection, request: Request, analysis: Analysis) -> Repo
         analysis.report,
         analysis.extension.growth,
     )
-    words, forms = new_to_analyzer(store, store.lexicon.words(), growth.words.values(), growth.forms)
+    words, forms = new_to_analyzer(store.analyzer, store.lexicon.words(), growth.words.values(), growth.forms)
     run = Run(
         max((run.number for run in read_runs(store)), default=0) + 1,
         datetime.now(UTC).isoformat(timespec="seconds"),
@@ -117,14 +117,14 @@ def _apply(collection: Collection, request: Request, analysis: Analysis) -> Repo
     add_items(store, run.number, analysis.workspace.taken())
     lexicon = [word for word in store.lexicon.words() if not word.removed]
     with progress.task("Storing passages", analysis.workspace.totals(True)[1], "passages") as advance:
-        passages = add_passages(store, run.number, _passages(analysis, advance), lexicon)
+        passages = add_passages(store, run.number, accepted_passages(analysis, advance), lexicon)
     retag_if_needed(collection)
     store.lease.check()
     save_run(store, replace(run, passages=passages, is_done=True))
     return replace(report, words=run.words, forms=forms, passages=passages, run=run.number)
 
 
-def _passages(analysis: Analysis, advance: Advance) -> Iterator[StoredPassage]:
+def accepted_passages(analysis: Analysis, advance: Advance) -> Iterator[StoredPassage]:
     for tagged in analysis.workspace.accepted():
         lemmas = [term.lemma for term in terms_of(tagged, analysis.report.language)]
         if level := analysis.extension.level_of(lemmas):

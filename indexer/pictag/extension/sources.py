@@ -129,10 +129,21 @@ def file_reference(
 
 
 def own_reference(collection: Collection, settings: ExtensionSettings, lexicon: Sequence[Word]) -> Reference:
+    """By the collection's captions, keywords and lexicon."""
+    store = collection.store
+    keywords = store.photos.value_counts("keywords", EVERYTHING)
+    return described_reference(collection, settings, lexicon, _captions(store), list(keywords))
+
+
+def described_reference(
+    collection: Collection,
+    settings: ExtensionSettings,
+    lexicon: Sequence[Word],
+    items: Iterator[Item],
+    keywords: Sequence[str],
+) -> Reference:
     """Words that came from a corpus never judge one, or each run would drift further from the collection."""
-    items = _captions(collection.store)
-    opening = list(islice(items, _LANGUAGE_SAMPLE))
-    keywords = [*_spellings(lexicon, "user"), *collection.store.photos.value_counts("keywords", EVERYTHING)]
+    opening, keywords = list(islice(items, _LANGUAGE_SAMPLE)), [*_spellings(lexicon, "user"), *keywords]
     lemmatiser = _lemmatiser(collection, opening, settings)
     reference = Reference(
         chain(opening, items), lemmatiser, settings, keywords, _spellings(lexicon, "lexicon")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-from dcmrm.engine.analysis import form_rules
+from dcmrm.engine.analysis import Analyzer, form_rules
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.progress import Progress
 from dcmrm.words import Word
@@ -60,14 +60,14 @@ def with_extension_forms(store: Store, words: Sequence[Word]) -> list[Word]:
 
 
 def new_to_analyzer(
-    store: Store, lexicon: Sequence[Word], words: Iterable[Word], forms: Mapping[str, Sequence[str]]
+    analyzer: Analyzer, lexicon: Sequence[Word], words: Iterable[Word], forms: Mapping[str, Sequence[str]]
 ) -> tuple[list[Word], dict[str, list[str]]]:
     """The words and forms that the analyzer does not already take for one of the lexicon's, or for each other."""
     words = list(words)
     forms = {**forms, **{word.word: word.forms for word in words}}
     old = [spelling for word in lexicon for spelling in (word.word, *word.forms)]
     spellings = [*old, *forms, *(form for own in forms.values() for form in own)]
-    keys = dict(zip(spellings, store.analyzer.keys(spellings), strict=True))
+    keys = dict(zip(spellings, analyzer.keys(spellings), strict=True))
     taken = {keys[spelling] for spelling in old}
 
     def claim(spelling: str) -> bool:

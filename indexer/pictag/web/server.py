@@ -21,8 +21,9 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from dcmrm.errors import StateError, UsageError
+from dcmrm.foreign.tagger import DocumentTagger
 from pictag.collection import Collection
-from pictag.web.api import correction_routes, photo_routes, search_routes, word_routes
+from pictag.web.api import correction_routes, ingest_routes, photo_routes, search_routes, word_routes
 from pictag.web.gallery import Gallery
 from pictag.web.guard import MAX_BODY_BYTES, Access, Guard
 from pictag.web.problems import HANDLED, Problem, answer_error
@@ -59,7 +60,7 @@ class Server:
     """Making one takes the port. Port 0 is any free one.
 
     Every request needs `token`, which is made up unless it is given. `allowed_hosts` are for a proxy or a name on
-    the network.
+    the network. `tagger` answers `POST /api/annotate`.
     """
 
     def __init__(
@@ -70,6 +71,7 @@ class Server:
         *,
         token: str | None = None,
         allowed_hosts: Sequence[str] = (),
+        tagger: DocumentTagger | None = None,
     ) -> None:
         family, address = _resolve(host, port)
         bound = ipaddress.ip_address(address[0])
@@ -85,7 +87,7 @@ class Server:
         self._gallery = Gallery(collection)
         self._running = threading.RLock()
         config = _Config(
-            _application(self._gallery, self._access),
+            _application(self._gallery, self._access, tagger),
             server_header=False,
             http=_Protocol,
             ws="none",
@@ -124,7 +126,7 @@ class Server:
             pass
 
 
-def _application(gallery: Gallery, access: Access) -> ASGIApp:
+def _application(gallery: Gallery, access: Access, tagger: DocumentTagger | None) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
@@ -147,8 +149,8 @@ def _application(gallery: Gallery, access: Access) -> ASGIApp:
         responses={"default": {"model": Problem, "description": "Any failure."}},
         exception_handlers=dict.fromkeys(HANDLED, answer_error),
     )
-    app.state.gallery = gallery
-    for routes in (search_routes, photo_routes, correction_routes, word_routes):
+    app.state.gallery, app.state.tagger = gallery, tagger
+    for routes in (search_routes, photo_routes, correction_routes, word_routes, ingest_routes):
         app.include_router(routes.router, prefix="/api")
     for path in _PAGES:
         app.add_api_route(path, _page, methods=["GET", "HEAD"], include_in_schema=False)

@@ -151,12 +151,17 @@ def token_filter(analysis: Json, analyzer: str, forms: Mapping[str, str]) -> Cal
     ]
 
     def apply(term: str) -> str:
-        term = "".join(map(_fold, term.translate(_LETTERS)))
+        term = without_accents(term)
         for pattern, replacement in rules:
             term = pattern.sub(replacement, term)
         return forms.get(term, term)
 
     return apply
+
+
+def without_accents(text: str) -> str:
+    """Of Latin letters."""
+    return "".join(map(_fold, text.translate(_LETTERS)))
 
 
 def _fold(letter: str) -> str:

@@ -15,6 +15,7 @@ from dcmrm.errors import EngineError, EngineUnavailable
 MAX_REQUEST_BYTES = 5_000_000
 # The engine would wait a minute for a shard. The request is sent again unless the shard turns out to be damaged.
 _SHARD_WAIT = "5s"
+POSITIONS = {"filter_path": "items.*.status,items.*.error,items.*._seq_no,items.*._version"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Written:
     """Somebody else changed, made or deleted the document first."""
     failures: dict[str, str] = field(default_factory=dict)
     """The engine's reason for refusing this one document."""
+    positions: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """With the parameters `POSITIONS`: the sequence number and the version that each write gave its document."""
 
     def raise_failures(self) -> None:
         """For documents that the engine has no good reason to refuse."""
@@ -103,6 +106,8 @@ def _send(
     again, passing = [], None
     for (action, lines), item in zip(pending, answer["items"], strict=True):
         result = item[action.operation]
+        if "_seq_no" in result:
+            written.positions[action.id] = result["_seq_no"], result["_version"]
         if "error" not in result:
             continue
         error = refusal(engine.address, f"a write to {index}", result["status"], result["error"])

@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import quote
 
+from dcmrm.engine.analysis import OfflineAnalyzer, without_accents
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect, read_mapping, weights_source
 from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE
 from dcmrm.errors import EngineError, StateError, UsageError
 from dcmrm.foreign.foreign_index import ForeignIndex
-from dcmrm.words import same_scores
+from dcmrm.words import Annotation, Word, same_scores, word_key
 
 DEFAULT_FIELD = "dcmrm"
 _FORMAT = "1"
+EMPTIED = "none"
+"""The `run` of a document that has lost its picture."""
+COMPARED = ("run", "tags", "tag_words", "scores", "text", "rejected", "key", "encoded.image")
+"""The members that decide whether a document has to be written."""
+# Earlier releases kept an image's vector in `encoded`.
+_OPTIONAL = ("rejected", "key", "encoded")
+_REMEMBERED_WORDS = 100_000
 
 
 class TagField:
@@ -58,23 +67,26 @@ class TagField:
             if name not in self._made and str(mapping.get("dynamic")).lower() in ("false", "runtime"):
                 self._check_unused(name)
 
-    def make(self) -> None:
-        """Add the field to each mapping that lacks it."""
-        for name in self._mappings.keys() - self._made.keys():
+    @property
+    def state_names(self) -> list[str]:
+        """Where the runs that tagged these indices, under whichever name, have kept their models."""
+        return sorted({name for field in self._made.values() if (name := _state_name(field))})
+
+    def make(self, state_name: str) -> None:
+        """Add the field to each mapping that lacks it, or lacks some of it."""
+        for name in self._mappings:
+            if name in self._made and _state_name(self._made[name]) == state_name:
+                continue
             try:
-                self._put(name, "elasticsearch")
+                self._put(name, "elasticsearch", state_name)
             except EngineError as error:
                 if error.status != 400 or "sparse_vector" not in str(error):
                     raise
-                self._put(name, "opensearch")
+                self._put(name, "opensearch", state_name)
 
-    def update(self, values: Json, run: str) -> Json:
-        """The body that sets some of the field's members."""
-        return {"doc": {self.name: values | {"run": run}}}
-
-    def not_in_run(self, query: Json, run: str) -> Json:
-        """An update moves a document to the end of the order that it is read in, so it could come again."""
-        return {"bool": {"filter": query, "must_not": {"term": {f"{self.name}.run": run}}}}
+    def has(self, member: str) -> Json:
+        """The query for the documents whose field has this member."""
+        return {"exists": {"field": f"{self.name}.{member}"}}
 
     def _fields(self) -> dict[str, Json | None]:
         return {
@@ -88,8 +100,9 @@ class TagField:
             if any(hit.get("_source") for hit in page):
                 raise self._taken(name)
 
-    def _put(self, name: str, engine: str) -> None:
+    def _put(self, name: str, engine: str, state_name: str) -> None:
         field = read_mapping(f"templates/{engine}")["template"]["mappings"]["properties"][DEFAULT_FIELD]
+        field["properties"]["run"]["meta"] = {"state": state_name}
         self.index.engine.request("PUT", f"/{quote(name)}/_mapping", {"properties": {self.name: field}})
         self._made[name] = field
 
@@ -100,19 +113,67 @@ class TagField:
         )
 
 
-def tag_values(tags: Mapping[str, float], parents: Mapping[str, float]) -> Json:
+def _state_name(field: Json) -> str | None:
+    name: str | None = field["properties"].get("run", {}).get("meta", {}).get("state")
+    return name
+
+
+class Spellings:
+    """All that people may type for a word: its forms and synonyms, their plurals, and these without accents.
+
+    An analyzer can only be added to a closed index. So what the analyzer `words` would take for the word is
+    spelled out in each document, for the standard analyzer.
+    """
+
+    def __init__(self, lexicon: Mapping[str, Word]) -> None:
+        self._lexicon, self._analyzer = lexicon, OfflineAnalyzer()
+        self._taken = {word_key(own) for word in lexicon.values() for own in (word.word, *word.forms)}
+        self.of = lru_cache(_REMEMBERED_WORDS)(self._of)
+
+    def _of(self, word: str) -> list[str]:
+        spellings = []
+        for form in (word, *self._lexicon.get(word, Word(word)).forms):
+            numbers = _other_numbers(form)
+            key, *keys = self._analyzer.keys([form, *numbers])
+            # `glass` has a plural that is a word of its own.
+            alike = [own for own, its in zip(numbers, keys, strict=True) if its == key]
+            spellings += [form, *(own for own in alike if word_key(own) not in self._taken)]
+        return list(dict.fromkeys([*spellings, *map(without_accents, spellings)]))
+
+
+def _other_numbers(form: str) -> list[str]:
+    """The plural of an English singular, or the singular of a plural."""
+    if re.search("[^su]s$", form):
+        return [
+            re.sub("ies$", "y", form) if form.endswith("ies") else re.sub("(?<=ch|sh|ss|.x)es$|s$", "", form)
+        ]
+    if re.search("[^aeiou]y$", form):
+        return [f"{form[:-1]}ies"]
+    endings = ("s", "es") if form.endswith("o") else ("es",) if re.search("(ch|sh|[sxz])$", form) else ("s",)
+    return [form + ending for ending in endings]
+
+
+def tag_values(annotation: Annotation, spellings: Spellings) -> Json:
     """An update merges objects and replaces arrays, so the weights are an array of one: no old word stays."""
-    scored = {**tags, **parents}
+    scored = dict(annotation.tags + annotation.parents)
     return {
-        "tags": list(tags),
+        "tags": [word for word, _ in annotation.tags],
         "tag_words": list(scored),
         "scores": list(scored.values()),
         "weights": [weights_source(scored)] if scored else [],
-    }
+        "text": [spelling for word in scored for spelling in spellings.of(word)],
+    } | ({"rejected": list(annotation.rejected_words)} if annotation.rejected_words else {})
 
 
-def has_tags(stored: Json, values: Json) -> bool:
-    """Whether a document's field says the same as `tag_values`, to within a small change of the scores."""
-    old = dict(zip(stored.get("tag_words", ()), stored.get("scores", ()), strict=False))
+def changes(stored: Json, values: Json) -> Json | None:
+    """The members to write for a document's field to hold `values`. None if only scores have moved a little."""
+    old = dict(zip(stored.get("tag_words") or (), stored.get("scores") or (), strict=False))
     new = dict(zip(values["tag_words"], values["scores"], strict=True))
-    return set(stored.get("tags", ())) == set(values["tags"]) and same_scores(old, new)
+    gone = {member: None for member in _OPTIONAL if stored.get(member) and member not in values}
+    is_same = (
+        not gone
+        and same_scores(old, new)
+        and stored.get("key") == values.get("key")
+        and all({*(stored.get(own) or ())} == {*values.get(own, ())} for own in ("tags", "text", "rejected"))
+    )
+    return None if is_same else values | gone

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count, takewhile
 from threading import Event
@@ -9,9 +10,11 @@ from hypothesis import strategies as st
 
 import dcmrm
 from dcmrm import DcmrmError, Fields, Word, annotate, undo_annotation
-from dcmrm.foreign import annotation, items
+from dcmrm.foreign import annotation, checkpoints, learning, run
 from dcmrm.foreign.foreign_index import ForeignIndex, values_at
-from tests.support.proxy import PASSING_FAULTS, proxy
+from dcmrm.foreign.items import ItemReader
+from dcmrm.foreign.tagger import Learnt
+from tests.support.proxy import PASSING_FAULTS, Exchange, proxy
 from tests.support.shop import KINDS, product, vector
 
 FIELDS = Fields(vector="media.vector", keywords=["labels"])
@@ -20,8 +23,25 @@ RIGHT = {str(number): [KINDS[number % 3]] for number in range(30)}
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(annotation, "PAGE_SIZE", 7)
-    monkeypatch.setattr(annotation, "_LIGHT_PAGE_SIZE", 11)
+    for module in (annotation, learning, run):
+        monkeypatch.setattr(module, "PAGE_SIZE", 7)
+    monkeypatch.setattr(learning, "LIGHT_PAGE_SIZE", 11)
+    monkeypatch.setattr(annotation, "POLL_SECONDS", 0)
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """The ids of the documents that the model is asked about, in an index that counts as large."""
+    ids, tag = [], Learnt.tag
+    monkeypatch.setattr(learning, "SMALL_INDEX", 0)
+    monkeypatch.setattr(
+        Learnt, "tag", lambda self, items: ids.extend(own.address.id for own in items) or tag(self, items)
+    )
+    return ids
+
+
+def counts(report):
+    return report.updated, report.unchanged, report.skipped, report.failed
 
 
 def tag(shop, fields=FIELDS, **options):
@@ -43,7 +63,7 @@ def test_it_adds_one_field_leaves_the_rest_and_can_be_undone(shop, engine_url):
     assert undo_annotation(engine_url, shop.name).updated == 30
     assert {key: {"dcmrm": None} | source for key, source in shop.sources().items()} == before
     assert len(shop.hits({"exists": {"field": "media.vector"}})) == 30
-    assert undo_annotation(engine_url, shop.name).updated == 0
+    assert (undo_annotation(engine_url, shop.name).updated, shop.kept()) == (0, [])
     assert tag(shop).updated == 30
 
 
@@ -104,16 +124,17 @@ def test_other_writers_lose_nothing_and_a_deleted_document_stays_deleted(shop, m
 
 
 def test_it_resumes(shop, monkeypatch):
-    calls, update = count(), ForeignIndex.update
+    calls, update, resumed = count(), ForeignIndex.update, False
 
     def fail_at_the_third(self, bodies):
-        if next(calls) == 2:
+        if next(calls) >= 2 and not resumed:
             raise DcmrmError("stop")
         return update(self, bodies)
 
     monkeypatch.setattr(ForeignIndex, "update", fail_at_the_third)
     with pytest.raises(DcmrmError, match="stop"):
         tag(shop.stock())
+    resumed = True
     report = tag(shop)
     assert (report.unchanged, report.updated, shop.tags()) == (14, 16, RIGHT)
 
@@ -137,13 +158,15 @@ def test_bad_vectors_fail_their_own_documents(shop):
     bad = {"short": [1, 2], "words": ["a", "b"], "zero": [0] * 8, "huge": [1e300] * 8, "object": {"a": 1}}
     shop.put({str(number): product(number) for number in range(30)} | {"none": {"price": 1}})
     shop.put({key: {"media": {"vector": value}} for key, value in bad.items()})
-    report = tag(shop)
-    assert {failure["id"] for failure in report.failures} == set(bad)
+    for expected in ((30, 0, 1, 5), (0, 30, 1, 5)):
+        report = tag(shop)
+        assert (counts(report), report.skips) == (expected, [{"index": shop.name, "id": "none"}])
+        assert {failure["id"] for failure in report.failures} == set(bad)
     assert shop.tags() == RIGHT | dict.fromkeys([*bad, "none"])
 
 
 def test_text_teaches_and_a_query_narrows(shop, monkeypatch):
-    monkeypatch.setattr(items, "MAX_EXAMPLES", 12)
+    monkeypatch.setattr(learning, "MAX_EXAMPLES", 12)
     shop.create()
     shop.put(
         {str(at): product(at) | {"title": f"Two {KINDS[at % 3]}s" if at < 15 else ""} for at in range(30)}
@@ -187,6 +210,193 @@ def test_mistakes_are_named_before_the_mapping_changes(shop):
         with pytest.raises(DcmrmError, match=cause):
             mistake()
     assert "dcmrm" not in shop.mapped()
+
+
+def test_a_run_scores_only_what_has_changed_also_during_the_last(shop, scored, monkeypatch):
+    shop.create(settings={"number_of_shards": 2})
+    shop.put({str(number): product(number) for number in range(30)})
+    update, meanwhile = ForeignIndex.update, {"18": "cat", "21": "hot dog"}
+
+    def interfere(self, bodies):
+        """Another writer changes one document between its reading and its write, and one after that."""
+        ids = {address.id for address in bodies}
+        if "18" in ids & meanwhile.keys():
+            shop.change("18", media={"vector": vector(meanwhile.pop("18"))})
+        updated = update(self, bodies)
+        if "21" in ids & meanwhile.keys():
+            shop.change("21", media={"vector": vector(meanwhile.pop("21"))})
+        return updated
+
+    monkeypatch.setattr(ForeignIndex, "update", interfere)
+    assert (tag(shop).learnt, len(scored)) == (True, 30)
+    shop.change("5", price=99)
+    shop.put({"30": product(30)})
+    scored.clear()
+    report = tag(shop)
+    assert (report.learnt, counts(report), sorted(scored)) == (False, (3, 28, 0, 0), ["18", "21", "30", "5"])
+    assert shop.tags() == RIGHT | {"18": ["cat"], "21": ["hot dog"], "30": ["beagle"]}
+    scored.clear()
+    assert (counts(tag(shop)), scored) == ((0, 31, 0, 0), [])
+    assert (tag(shop, again=True).learnt, len(scored)) == (True, 31)
+    shop.put({str(number): product(number) for number in range(31, 34)})
+    assert tag(shop).learnt
+
+
+@given(st.integers(-1, 20), *[st.sets(st.integers(0, 20))] * 2)
+def test_a_checkpoint_whose_lists_are_too_long_goes_back(position, changed, failed):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(checkpoints, "MAX_LISTED", 3)
+        own = checkpoints.Checkpoint.bounded(position, changed, failed)
+    covered = {number for number in range(25) if own.covers(number)}
+    assert covered == set(range(own.position + 1)) - changed - failed
+    assert max(len(own.changed), len(own.failed)) <= 3
+    assert own.position == position or (own.position < position and own.position + 1 in changed | failed)
+
+
+def test_four_shares_give_the_tags_of_one_and_a_killed_one_is_run_again(shop, scored, monkeypatch):
+    shop.create(settings={"number_of_shards": 2})
+    shop.put({str(number): product(number) for number in range(60)})
+    update = ForeignIndex.update
+
+    def share(number):
+        return tag(shop, top=None, shard=(number, 4))
+
+    with monkeypatch.context() as killed:
+        killed.setattr(
+            ForeignIndex, "update", lambda self, bodies: update(self, dict([*bodies.items()][:1])) and 1 / 0
+        )
+        with pytest.raises(ZeroDivisionError):
+            share(2)
+    with ThreadPoolExecutor() as pool:
+        reports = list(pool.map(share, range(4)))
+    sizes = [own.updated + own.unchanged for own in reports]
+    assert (sum(sizes), min(sizes) > 0, any(own.learnt for own in reports)) == (60, True, False)
+    assert [own.unchanged > 0 for own in reports] == [False, False, True, False]
+    assert share(1).unchanged == sizes[1]
+
+    tag(shop, replace(FIELDS, tags="alone"), top=None)
+    for source in shop.sources().values():
+        assert source["dcmrm"] | {"run": ""} == source["alone"] | {"run": ""}
+
+
+def test_one_worker_goes_on_where_several_have_ended(shop, scored):
+    shop.stock()
+    for number in (0, 1, 0):
+        tag(shop, shard=(number, 2))
+    scored.clear()
+    assert (counts(tag(shop, shard=(2, 3)))[0], counts(tag(shop)), scored) == (0, (0, 30, 0, 0), [])
+
+
+def test_a_large_index_is_learnt_from_slices_of_it(shop, monkeypatch):
+    monkeypatch.setattr(learning, "BACKGROUND_SIZE", 10)
+    monkeypatch.setattr(learning, "MAX_EXAMPLES", 20)
+    read, words_of = set(), ItemReader.words_of
+    monkeypatch.setattr(ItemReader, "words_of", lambda self, hit: read.add(hit["_id"]) or words_of(self, hit))
+    shop.stock(200)
+    report = tag(shop, shard=(0, 50))
+    assert (report.examples, len(read) < 50) == (15, True)
+
+
+def test_an_alias_shows_only_its_filters_documents_and_no_statistics_are_needed(shop, engine_url):
+    shop.create("-all", aliases={shop.name: {"filter": {"range": {"price": {"lt": 20}}}}})
+    shop.put({str(number): product(number) for number in range(30)}, "-all")
+    with proxy(engine_url, lambda _: Exchange.serverless) as server:
+        for expected in ((20, 0, 0, 0), (0, 20, 0, 0)):
+            assert counts(annotate(server.url, shop.name, FIELDS, top=1)) == expected
+    assert counts(tag(shop)) == (0, 20, 0, 0)
+
+
+def test_a_follower_tags_new_documents_and_takes_up_corrections(shop):
+    shop.create()
+    steps = iter(
+        [
+            lambda: shop.put({str(number): product(number) for number in range(30)}),
+            lambda: shop.put({"30": product(30), "bad": {"media": {"vector": [1, 2]}}}),
+            lambda: None,
+            lambda: dcmrm.correct(shop.engine, shop.name, ["3"], "beagle"),
+            lambda: undo_annotation(shop.engine, shop.name),
+        ]
+    )
+    reports = []
+    with pytest.raises(DcmrmError, match="has undone the tags"):
+        tag(shop, follow=lambda report: (reports.append(report), next(steps)(), True))
+    assert [(own.updated, own.failed, own.learnt) for own in reports[:4]] == [
+        (0, 0, False),
+        (30, 0, True),
+        (1, 1, False),
+        (0, 0, False),
+    ]
+    assert reports[4].learnt
+    assert set(map(repr, shop.tags().values())) == {"None"}
+
+
+def test_corrections_hold_at_once_teach_and_outlast_the_document(shop):
+    words = [Word("beagle", ("dog",)), Word("dog"), Word("cat"), Word("hot dog")]
+    fields = replace(FIELDS, rejections=["wrong"])
+    shop.stock().change("24", wrong=["Beagles"])
+
+    def renewed():
+        annotate(shop.engine, shop.name, fields, words=words)
+        return shop.sources()
+
+    before = renewed()
+    assert "beagle" not in before["24"]["dcmrm"]["tags"]
+    assert dcmrm.correct(shop.engine, shop.name, ["18", "0"], "Dogs") == 2
+    dcmrm.correct(shop.engine, shop.name, ["19"], "Tom", "confirm")
+    now = {key: source["dcmrm"] for key, source in shop.sources().items()}
+    assert (now["18"]["tag_words"], now["18"]["rejected"]) == ([], ["beagle", "dog"])
+    assert (now["19"]["tags"], now["21"]) == (["Tom", "cat"], before["21"]["dcmrm"])
+
+    undo_annotation(shop.engine, shop.name)
+    shop.put({"18": product(18)})
+    after = renewed()
+    assert (after["18"]["dcmrm"]["tags"], "Tom" in after["19"]["dcmrm"]["tags"]) == ([], True)
+
+    def beagle(sources):
+        return sum(
+            source["dcmrm"]["weights"][0].get("beagle", 0)
+            for key in ("21", "27")
+            if (source := sources[key])["dcmrm"]["weights"]
+        )
+
+    assert beagle(after) < beagle(before)
+    dcmrm.correct(shop.engine, shop.name, ["18"], "dog", "forget")
+    assert not shop.sources()["18"]["dcmrm"]["rejected"]
+    with pytest.raises(dcmrm.NotFound, match="no document with the id 'x'"):
+        dcmrm.correct(shop.engine, shop.name, ["1", "x"], "cat")
+
+
+def test_tags_at_ingest_are_those_of_a_run(shop):
+    with pytest.raises(DcmrmError, match="Annotate it first"):
+        dcmrm.DocumentTagger(shop.stock().engine, shop.name)
+    tag(shop, top=None)
+    tagger, before = dcmrm.DocumentTagger(shop.engine, shop.name), shop.sources()
+    dcmrm.correct(shop.engine, shop.name, ["19"], "cat")
+    documents = [product(19), product(19), product(20) | {"labels": ["Sale"]}, {}, {"media": {"vector": [1]}}]
+    plain, corrected, labelled, empty, short = tagger.annotate(documents, [None, "19", "new", None, None])
+    assert plain.field == before["19"]["dcmrm"] | {"run": "ingest"}
+    assert (corrected.field["tags"], labelled.field["tags"]) == ([], ["Sale", "hot dog"])
+    assert (empty, short.field) == ((None, "it has no media.vector"), None)
+    tag(shop, top=2)
+    assert len(tagger.annotate([product(22)])[0].field["tags"]) == 2
+
+
+def test_the_field_of_an_earlier_release_is_completed(shop):
+    shop.create()
+    old = {
+        "tags": {"type": "keyword", "meta": {"dcmrm": "1"}},
+        "encoded": {"type": "object", "enabled": False},
+    }
+    for kind in ("sparse_vector", "rank_features"):
+        members = old | {"run": {"type": "keyword"}, "weights": {"type": kind}}
+        with suppress(DcmrmError):
+            body = {"properties": {"dcmrm": {"dynamic": False, "properties": members}}}
+            shop.engine.request("PUT", f"/{shop.name}/_mapping", body)
+    tags = {"tags": ["cat"], "run": "old", "encoded": {"image": "a.jpg", "vector": "AAAA"}}
+    shop.put({str(number): product(number) | {"dcmrm": tags} for number in range(30)})
+    assert (tag(shop).updated, shop.tags()) == (30, RIGHT)
+    assert {source["dcmrm"]["encoded"] for source in shop.sources().values()} == {None}
+    assert len(shop.hits({"match": {"dcmrm.text": "Beagles"}})) == 10
 
 
 @given(st.lists(st.sampled_from(["object", "dotted", "array"]), min_size=1, max_size=4))

@@ -5,11 +5,13 @@ import os
 
 import pytest
 
+import dcmrm
 from dcmrm.engine.finder import WordFinder
 from dcmrm.errors import DcmrmError
 from dcmrm.extension.settings import ExtensionSettings
 from pictag.collection import Collection
 from pictag.extension import runs, sources
+from pictag.extension.foreign import extend_index, list_index_extensions, undo_index_extension
 from pictag.extension.judging import Request
 from pictag.extension.runs import extend, list_runs, preview, undo
 from pictag.extension.sources import IndexField
@@ -20,6 +22,7 @@ from pictag.sync.indexing import index
 from pictag.tagging.corrections import confirm
 from pictag.vocabulary.editing import add_words
 from tests.support.pictures import save_photo
+from tests.support.shop import product
 from tests.support.texts import captions, lemmatiser, reports, write
 
 LEXICON = ["goose", "horse", "dog", "sofa", "beach", "grass", "river", "fence", "boy", "girl", "cheval"]
@@ -242,3 +245,32 @@ def test_rows_complete_the_references_rows_of_the_same_id(offline, tmp_path):
     assert report.blocks["rejected"] < 5
     assert (report.lttr.count, report.lttr.summary_lttr) == (1, 1)
     assert report.lttr.full_lttr < 0.6
+
+
+def test_an_index_of_somebody_elses_is_extended_and_restored(shop, engine_url, tmp_path, corpus):
+    collection, words = Collection(url=engine_url, home=tmp_path / "home"), list(map(dcmrm.Word, LEXICON))
+    fields = dcmrm.Fields(vector="media.vector", keywords=["labels"], text=["title"])
+    shop.create()
+    shop.put({str(at): product(at) | {"labels": [LEXICON[at % 3]] * (at < 15)} for at in range(30)})
+    shop.put({title: {"title": title} for title in captions(20, 1)})
+
+    def geese():
+        report = dcmrm.annotate(engine_url, shop.name, fields, words=words, top=1)
+        clauses = (
+            {"match": {"dcmrm.text": "geese"}},
+            dcmrm.QueryBuilder(engine_url, shop.name).clause("geese"),
+        )
+        return report.learnt, *(len(shop.hits(clause)) for clause in clauses)
+
+    assert geese() == (True, 0, 0)
+    assert extend_index(collection, shop.name, Request([corpus], settings=ALL), dry_run=True).forms[
+        "goose"
+    ] == ["geese"]
+    assert geese() == (False, 0, 0)
+    report = extend_index(
+        collection, shop.name, Request([corpus, write(tmp_path / "b.txt", reports(3))], settings=ALL)
+    )
+    assert (report.run, report.passages) == (1, len(captions(60) + MORE))
+    assert geese() == (True, 10, 10)
+    assert undo_index_extension(collection, shop.name).number == 1
+    assert (geese(), list_index_extensions(collection, shop.name)) == ((True, 0, 0), [])

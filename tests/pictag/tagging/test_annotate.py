@@ -1,7 +1,12 @@
 import pytest
 
 from dcmrm import DcmrmError, Fields
-from pictag.tagging.foreign import annotate
+from dcmrm.engine.documents import Documents
+from dcmrm.foreign import vectors
+from pictag.tagging.foreign import annotate, document_tagger
+from tests.support.files import file_server
+from tests.support.gallery import serving
+from tests.support.manual import requests
 from tests.support.pictures import BLUE, RED, drawing, real_photo, save_photo
 
 IMAGES = Fields(image="media.file", keywords=["labels"])
@@ -11,6 +16,12 @@ IMAGES = Fields(image="media.file", keywords=["labels"])
 def root(tmp_path):
     (tmp_path / "root").mkdir()
     return tmp_path / "root"
+
+
+@pytest.fixture
+def server():
+    with file_server({}) as own:
+        yield own
 
 
 def test_images_and_their_stored_vectors_are_tagged_with_no_keywords(shop, collection, root):
@@ -35,7 +46,7 @@ def test_images_and_their_stored_vectors_are_tagged_with_no_keywords(shop, colle
         annotate(collection, shop.name, Fields(vector="few"), **options)
 
 
-def test_an_image_is_encoded_once_and_keeps_its_tags_while_it_is_away(shop, collection, root):
+def test_an_image_is_encoded_once_and_keeps_its_tags_while_it_is_away(shop, collection, root, monkeypatch):
     shop.create()
     for number in range(12):
         word, colour = (("Rot", RED), ("Blau", BLUE))[number % 2]
@@ -56,9 +67,62 @@ def test_an_image_is_encoded_once_and_keeps_its_tags_while_it_is_away(shop, coll
     report = run()
     assert (report.encoded, sorted(failure["id"] for failure in report.failures)) == (1, ["10", "9"])
     assert shop.tags() == right | {"8": ["Blau"], "10": []}
+    assert (report.updated + report.unchanged, report.skipped) == (10, 0)
+
+    monkeypatch.setattr(vectors, "_UNUSED_SECONDS", 0)
+    annotate(collection, shop.name, IMAGES, root=root, lexicon=root / "words.txt", top=1, again=True)
+    keys = {source["dcmrm"]["key"] for source in shop.sources().values()} - {None}
+    kept = Documents(shop.engine, shop.kept()[1])
+    kept.refresh()
+    assert (len(keys), {own.id for own in kept.scan()}) == (11, keys)
 
 
-def test_no_path_leads_out_of_the_folder(shop, collection, root, tmp_path):
+def test_images_from_a_server_by_the_command_line_and_at_ingest(shop, collection, pictag, root, server):
+    def serve(name, number, colour):
+        server.files[f"/img/{name}"] = save_photo(root / "a.jpg", drawing(number, colour=colour)).read_bytes()
+
+    shop.create()
+    for number in range(10):
+        word, colour = (("Rot", RED), ("Blau", BLUE))[number % 2]
+        serve(f"{number}.jpg", number, colour)
+        shop.put({str(number): {"photo": {"path": f"{number}.jpg"}, "labels": [word] if number < 7 else []}})
+    shop.put({"bare": {"price": 1}, "dead": {"photo": {"path": "dead.jpg"}}})
+    (root / "words.txt").write_text("cat\n")
+    options = {"root": f"{server.url}/img/", "encoder": "classic", "lexicon": root / "words.txt", "top": 1}
+    arguments = [f"--{name}={value}" for name, value in options.items()]
+    done = pictag("annotate", shop.name, "--image=photo.path", "--keywords=labels", *arguments, status=1)
+    assert done.stdout == "10 updated, 0 unchanged, 1 skipped, 1 failed\n"
+    assert f"Skipped: {shop.name}/bare: " in done.stderr
+    assert f"Failed: {shop.name}/dead: dead.jpg: the server answered 404" in done.stderr
+
+    def run(**more):
+        server.asked.clear()
+        return annotate(
+            collection, shop.name, Fields(image="photo.path", keywords=["labels"]), **options | more
+        )
+
+    serve("8.jpg", 80, BLUE)
+    assert (run().encoded, {path for _, path in server.asked}) == (0, {"/img/dead.jpg"})
+    assert (run(again=True).encoded, shop.tags()["8"]) == (1, ["Blau"])
+
+    pictag("reject", "--in", shop.name, "7", "blau")
+    assert shop.tags()["7"] != ["Blau"]
+    with serving(collection, tagger=document_tagger(collection, shop.name, root=options["root"])) as client:
+        (batch,) = requests("/api/annotate")
+        answer = client.post("/api/annotate", json=batch).json()
+        assert (answer["documents"][0].pop("dcmrm")["tags"], answer) == (
+            ["Blau"],
+            {"documents": batch["documents"], "failures": []},
+        )
+        odd = [{"photo": {"path": "../a.jpg"}}, {"photo": {"path": 7}, "dcmrm": 1}, {}]
+        answer = client.post("/api/annotate", json={"documents": odd}).json()
+        assert (answer["documents"], [own["position"] for own in answer["failures"]]) == (odd, [0, 1, 2])
+        for body in ({"documents": [{}], "ids": []}, {"documents": [{}] * 501}, {"documents": ["a"]}):
+            assert client.post("/api/annotate", json=body).status_code == 400
+        assert client.post("/api/annotate", json=batch, headers={"authorization": ""}).status_code == 401
+
+
+def test_no_path_leads_out_of_the_folder(shop, collection, root, tmp_path, server):
     outside = save_photo(tmp_path / "root-private" / "a.jpg")
     (root / "link.jpg").symlink_to(outside)
     (root / "empty.jpg").touch()
@@ -67,7 +131,7 @@ def test_no_path_leads_out_of_the_folder(shop, collection, root, tmp_path):
         "../root-private/a.jpg": "leads out",
         str(outside): "leads out",
         "link.jpg": "leads out",
-        "https://shop.example/a.jpg": "nothing is fetched",
+        f"{server.url}/a.jpg": "nothing is fetched",
         "a\0.jpg": "not the path",
         "absent.jpg": "no such file",
         "x" * 300: "too long",
@@ -83,6 +147,7 @@ def test_no_path_leads_out_of_the_folder(shop, collection, root, tmp_path):
     )
     report = annotate(collection, shop.name, IMAGES, root=root, encoder="classic")
     assert (report.encoded, report.failed) == (2, len(reasons))
+    assert (report.updated, server.asked) == (2, [])
     for failure in report.failures:
         assert reasons[failure["id"]] in failure["reason"]
 
