@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from dcmrm.arrays import Floats, Ints
 from dcmrm.engine.documents import PAGE_SIZE, batches
@@ -117,9 +118,10 @@ class Likeness:
             leaves(self._unit, np.arange(count), trees=12),
             leaves(lambda rows: layouts(self._sketches[rows]), np.flatnonzero(self._is_sketched), trees=3),
         )
-        pairs = np.concatenate(
-            [close_pairs(own, self.closeness(own, own)) for forest in forests for own in forest]
-        )
+        # The products are small, so more threads would only wait for each other.
+        with threadpool_limits(1):
+            found = [close_pairs(own, self.closeness(own, own)) for forest in forests for own in forest]
+        pairs = np.concatenate(found)
         ends = np.concatenate([pairs, pairs[:, ::-1]]).T
         return csr_array((np.ones(2 * len(pairs), bool), (ends[0], ends[1])), shape=(count, count))
 
