@@ -18,6 +18,7 @@ from pictag.admin.backup import backup, restore
 from pictag.admin.doctor import doctor
 from pictag.admin.drop import drop
 from pictag.admin.duplicates import duplicates
+from pictag.admin.erase_faces import erase_faces
 from pictag.admin.migrate import migrate
 from pictag.admin.prune import preview_prune, prune
 from pictag.admin.status import status
@@ -35,6 +36,9 @@ from pictag.extension.runs import preview as preview_extension
 from pictag.extension.runs import undo as undo_extension
 from pictag.extension.sources import IndexField
 from pictag.node.local import LocalNode
+from pictag.people.editing import hide_person, merge_people, name_faces, name_person, split_person
+from pictag.people.listing import faces_in, faces_to_review, list_faces, list_people
+from pictag.people.pictures import face_picture
 from pictag.retrieval.searcher import Searcher, search
 from pictag.sync.indexing import index
 from pictag.sync.watch import changes
@@ -77,17 +81,27 @@ __all__ = [
     "document_tagger",
     "drop",
     "duplicates",
+    "erase_faces",
     "evaluate",
     "explain",
     "export_words",
     "extend",
     "extend_index",
+    "face_picture",
+    "faces_in",
+    "faces_to_review",
     "forget",
+    "hide_person",
     "index",
     "list_extensions",
+    "list_faces",
     "list_index_extensions",
+    "list_people",
     "list_words",
+    "merge_people",
     "migrate",
+    "name_faces",
+    "name_person",
     "preview_extension",
     "preview_prune",
     "prune",
@@ -100,6 +114,7 @@ __all__ = [
     "retag",
     "search",
     "show",
+    "split_person",
     "status",
     "undo_extension",
     "undo_index_extension",

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from dcmrm.arrays import Floats, unpack_vector
 from dcmrm.regions import Regions
 from dcmrm.words import Annotation, Keyword, word_key
+from pictag.face import NAMED, Face, FaceLabel, Region
 
 AnyPath = str | os.PathLike[str]
 FileState = Literal["present", "missing", "replaced", "excluded"]
@@ -67,6 +68,7 @@ class StoredFile:
     """What saved pages say around it."""
     extractions: Mapping[str, Extraction] = field(default_factory=dict)
     """Of the extractors that need only metadata, by their names."""
+    regions: tuple[Region, ...] = ()
 
     @property
     def is_current(self) -> bool:
@@ -113,6 +115,8 @@ class StoredPhoto:
     sheet_rows: tuple[tuple[str, ...], ...] = ()
     """The edits from exported spreadsheets that have been applied, so that none is applied twice."""
     shot: Shot | None = None
+    face_labels: tuple[FaceLabel, ...] = ()
+    faces: tuple[Face, ...] = ()
 
     @property
     def recipe(self) -> str:
@@ -137,6 +141,47 @@ class StoredPhoto:
     @property
     def is_corrected(self) -> bool:
         return bool(self.added_keywords or self.rejections)
+
+    @property
+    def orientation(self) -> int:
+        """As in EXIF."""
+        return int(self.picture[-1]) if self.picture[-2:-1] == "-" else 1
+
+    @property
+    def said_people(self) -> list[str]:
+        """Those whom a keyword or a region names."""
+        return [name for name in self.annotation.people if not self._rejects(name)]
+
+    @property
+    def current_faces(self) -> list[Face]:
+        """A rejection holds at once, and not only from the next time that faces are named."""
+        return [
+            replace(own, state="unnamed", name=None, group=own.group or own.cluster, distance=None)
+            if own.name and self._rejects(own.name)
+            else own
+            for own in self.faces
+        ]
+
+    @property
+    def people(self) -> list[str]:
+        """Those who are said to be in it, and then those whose faces were recognised."""
+        seen = (own.name for own in self.current_faces if own.name and own.state in NAMED)
+        return list(dict.fromkeys([*self.said_people, *seen]))
+
+    @property
+    def face_regions(self) -> list[Region]:
+        """Those that its files and their sidecars have."""
+        return [own for file in self.current_files + self.companions for own in file.regions]
+
+    def named_regions(self) -> list[Keyword]:
+        """The names of other programs' regions, which count as keywords for the lexicon and for search."""
+        names = dict.fromkeys(own.name for own in self.face_regions if own.origin != "export")
+        return [Keyword(name, "region", kind="person") for name in names if not self._rejects(name)]
+
+    def _rejects(self, name: str) -> bool:
+        return name in self.annotation.absent or any(
+            word_key(own.word) == word_key(name) for own in self.rejections
+        )
 
     @property
     def current_files(self) -> list[StoredFile]:

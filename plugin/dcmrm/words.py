@@ -62,7 +62,7 @@ class Keyword:
 
     word: str
     origin: str
-    """`file`, `sidecar`, `labels` or `user`."""
+    """`file`, `sidecar`, `labels` or `user`; or `region` for a name that only marks a face."""
     ancestors: tuple[str, ...] = ()
     """The levels above it in the owner's hierarchy, outermost first: `("Places", "France")` for `Paris`."""
     kind: KeywordKind | None = None
@@ -91,6 +91,10 @@ class Annotation:
     """The words that fit the vector best before any learning, which it counts too."""
     likely: tuple[tuple[str, float], ...] = ()
     """Words that did not become tags but that a search should still find, with their scores."""
+    people: tuple[str, ...] = ()
+    """The keywords' words that are the names of people in the photo."""
+    absent: tuple[str, ...] = ()
+    """The rejected ones."""
 
     def is_like(self, other: "Annotation") -> bool:
         """Whether they differ by no more than small changes of the scores, and by what is only counted."""

@@ -100,6 +100,7 @@ def _work(path: Path) -> Iterator[tuple[int, ...]]:
                     ]
                     said = {(True, word_key(own.word)) for own in keywords}
                     said |= {(False, word_key(own.word)) for own in photo.rejections}
+                    said |= {(True, repr(own.group)) for own in photo.face_labels if own.group}
                     # An edit of the metadata gives a photo another id, and one of the pixels a successor.
                     names = [own for own in (photo.id, photo.picture, photo.predecessor) if own]
                     yield from (tuple(hash((name, own)) for name in names) for own in (None, *said))

@@ -140,6 +140,24 @@ def prune(
 
 @app.command()
 @command
+def erase_faces(shared: Shared, yes: Yes = False) -> None:
+    """Turn faces off, and erase them from the index and the home's copy. Names stay as keywords."""
+    from pictag.admin import erase_faces as job
+
+    if not yes:
+        raise UsageError(
+            f"This would erase the faces of {job.count_faces(shared.collection):,} photos, with their groups and "
+            "guessed names. Nothing was erased, since --yes was not given."
+        )
+    count = job.erase_faces(shared.collection)
+    if shared.json:
+        print_json({"erased": count})
+    else:
+        say(f"Erased the faces of {count:,} photos. Earlier backups and exported sidecars still have theirs.")
+
+
+@app.command()
+@command
 def drop(shared: Shared, yes: Yes = False) -> None:
     """Delete the index with its keywords, rejections and lexicon. Photo files stay."""
     from pictag.admin import drop as job

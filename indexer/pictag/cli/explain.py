@@ -52,6 +52,10 @@ def _print_in_full(reasons: Reasons) -> None:
             )
             for each in reasons.exemplars
         ],
+        ("exemplar face", "distance", "left, top, width, height"): [
+            (each.path, f"{each.distance:.2f}", ", ".join(f"{own:.2f}" for own in each.box))
+            for each in (reasons.face.exemplars if reasons.face else ())
+        ],
         ("word in the text", "added", "weight", "correlation"): [
             (each.word, f"{each.added:+.3f}", f"{each.weight:.2f}", f"{each.correlation:.2f}")
             for each in reasons.text

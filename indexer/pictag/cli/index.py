@@ -60,6 +60,15 @@ def index(
         bool | None,
         typer.Option("--text/--no-text", help="Read printed text, from now on.", show_default=False),
     ] = None,
+    faces: Annotated[
+        bool | None,
+        typer.Option(
+            "--faces/--no-faces", help="Know people by their faces, from now on.", show_default=False
+        ),
+    ] = None,
+    face_model: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Compare faces by this model, or by dlib again.")
+    ] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Skip what matches, as in a .gitignore.")
     ] = None,
@@ -106,6 +115,8 @@ def index(
             encoder=encoder,
             top=top,
             text=text,
+            faces=faces,
+            face_model=face_model,
             exclude=exclude or (),
             dry_run=dry_run,
             shard=parse_shard(shard),

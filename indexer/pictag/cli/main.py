@@ -21,6 +21,7 @@ from pictag.cli import (
     export,
     extend,
     index,
+    people,
     search,
     serve,
     show,
@@ -48,6 +49,7 @@ app.command()(explain.explain)
 app.command()(teach.retag)
 app.command()(evaluate.evaluate)
 app.add_typer(words.app, name="words")
+app.add_typer(people.app, name="people")
 app.command()(extend.extend)
 app.command()(duplicates.duplicates)
 app.command()(export.export)

@@ -57,7 +57,7 @@ def search(
         list[str] | None,
         typer.Argument(
             help='Words or a sentence, also of a place or a date, with "exact phrase", -word, OR, tag:, keyword:, '
-            "folder:, camera:, place:, text:, kind:video, date:2019-05..2020, before:, after:, "
+            "person:, folder:, camera:, place:, text:, kind:video, date:2019-05..2020, before:, after:, "
             "is:untagged, is:unreviewed, near:Paris and rating:4.. Without any, all photos.",
             show_default=False,
         ),

@@ -30,6 +30,7 @@ def show(shared: Shared, path: Annotated[str, typer.Argument(help="An indexed ph
         "caption": record.caption,
         "printed": record.printed and record.printed.replace("\n", " / "),
         "rating": record.rating,
+        "people": ", ".join(own + " (guessed)" * (own in record.guessed_people) for own in record.people),
         "keywords": ", ".join(record.keywords),
         "rejections": ", ".join(record.rejections),
         "tags": ", ".join(f"{tag.word} {tag.score:.2f}" for tag in record.tags) or "none",

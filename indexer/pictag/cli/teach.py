@@ -32,7 +32,7 @@ def confirm(
     target: In = None,
     into: Into = "dcmrm",
 ) -> None:
-    """Give photos a keyword. It spreads to similar photos, unless it is a date, a place, a person or a mark."""
+    """Give photos a keyword. It spreads by looks, or a name by faces. Dates, places and marks stay."""
     if target:
         dcmrm.correct(shared.collection.engine, target, paths, word, "confirm", into)
     else:

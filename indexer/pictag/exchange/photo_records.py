@@ -63,6 +63,10 @@ class PhotoRecord:
     """Of a video, in seconds."""
     files: tuple[str, ...] = ()
     """`path`, and the other files of its shot: a RAW file and its JPEG, or a Live Photo and its clip."""
+    people: tuple[str, ...] = ()
+    """Those whom somebody has named, and those whose faces were recognised."""
+    guessed_people: tuple[str, ...] = ()
+    """The latter alone."""
 
 
 def show(collection: Collection, path: AnyPath) -> PhotoRecord:
@@ -106,6 +110,8 @@ def record_of(photo: StoredPhoto, file: StoredFile) -> PhotoRecord:
         photo.kind,
         photo.duration,
         shot_paths(photo, file),
+        tuple(photo.people),
+        tuple(own for own in photo.people if own not in photo.said_people),
     )
 
 

@@ -9,5 +9,6 @@ EXTRACTORS = [
 
 SLOW_EXTRACTORS = {
     "text": "pictag.extractors.printed_text:PrintedText",
+    "faces": "pictag.extractors.faces:Faces",
 }
 """Those that an index has to ask for, by the name of their option."""

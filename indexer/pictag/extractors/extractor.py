@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pictag.media.metadata import Metadata
     from pictag.media.read import OpenPhoto
 
-METADATA_VERSION = "3"
+METADATA_VERSION = "4"
 """Raise it when files are read differently. The next `index` then reads each again, and encodes none."""
 
 # The shorter edge of a large picture: enough for small faces and print.
@@ -66,10 +66,13 @@ class SlowExtractor:
     title: str
     """Of its progress bar."""
 
-    def __init__(self, encoder: Encoder, home: Path, progress: Progress) -> None:
+    def __init__(
+        self, encoder: Encoder, home: Path, progress: Progress, options: Mapping[str, str] | None = None
+    ) -> None:
         self.encoder = encoder
         self.home = home
         self.progress = progress
+        self.options = options or {}
 
     def chooses(self, photos: Sequence[StoredPhoto]) -> Sequence[bool]:
         """Which of these are worth reading, by what is stored of them."""

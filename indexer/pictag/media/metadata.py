@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dcmrm.words import Keyword, word_key
+from pictag.face import Region
 from pictag.media.sources.keyword_lists import keys_of
 
 
@@ -30,6 +31,7 @@ class Metadata:
     """The confirmations and labels that an export wrote. They are not among `keywords`."""
     mirrored: frozenset[str] = frozenset()
     """The file's keywords that a sidecar lists too: the sidecar's ending and the word's key, `.xmp/anna`."""
+    regions: tuple[Region, ...] = ()
 
 
 def revised_keywords(

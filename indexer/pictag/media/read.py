@@ -34,6 +34,7 @@ from pictag.media.formats.stored import Frame, Stored
 from pictag.media.formats.tiff import is_sensor_data, open_tiff
 from pictag.media.key_frames import key_frames
 from pictag.media.metadata import Metadata
+from pictag.media.sources.face_regions import Shape
 from pictag.media.sources.merge import read_metadata
 from pictag.media.sources.pages import is_icon
 
@@ -160,7 +161,8 @@ def read_photo(file: PhotoFile) -> OpenPhoto:
         raise NotAPhoto("an icon of a saved page")
     with _reasons():
         digest = content.digest()
-    return OpenPhoto(digest, width, height, *read_metadata(file, stored.blocks), stored)
+    shape = Shape(width, height, stored.orientation)
+    return OpenPhoto(digest, width, height, *read_metadata(file, stored.blocks, shape), stored)
 
 
 def open_picture(

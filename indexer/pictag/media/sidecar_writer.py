@@ -25,6 +25,7 @@ from pictag.media.files import (
     stubbed_name,
 )
 from pictag.media.sidecar_names import SidecarNames, stem
+from pictag.media.xmp_regions import NamedFaces
 from pictag.media.xmp_update import Tag, updated_sidecar
 
 # Linux keeps an access control list as an extended attribute: a version, then (tag, permissions, id) entries.
@@ -58,9 +59,13 @@ class SidecarWriter:
         self._folders: dict[str, _Folder] = {}
 
     def write(
-        self, photo: str | os.PathLike[str], keywords: Sequence[Keyword], tags: Sequence[Tag]
+        self,
+        photo: str | os.PathLike[str],
+        keywords: Sequence[Keyword],
+        tags: Sequence[Tag],
+        faces: NamedFaces | None = None,
     ) -> SidecarWrite:
-        """Merges all of a photo's keywords and its tags into its sidecar, in place of an earlier export's.
+        """Merges all of a photo's keywords, tags and faces into its sidecar, in place of an earlier export's.
 
         Raises DcmrmError, and then the sidecar is as it was.
         """
@@ -83,7 +88,7 @@ class SidecarWriter:
         if are_new and extension(name) in PROPRIETARY_RAW_EXTENSIONS and not self._raw_sidecars:
             return SidecarWrite(paths[0], False, _NEW_RAW)
         # Every sidecar is merged before any is written, so that a broken one stops them all.
-        updates = [(path, *_merged(path, keywords, tags)) for path in paths]
+        updates = [(path, *_merged(path, keywords, tags, faces)) for path in paths]
         for path, old, new in updates:
             if new is not None:
                 _replace(photo, path, old, new)
@@ -125,10 +130,12 @@ def _read(path: str) -> bytes | None:
     return read_text_file(path) if os.path.lexists(path) else None
 
 
-def _merged(path: str, keywords: Sequence[Keyword], tags: Sequence[Tag]) -> tuple[bytes | None, bytes | None]:
+def _merged(
+    path: str, keywords: Sequence[Keyword], tags: Sequence[Tag], faces: NamedFaces | None
+) -> tuple[bytes | None, bytes | None]:
     try:
         old = _read(path)
-        return old, updated_sidecar(old, keywords, tags)
+        return old, updated_sidecar(old, keywords, tags, faces)
     except (OSError, ValueError) as error:
         raise FileError(
             f"The sidecar {path} is left as it is: {cause(error)}. Repair or remove it."

@@ -17,6 +17,7 @@ from pictag.media.sources.keyword_lists import (
     split,
 )
 from pictag.media.sources.xmp import HIERARCHIES, NAMESPACES, RECORDS, Xmp, item_text, qualified, spellings
+from pictag.media.xmp_regions import NamedFaces, set_regions
 
 _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="pictag">
@@ -34,7 +35,9 @@ Tag = str | Levels
 """A word, alone or after the levels above it."""
 
 
-def updated_sidecar(old: bytes | None, keywords: Sequence[Keyword], tags: Sequence[Tag]) -> bytes | None:
+def updated_sidecar(
+    old: bytes | None, keywords: Sequence[Keyword], tags: Sequence[Tag], faces: NamedFaces | None = None
+) -> bytes | None:
     """The sidecar's new content, or None if nothing changes. Raises ValueError if `old` is broken."""
     xmp = Xmp(_EMPTY if old is None else old)
     before = xmp.keywords()
@@ -90,6 +93,8 @@ def updated_sidecar(old: bytes | None, keywords: Sequence[Keyword], tags: Sequen
             recorded.add(key)
     for name in RECORDS:
         _set_list(xmp, name, zip(records[name]), "\0", lambda _: True)
+    if faces:
+        set_regions(xmp, faces)
     return _serialized(xmp, old)
 
 

@@ -9,7 +9,20 @@ from dcmrm.errors import UsageError
 from pictag.query.filters import FILTER_FIELDS, Dates, field_filter
 
 MAX_QUERY_LENGTH = 10_000
-FIELDS = ("tag", "keyword", "folder", "camera", "place", "text", "kind", "is", "near", "like", *FILTER_FIELDS)
+FIELDS = (
+    "tag",
+    "keyword",
+    "person",
+    "folder",
+    "camera",
+    "place",
+    "text",
+    "kind",
+    "is",
+    "near",
+    "like",
+    *FILTER_FIELDS,
+)
 STATES = ("untagged", "unreviewed", "tagged", "reviewed")
 """The values of `is:`."""
 

@@ -20,7 +20,7 @@ SUGGESTED = 5
 RELATED = 10
 _COMPLETED = {"tag": "tag_words", "keyword": "keyword_words", "camera": "camera", "folder": "folder"}
 _COMPLETED["year"] = _COMPLETED["date"] = "year"
-_COMPLETED |= {"place": "place", "near": "place", "kind": "kind", "is": "review"}
+_COMPLETED |= {"place": "place", "near": "place", "kind": "kind", "person": "people", "is": "review"}
 # One wrong, missing or swapped letter in a word of four leaves this much of it.
 _ALIKE = 0.75
 _FRESH_SECONDS = 2.0

@@ -67,6 +67,7 @@ class View:
         if self._present is None or time.monotonic() - self._present[0] > age:
             tagged, keyworded = self.counts("tag_words"), self.counts("keyword_words")
             counts = tagged | {word: max(count, tagged.get(word, 0)) for word, count in keyworded.items()}
+            counts |= self.counts("people")
             self._present = time.monotonic(), counts
         return self._present[1]
 

@@ -11,9 +11,11 @@ from dcmrm.arrays import Floats
 from dcmrm.engine.analysis import has_signs
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect
+from dcmrm.words import word_key
 from pictag.query.filters import FILTER_FIELDS, Range, bare_date_filter, field_filter
 from pictag.query.plan import Part, Plan
 from pictag.query.syntax import FIELDS
+from pictag.store.face_source import face_key
 from pictag.store.fact_clauses import date_clause, kind_clause, misread_clause, place_clause
 from pictag.store.photo_source import stored_path
 from pictag.store.photos import LISTED
@@ -99,6 +101,10 @@ class Clauses:
         clauses = _said(part, weights)
         if tags := [self._weight(word.word, weights.tag) for word in part.words]:
             clauses.append(tags[0] if len(tags) == 1 else {"dis_max": {"queries": tags}})
+        if part.phrase and not part.words:
+            clauses.append(_fixed(_phrase(part, "text.people"), weights.tag))
+        elif any(word.kind == "person" for word in part.words):
+            clauses.append(_fixed({"terms": {"people": part.kinds}}, weights.tag))
         if not part.term.is_quoted and (dates := bare_date_filter(part.term.text)):
             clauses.append(_fixed(_range(dates), weights.text))
         return _any(clauses)
@@ -110,7 +116,9 @@ class Clauses:
         return {"bool": {"must": [weight], "filter": [{"term": {"tag_words": word}}]}}
 
     def _alternative(self, part: Part, weights: Weights) -> Json:
-        if part.term.field:
+        if part.term.field == "person":
+            clause = _person(part)
+        elif part.term.field:
             clause = self._field(part, weights)
         else:
             clause = _any([self._word(part, weights), *filter(None, [self.resolved.get(part)])])
@@ -245,6 +253,20 @@ def _keyword(part: Part) -> Json:
     typed = {"term": {"keywords": _encodable(part.term.text)}}
     words = [word.word for word in part.words]
     return _any([typed, {"terms": {"keyword_words": words}}]) if words else typed
+
+
+def _person(part: Part) -> Json:
+    """A whole name, a group's number, or else any part of a name."""
+    if part.term.text.isdecimal():
+        return {"term": {"face_keys": face_key("group", _encodable(part.term.text))}}
+    people = [word for word in part.words if word.kind == "person"]
+    spelled = [
+        own.word for own in people if word_key(part.term.text) in map(word_key, (own.word, *own.forms))
+    ]
+    if not people:
+        return _phrase(part, "text.people")
+    others = {word.word for word in part.words} - {*(spelled or (own.word for own in people))}
+    return {"terms": {"people": [own for own in part.kinds if own not in others]}}
 
 
 def _range(own: Range) -> Json:

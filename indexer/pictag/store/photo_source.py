@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import orjson
@@ -13,9 +14,11 @@ from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import byte_vector, weights_source
 from dcmrm.words import Annotation, Keyword
+from pictag.face import FACES, Face, FaceLabel, Region
 from pictag.media.shots import meeting_keys, role_of, signature
 from pictag.photo import EMBEDDING, PLACE_KEYS, PLACE_LEVELS, Extraction, Part, Shot, StoredFile, StoredPhoto
 from pictag.query.english import spelled_words
+from pictag.store.face_source import boxed, face_fields
 
 _T = TypeVar("_T")
 
@@ -43,7 +46,10 @@ def photo_texts(photo: StoredPhoto) -> dict[str, list[str]]:
     """The searchable text, by the field below `text` that it goes into."""
     files = photo.current_files + photo.companions
     return {
-        "keywords": _distinct(level for own in photo.keywords() for level in (*own.ancestors, own.word)),
+        "keywords": _distinct(
+            level for own in photo.keywords() + photo.named_regions() for level in (*own.ancestors, own.word)
+        ),
+        "people": photo.people,
         "title": _distinct(file.title for file in files),
         "caption": _distinct(file.caption for file in files),
         "names": _distinct(file.names for file in files),
@@ -84,7 +90,10 @@ def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Js
             "keywords": _keyword_sources(photo.added_keywords),
             "rejections": _keyword_sources(photo.rejections),
             "sheet_rows": photo.sheet_rows,
+            **({"faces": [vars(own) for own in photo.face_labels]} if photo.face_labels else {}),
         },
+        "faces": [vars(own) for own in photo.faces],
+        **face_fields(photo),
         **_annotation_source(photo.annotation),
         "review": _review_states(photo),
         **_file_fields(photo),
@@ -122,6 +131,8 @@ def from_source(source: Json) -> StoredPhoto:
         _annotation(source),
         tuple(map(tuple, corrections["sheet_rows"])),
         _shot(source.get("shot")),
+        boxed(FaceLabel, corrections.get("faces")),
+        boxed(Face, source.get("faces")),
     )
 
 
@@ -177,6 +188,7 @@ def _file_source(file: StoredFile) -> Json:
         "path": stored_path(file.path),
         "keywords": _keyword_sources(file.keywords),
         "extractions": _extraction_sources(file.extractions),
+        "regions": [vars(own) for own in file.regions],
     }
 
 
@@ -188,6 +200,7 @@ def _file(source: Json) -> StoredFile:
         "context": tuple(source["context"]),
         "mirrored": tuple(source["mirrored"]),
         "extractions": _extractions(source["extractions"]),
+        "regions": boxed(Region, source.get("regions")),
     }
     return StoredFile(**(source | converted))
 
@@ -260,6 +273,7 @@ def _annotation_source(annotation: Annotation) -> Json:
         "weights": weights_source(scored | dict(annotation.likely)),
         "likely": [{"word": word, "score": score} for word, score in annotation.likely],
         **{field: getattr(annotation, field) for field in _WORD_LISTS},
+        "said_people": {"present": annotation.people, "absent": annotation.absent},
     }
 
 
@@ -274,6 +288,8 @@ def _annotation(source: Json) -> Annotation:
     scored = tuple(zip(source["tag_words"], source["scores"], strict=True))
     tags = len(source["tags"])
     lists = {field: tuple(source[field]) for field in _WORD_LISTS}
+    if said := source.get("said_people"):
+        lists |= {"people": tuple(said["present"]), "absent": tuple(said["absent"])}
     likely = tuple((own["word"], own["score"]) for own in source["likely"])
     return Annotation(scored[:tags], scored[tags:], likely=likely, **lists)
 
@@ -320,10 +336,14 @@ def _evidence_fields(photo: StoredPhoto, texts: dict[str, list[str]]) -> Json:
     keywords = photo.keywords() if photo.current_files else []
     given = [own for file in photo.current_files + photo.companions for own in file.keywords]
     given += [own for own in photo.added_keywords if own.origin != "user"]
+    given += (
+        replace(photo, rejections=(), annotation=Annotation()).named_regions() if photo.face_regions else []
+    )
     read: list[object] = [photo.id, photo.recipe, bool(photo.current_files)]
     read += dict.fromkeys((own.word, own.ancestors, own.kind, own.origin == "labels") for own in given)
     read += [texts[field] for field in ("title", "caption", "names", "context")]
     read += _facts(photo).get("printed", [])
+    read += [FACES] if FACES in photo.extractions and photo.extractions[FACES].parts else []
     return {
         "keywords": _distinct(keyword.word for keyword in keywords),
         "rejections": _distinct(rejection.word for rejection in photo.rejections),

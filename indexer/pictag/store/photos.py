@@ -84,9 +84,9 @@ class Photos:
     def count(self, query: Json = EVERYTHING) -> int:
         return self.documents.count(query)
 
-    def scan(self, query: Json = EVERYTHING) -> Iterator[Found]:
+    def scan(self, query: Json = EVERYTHING, page_size: int = PAGE_SIZE) -> Iterator[Found]:
         """Every matching photo, in the order of the ids, which is as good as random."""
-        return map(_found, self.documents.scan(query))
+        return map(_found, self.documents.scan(query, page_size))
 
     def labelled_by(self, path: str) -> Iterator[Found]:
         """The photos that have a word from this labels file."""
@@ -279,7 +279,8 @@ class Photos:
 
 def holds_work(photo: StoredPhoto) -> bool:
     """Keywords from files count too: the index keeps them when a sidecar is lost or a file is stripped."""
-    return photo.is_corrected or bool(photo.sheet_rows) or any(file.keywords for file in photo.files)
+    in_files = any(file.keywords or file.regions for file in photo.files)
+    return photo.is_corrected or bool(photo.sheet_rows or photo.face_labels) or in_files
 
 
 def _changes_work(photo: StoredPhoto, before: Found | None) -> bool:

@@ -23,6 +23,7 @@ Place = list[float | int]
 
 FACETS = {
     "tags": "tag_words",
+    "person": "people",
     "year": "year",
     "place": "place",
     "kind": "kind",

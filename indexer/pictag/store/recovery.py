@@ -157,7 +157,7 @@ def _as_on_disk(photo: StoredPhoto) -> StoredPhoto:
 def _with_work_of(photo: StoredPhoto, copy: StoredPhoto, is_shared: bool) -> StoredPhoto:
     """On a shared index somebody else may have spoken since, so only words of which it says nothing are added."""
     if not is_shared:
-        return replace(copy, extractions=photo.extractions, annotation=photo.annotation)
+        return replace(copy, extractions=photo.extractions, annotation=photo.annotation, faces=photo.faces)
     said = {word_key(own.word) for own in photo.added_keywords + photo.rejections}
     added, rejections = (
         tuple(own for own in words if word_key(own.word) not in said)
@@ -168,6 +168,7 @@ def _with_work_of(photo: StoredPhoto, copy: StoredPhoto, is_shared: bool) -> Sto
         added_keywords=photo.added_keywords + added,
         rejections=photo.rejections + rejections,
         sheet_rows=tuple(dict.fromkeys(photo.sheet_rows + copy.sheet_rows)),
+        face_labels=tuple(dict.fromkeys(copy.face_labels + photo.face_labels)),
     )
 
 

@@ -33,6 +33,8 @@ class IndexSettings:
     """The analyzer's own rules, as `analysis.form_rules` gives them."""
     extractors: Sequence[str] = field(default_factory=list)
     """The names of the slow extractors that `index` runs. A list, as it comes back from JSON."""
+    extractor_options: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By an extractor's name. That of faces is here from when they are first asked for until they are erased."""
     closed: bool = False
     """Whether the lexicon is a controlled vocabulary, which no keyword and no extension adds to."""
 

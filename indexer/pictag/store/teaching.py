@@ -106,7 +106,11 @@ class Teaching:
 
     def pages(self, *, keyworded: bool = False) -> Iterator[list[StoredPhoto]]:
         """All photos, or those with a keyword."""
-        query = self._any([{"exists": {"field": "keywords"}}]) if keyworded else self._usable
+        query = (
+            self._any([{"exists": {"field": own}} for own in ("keywords", "has_regions")])
+            if keyworded
+            else self._usable
+        )
         return batches((found.photo for found in self._store.photos.scan(query)), PAGE_SIZE)
 
     def spelling(self, words: Collection[str], *, in_text: bool = False) -> list[StoredPhoto]:

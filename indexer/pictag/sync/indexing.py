@@ -16,7 +16,9 @@ from pictag.encoders.protocol import Encoder
 from pictag.exchange.labels import read_labels
 from pictag.extractors import SLOW_EXTRACTORS
 from pictag.extractors.extractor import Extractors
+from pictag.face import FACES
 from pictag.media.files import Failure, is_gone
+from pictag.people.update import update_people
 from pictag.photo import AnyPath, FileState
 from pictag.store.recovery import reconcile, survivor, words_in
 from pictag.store.schema import IndexSettings
@@ -44,6 +46,8 @@ def index(
     encoder: str | None = None,
     top: int | None = None,
     text: bool | None = None,
+    faces: bool | None = None,
+    face_model: AnyPath | None = None,
     exclude: Sequence[str] = (),
     dry_run: bool = False,
     shard: tuple[int, int] = (0, 1),
@@ -54,7 +58,8 @@ def index(
 ) -> IndexReport:
     """Add new photos, follow changed and moved ones, hide missing ones, learn, and tag.
 
-    The index remembers `lexicon`, `encoder`, `top` and `text`, which is whether to read printed text.
+    The index remembers `lexicon`, `encoder`, `top`, `text`, which is whether to read printed text, `faces`, and
+    `face_model`, which is a folder or `dlib`.
     It also remembers `closed`, which is whether only the lexicon's terms can be tags. `language` picks the labels
     of a SKOS lexicon. `shards` and `replicas` apply to a new index.
     `shard` is this worker's number, from 0, and the number of workers. Without `learn`, new photos get the
@@ -71,6 +76,7 @@ def index(
         as_terms(read_lexicon(lexicon, language=language, progress=collection.progress)) if lexicon else None
     )
     rows = read_labels(Path(labels)) if labels else None
+    face_options = None if face_model is None else _face_options(face_model)
     chosen = collection.open_encoder(encoder or DEFAULT_ENCODER)
     store = _open(collection, encoder and chosen.name, shards, replicas, dry_run)
     if dry_run:
@@ -86,7 +92,8 @@ def index(
         use_lexicon(collection, words)
     set_closed(collection, closed)
     set_top(collection, top)
-    _switch_extractors(collection, {"text": text})
+    _switch_extractors(collection, {"text": text, FACES: True if faces is None and face_model else faces})
+    _set_face_options(collection, face_options)
     head = Models(store.state).head()
     _sync(collection, store, collection.encoder, scope, report, workers, dry_run=False)
     if labels and rows:
@@ -104,7 +111,31 @@ def index(
         run_slow_extractors(collection, scope, report, workers)
         if learn and report.extracted:
             _learn(collection, head)
+    if learn:
+        update_people(collection)
     return report
+
+
+def _face_options(model: AnyPath) -> dict[str, str]:
+    from pictag.faces.recogniser import check_model, own_model
+
+    if model == "dlib":
+        return {}
+    check_model(folder := Path(model).expanduser().absolute())
+    return own_model(folder)
+
+
+def _set_face_options(collection: Collection, options: Mapping[str, str] | None) -> None:
+    """None keeps the model that the index has, or else takes the default."""
+    store = collection.store
+    old = store.settings.extractor_options.get(FACES)
+    if options is None and old is None and FACES in store.settings.extractors:
+        options = {}
+    if options not in (None, old):
+        with store.lease.held(collection.progress):
+            store.reload()
+            changed = {**store.settings.extractor_options, FACES: options or {}}
+            store.remember(replace(store.settings, extractor_options=changed))
 
 
 def _learn(collection: Collection, tagged_by: ModelHead | None) -> None:

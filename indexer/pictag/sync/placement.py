@@ -1,5 +1,6 @@
 """Where a file that was read belongs among the stored photos. No I/O, and safe to repeat."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dcmrm.words import word_key
+from pictag.face import FaceLabel, as_stored, upright
 from pictag.media.metadata import adopted_keywords, revised_keywords
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.sync.outcome import Kind
@@ -68,6 +70,17 @@ class Placement:
             reading.metadata, before, [own for old in earlier for own in old.mirrored]
         )
         file = replace(reading.file, stamp=stamp, keywords=keywords, mirrored=mirrored)
+        if not file.regions:
+            # Like a keyword, a region outlives a sidecar that is lost and a file that is stripped.
+            held = [(photo, own)] * bool(own) + versions
+            lost = (
+                region
+                for donor, old in held
+                if old and donor.picture == photo.picture
+                for region in old.regions
+            )
+            kept = (region for region in lost if region.origin not in (*reading.metadata.sources, "export"))
+            file = replace(file, regions=tuple(dict.fromkeys(kept)))
         for donor, _ in versions:
             photo = _inherit(photo, donor)
         is_new = not (stored or earlier or photo.is_corrected)
@@ -179,4 +192,17 @@ def _inherit(photo: StoredPhoto, donor: StoredPhoto) -> StoredPhoto:
         added_keywords=tuple(dict.fromkeys(photo.added_keywords + donor.added_keywords)),
         rejections=tuple(dict.fromkeys([*rejections, *donor.rejections])),
         sheet_rows=tuple(dict.fromkeys(photo.sheet_rows + donor.sheet_rows)),
+        face_labels=tuple(dict.fromkeys(photo.face_labels + _labels_for(photo, donor))),
+        faces=photo.faces or (donor.faces if donor.picture == photo.picture else ()),
     )
+
+
+def _labels_for(photo: StoredPhoto, donor: StoredPhoto) -> tuple[FaceLabel, ...]:
+    """They turn with the picture. After a crop their places are unknown, and the keywords have to find the faces."""
+    if donor.picture[:-1] == photo.picture[:-1] and donor.orientation != photo.orientation:
+        return tuple(
+            replace(own, box=upright(as_stored(own.box, donor.orientation), photo.orientation))
+            for own in donor.face_labels
+        )
+    is_whole = math.isclose(donor.width * photo.height, donor.height * photo.width, rel_tol=0.01)
+    return donor.face_labels if is_whole else ()

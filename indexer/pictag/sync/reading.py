@@ -85,6 +85,7 @@ class Reader:
             names=name_words(path),
             context=metadata.context,
             extractions=self._extractors.of_file(metadata),
+            regions=metadata.regions,
         )
         return Reading(photo, file, metadata, task.holders, opened.warnings, task.former)
 

@@ -51,7 +51,10 @@ def run_slow_extractors(
             collection.progress.note(f"Warning: the index asks for --{name}, which this pictag lacks.")
             continue
         extractor = resolve_name(SLOW_EXTRACTORS[name])(
-            collection.encoder, collection.home, collection.progress
+            collection.encoder,
+            collection.home,
+            collection.progress,
+            collection.store.settings.extractor_options.get(name),
         )
         try:
             _Stage(collection, extractor, scope, report).run(workers or cores())

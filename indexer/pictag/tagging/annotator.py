@@ -10,6 +10,7 @@ from dcmrm.tagging.service import Reader, Record, Tagger
 from dcmrm.words import Word
 from pictag.collection import Collection
 from pictag.encoders.protocol import Encoder
+from pictag.face import FACES
 from pictag.photo import StoredPhoto
 
 
@@ -39,7 +40,7 @@ def records_of(photos: Iterable[StoredPhoto]) -> list[Record]:
         Record(
             photo.id,
             photo.vector,
-            photo.keywords(),
+            photo.keywords() + photo.named_regions(),
             [rejection.word for rejection in photo.rejections],
             texts(photo, "title") + texts(photo, "caption"),
             texts(photo, "names")
@@ -47,6 +48,7 @@ def records_of(photos: Iterable[StoredPhoto]) -> list[Record]:
             + printed(photo),
             min(texts(photo, "taken"), default="")[:10]
             or os.path.dirname(min(texts(photo, "path"), default="")),
+            has_faces=FACES in photo.extractions and bool(photo.extractions[FACES].parts),
         )
         for photo in photos
     ]

@@ -43,7 +43,9 @@ def current_basis(store: Store, verdicts: Verdicts | None = None) -> Json:
     return teaching.sums() | {
         "verdicts": digest(teaching.verdicts() if verdicts is None else verdicts),
         "texts": store.texts.count(),
-        "settings": digest([words, replace(store.settings, shards=1, replicas=None, extractors=[])]),
+        "settings": digest(
+            [words, replace(store.settings, shards=1, replicas=None, extractors=[], extractor_options={})]
+        ),
     }
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from dcmrm.engine.finder import WordFinder
 from dcmrm.words import Keyword, Word, check_word, word_key
 from pictag.collection import Collection
+from pictag.face import FACES
 from pictag.media.shots import joined
 from pictag.photo import AnyPath, StoredPhoto
 from pictag.store.lookup import locate_content
@@ -242,5 +243,17 @@ def _correct_paths(
         note("Saved. The next correction or `pictag index` applies it to similar photos.")
     elif (tagging := learn_corrections(collection)) and verdict == "confirm":
         for meant in tagging.annotator.meanings(correction.word)[:1]:
-            if reason := why_withheld(tagging.annotator.lexicon[meant]):
+            entry = tagging.annotator.lexicon[meant]
+            if entry.kind == "person" and FACES in store.settings.extractor_options:
+                _note_faceless(collection, [photo.id for photo, _ in located], meant)
+            elif reason := why_withheld(entry):
                 note(reason)
+
+
+def _note_faceless(collection: Collection, ids: Sequence[str], name: str) -> None:
+    for photo in (own.photo for own in collection.store.photos.get(ids).values()):
+        if photo.faces and all(face.name != name or face.state == "suggested" for face in photo.faces):
+            collection.progress.note(
+                f"It is not clear which face of {photo.current_files[0].path} is that of {name}. "
+                "Say so with `pictag people name PHOTO NAME --face N`."
+            )

@@ -8,6 +8,8 @@ from dcmrm.model import explanation
 from dcmrm.model.explanation import Explanation, Step, Support, Verdict
 from dcmrm.words import Annotation, Word
 from pictag.collection import Collection
+from pictag.face import FACES
+from pictag.people.reasons import FaceReasons, explain_name
 from pictag.photo import AnyPath, StoredPhoto
 from pictag.store.lookup import locate
 from pictag.tagging.annotator import Tagging, records_of
@@ -16,7 +18,6 @@ from pictag.tagging.retag import learnt_tagging
 # Without a word, this many near misses follow the tags.
 NEAR_MISSES = 3
 _KINDS = {
-    "person": "the name of a person",
     "place": "a place",
     "date": "a date or an occasion",
     "mark": "a mark of your own",
@@ -77,6 +78,8 @@ class Reasons:
     exemplars: tuple[Exemplar, ...]
     text: tuple[TextWord, ...]
     related: tuple[RelatedWord, ...]
+    face: FaceReasons | None = None
+    """For a person's name, in an index that looks for faces."""
 
 
 def explain(collection: Collection, path: AnyPath, word: str | None = None) -> list[Reasons]:
@@ -98,6 +101,7 @@ def explain_photo(
         rows += [row for row in best if row not in rows and scores[row] > 0][:NEAR_MISSES]
         words = [
             *([] if tagging.top else dict(annotation.tags)),
+            *(name for name in photo.people if name in annotator.lexicon),
             *(annotator.words[row].word for row in rows),
         ]
     elif not (words := list(annotator.meanings(word))):
@@ -116,6 +120,8 @@ def explain_photo(
     return [
         _spelled_out(found[own], tagging, paths)
         if own in found
+        else _by_face(collection, photo, own)
+        if annotator.lexicon[own].kind == "person" and FACES in collection.store.settings.extractor_options
         else _said(annotator.lexicon[own], annotation, tagging)
         for own in dict.fromkeys(words)
     ]
@@ -125,6 +131,11 @@ def why_withheld(word: Word) -> str | None:
     """Why a word does not spread to other photos, or None if it does."""
     if word.kind is None:
         return None
+    if word.kind == "person":
+        return (
+            f"{word.word!r} is the name of a person, which only their face can prove: `pictag index --faces` finds "
+            "it on other photos. If it means something else that can be seen, say so with `pictag words add`."
+        )
     if word.kind == "unproven":
         return (
             f"{word.word!r} stays on the photos that have it as a keyword: they do not show, over several days or "
@@ -134,6 +145,18 @@ def why_withheld(word: Word) -> str | None:
         f"{word.word!r} stays on the photos that have it as a keyword: it is {_KINDS[word.kind]}, which looks "
         "cannot prove. If it means something that can be seen, say so with `pictag words add`."
     )
+
+
+def _by_face(collection: Collection, photo: StoredPhoto, name: str) -> Reasons:
+    """A distance is no probability, so the score says only whether the photo has the name."""
+    found = explain_name(collection, photo, name)
+    verdict: Verdict = "given" if found.is_named else "below threshold"
+    verdict = (
+        "keyword" if name in photo.said_people else "rejected" if name in photo.annotation.absent else verdict
+    )
+    score = float(found.is_named)
+    steps = (Step("its own keywords" if verdict == "keyword" else "faces", score, score),)
+    return Reasons(name, found.is_named, verdict, found.summary, score, 1, steps, (), (), (), found)
 
 
 def _said(word: Word, annotation: Annotation, tagging: Tagging) -> Reasons:

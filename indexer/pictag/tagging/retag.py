@@ -20,6 +20,7 @@ from dcmrm.tagging.admission import admit
 from dcmrm.tagging.service import Annotator, Evidence, Record, Tagger
 from dcmrm.words import Word, word_key
 from pictag.collection import Collection
+from pictag.people.update import update_people
 from pictag.photo import StoredPhoto
 from pictag.store.photo_source import verdicts_of
 from pictag.store.teaching import Teaching
@@ -285,7 +286,9 @@ def _save(
 def _finish(collection: Collection, tagging: Tagging, basis: Json) -> Tagging:
     assert tagging.head is not None
     collection.store.lease.check()
-    return replace(tagging, head=Models(collection.store.state).finish(tagging.head, basis))
+    tagging = replace(tagging, head=Models(collection.store.state).finish(tagging.head, basis))
+    update_people(collection)
+    return tagging
 
 
 def _tag_words(photo: StoredPhoto) -> set[str]:

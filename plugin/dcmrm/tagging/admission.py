@@ -44,6 +44,12 @@ class _Use:
     """It has only ever been above other keywords."""
     taught: list[Halves] = field(default_factory=list)
     occasions: dict[str, list[Halves]] = field(default_factory=dict)
+    faces: Counter[bool] = field(default_factory=Counter)
+    """How many of its photos have faces, and how many have none or were not searched."""
+
+    @property
+    def shows_faces(self) -> bool:
+        return self.faces[True] > 2 * self.faces[False]
 
     @property
     def spelling(self) -> str:
@@ -138,6 +144,7 @@ def _uses(
                         met[key] = met.get(key, False) or (depth == last and on_purpose)
             for key, is_taught in met.items():
                 uses[key].keep(vector, record.occasion, is_taught)
+                uses[key].faces[record.has_faces] += 1
     return uses
 
 
@@ -155,6 +162,9 @@ class _Judge:
         `Dogs` is `dog` whatever its photos show, unless they show another animal that could be called so.
         """
         spelling, photos = use.spelling, use.photos
+        if word.kind == "person" and word_key(spelling) not in map(word_key, (word.word, *word.forms)):
+            # The analyzer takes Andreas for the plural of Andrea.
+            return Word(spelling, origin="keyword", is_name=True, kind="person")
         if use.is_heading or word.removed or word.kind or word.is_name:
             return None
         kind: WordKind | None = use.kind or ("place" if spelled_kind(spelling) == "place" else None)
@@ -197,17 +207,30 @@ class _Judge:
                 MAX_NEW_WORDS,
             )
         )
+        # A person needs no proof by looks, since their faces give it.
+        for key in sorted(uses.keys() - {*proven}):
+            if words[key].kind == "unproven" and uses[key].shows_faces and self._is_person(uses[key]):
+                words[key] = replace(words[key], is_name=True, kind="person")
         can_look = bool(proven) and self._fits is not None
         vectors = self._encoded([uses[key].spelling for key in proven]) if can_look else [None] * len(proven)
         return words | {
             key: self._proven_word(uses[key], vector) for key, vector in zip(proven, vectors, strict=True)
         }
 
+    def _is_person(self, use: _Use) -> bool:
+        """Whether a keyword reads like a person's name, and its photos show people."""
+        if self._fits is None:
+            return False
+        likeness = self._fits.likeness(self._encoded([use.spelling])[0], self._names["person"])
+        return likeness > self._profile.zero_shot.sounds_like[0] and self._subject(use.photos)[0] == "people"
+
     def _proven_word(self, use: _Use, vector: Floats | None) -> Word:
         """A word that spreads, unless it is the name of a person or a place after all."""
         spelling, photos = use.spelling, use.photos
         is_name = any(letter.isdigit() for letter in spelling)
         kind: WordKind | None = None
+        if self._fits is None and use.shows_faces and (is_name or not spelling.islower()):
+            return Word(spelling, origin="keyword", is_name=True, kind="person")
         if vector is None or self._fits is None:
             # Many towns are named by ordinary words, such as `green` and `spring`.
             is_place = is_town(spelling) and not spelling.islower()

@@ -5,7 +5,7 @@ The model is told only of the words that spread. So no caption, relation or pare
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ from dcmrm.model.screening import Vectors, affected
 from dcmrm.model.tagger import Model
 from dcmrm.model.zero_shot import ZeroShot
 from dcmrm.profile import Profile
-from dcmrm.tagging.word_kinds import is_country, stated_kinds
+from dcmrm.tagging.word_kinds import is_country, is_credit, stated_kinds
 from dcmrm.words import Annotation, Keyword, Word, reach, word_key
 
 # Bounds the memory of learning. Photos with a correction are taken beyond it.
@@ -45,6 +45,7 @@ class Record:
     vector: Floats
     keywords: Sequence[Keyword] = ()
     rejections: Sequence[str] = ()
+    has_faces: bool = field(default=False, kw_only=True)
     captions: Sequence[str] = ()
     """Titles and captions, which teach."""
     texts: Sequence[str] = ()
@@ -220,8 +221,14 @@ class Annotator:
             {self.rows[word]: count for word, count in text.items() if word in self.rows},
             bool(record.rejections) or any(keyword.origin == "user" for keyword in record.keywords),
         )
+        listed = {word for own in record.keywords if own.origin != "region" for word in meant[own.word][:1]}
+        shown = {word for own in record.keywords if not is_credit(own) for word in meant[own.word][:1]}
         annotation = Annotation(
-            tags=tuple((word, 1.0) for word in sorted(keywords) if word not in self.rows or word not in sure),
+            people=self._people(keywords & shown),
+            absent=self._people(rejected),
+            tags=tuple(
+                (word, 1.0) for word in sorted(keywords & listed) if word not in self.rows or word not in sure
+            ),
             keyword_words=tuple(sorted({*reach(keywords, self._parents), *levels} - rejected)),
             rejected_words=tuple(sorted(rejected)),
             mentioned=tuple(sorted(text)),
@@ -229,6 +236,12 @@ class Annotator:
             said=tuple(sorted(said)) if len(said := keywords | captioned) <= CROWDED else (),
         )
         return Reading(photo, annotation)
+
+    def _people(self, words: Iterable[str]) -> tuple[str, ...]:
+        """A word with others below it, such as `Family`, is nobody's name."""
+        return tuple(
+            sorted(own for own in words if self.lexicon[own].kind == "person" and own not in self._children)
+        )
 
     def _rows_of(self, words: Iterable[str]) -> tuple[int, ...]:
         return tuple(sorted(self.rows[word] for word in words if word in self.rows))

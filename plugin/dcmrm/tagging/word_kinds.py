@@ -94,6 +94,13 @@ def stated_kinds(keyword: Keyword) -> list[KeywordKind | None]:
     return [*kinds, keyword.kind or kind]
 
 
+def is_credit(keyword: Keyword) -> bool:
+    """Whether it names who took the photo, and not who is in it."""
+    return any(
+        word_key(level).strip("[]_ ").removesuffix("s") == "photographer" for level in keyword.ancestors
+    )
+
+
 def spelled_kind(word: str) -> KeywordKind | None:
     """The kind that a spelling leaves no doubt of."""
     key = word_key(word)

@@ -57,6 +57,8 @@ def test_the_contract_of_index_show_and_export(library, pictag):
         "missing": False,
         "place": None,
         "printed": None,
+        "people": [],
+        "guessed_people": [],
         "kind": "photo",
         "duration": None,
         "files": [str(library / "a.jpg")],

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pictag.media.sources.dates import Moment
+from pictag.media.sources.face_regions import WrittenRegion
 from pictag.media.sources.keyword_lists import KeywordLists
 
 # A long newspaper caption has 2,000 characters.
@@ -35,6 +36,8 @@ class Facts:
     """Zero if the source says that the photo has no stars."""
     keywords: KeywordLists = field(default_factory=KeywordLists)
     people: tuple[str, ...] = ()
+    regions: tuple[WrittenRegion, ...] = ()
+    """The same people, each with their place in the picture where that is given."""
     places: tuple[str, ...] = ()
     marks: tuple[str, ...] = ()
     """An editor's colour label and status."""

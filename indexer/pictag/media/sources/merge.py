@@ -16,6 +16,7 @@ from pictag.media.metadata import Metadata
 from pictag.media.sidecar_names import stem
 from pictag.media.sources.dates import best_date, parse_date
 from pictag.media.sources.exif import exif_facts
+from pictag.media.sources.face_regions import Shape, upright_regions
 from pictag.media.sources.facts import Facts, clean, decode, first_text
 from pictag.media.sources.iptc import Iptc
 from pictag.media.sources.json_sidecars import json_facts
@@ -45,7 +46,9 @@ _RESPELLED = 0.9
 _JSON = "json"
 
 
-def read_metadata(file: PhotoFile, blocks: Blocks) -> tuple[Metadata, tuple[str, ...]]:
+def read_metadata(
+    file: PhotoFile, blocks: Blocks, shape: Shape | None = None
+) -> tuple[Metadata, tuple[str, ...]]:
     """A photo's metadata from all its sources, and a warning for each source that cannot be read."""
     warnings: list[str] = []
     xmp, iptc = _embedded(blocks, warnings)
@@ -110,6 +113,11 @@ def read_metadata(file: PhotoFile, blocks: Blocks) -> tuple[Metadata, tuple[str,
         sources=frozenset(sources),
         exported=_with_kinds(exported[:MAX_KEYWORDS], by_editor),
         mirrored=frozenset(_mirrored(file.path, in_file, sidecars)),
+        regions=upright_regions(
+            [own for facts in xmp for own in facts.regions],
+            [own for facts in beside for own in facts.regions],
+            shape,
+        ),
     )
     return metadata, (*warnings, *unread_pages)
 
@@ -241,6 +249,7 @@ def _with_kinds(keywords: Sequence[Keyword], sources: Sequence[Facts]) -> tuple[
     kinds: dict[str, KeywordKind] = {word_key(own.word): "mark" for own in keywords if own.word in marks}
     kinds |= {word_key(name): "place" for facts in sources for name in facts.places}
     kinds |= {word_key(name): "person" for facts in sources for name in facts.people}
+    kinds |= {word_key(own.name): "person" for facts in sources for own in facts.regions}
     kinds |= {word_key(own.word): kind for own in keywords if (kind := kind_under(own.ancestors))}
     return tuple(
         replace(own, kind=kind_under(own.ancestors) or kinds.get(word_key(own.word))) for own in keywords

@@ -11,8 +11,10 @@ from lxml import etree
 from dcmrm.words import word_key
 from pictag.media.content import MAX_TEXT_BYTES
 from pictag.media.sources.dates import Moment, parse_date
+from pictag.media.sources.face_regions import MAX_REGIONS, WrittenRegion, checked_box
 from pictag.media.sources.facts import (
     Facts,
+    as_number,
     camera_name,
     clean,
     degrees,
@@ -49,6 +51,8 @@ NAMESPACES = {
     "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
     "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
     "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "stArea": "http://ns.adobe.com/xmp/sType/Area#",
+    "stDim": "http://ns.adobe.com/xap/1.0/sType/Dimensions#",
     "mwg-kw": "http://www.metadataworkinggroup.com/schemas/keywords/",
     "pictag": "urn:pictag:xmp:1.0/",
 }
@@ -64,6 +68,8 @@ HIERARCHIES = {
 }
 # What an export notes of its own work, in the order of the fields of `KeywordLists`.
 RECORDS = ("pictag:Tags", "pictag:Copied", "pictag:Added", "pictag:Carried")
+EXPORTED = "pictag:Exported"
+"""In a region that an export wrote: the name that it had then."""
 _PEOPLE = ("Iptc4xmpExt:PersonInImage", "mediapro:People", "expressionmedia:People")
 _PLACES = (
     "Iptc4xmpCore:Location",
@@ -109,6 +115,10 @@ class Properties(ABC):
     def regions(self) -> Iterator[tuple[str, str]]:
         """The name and type of each of MWG's and ACDSee's regions."""
 
+    def face_regions(self) -> Iterator[WrittenRegion]:
+        """The named faces whose place is given."""
+        return iter(())
+
     def trees(self) -> Iterator[Levels]:
         """The keywords that are kept as nested elements."""
         # digiKam mirrors its tags in every other program's list, and only it keeps that copy in step.
@@ -150,6 +160,8 @@ class Properties(ABC):
         people = [*self._all(*_PEOPLE), *(name for name, kind in regions if kind in ("Face", ""))]
         for name in ("MPReg:PersonDisplayName", "Iptc4xmpExt:PersonName", "Iptc4xmpExt:PersonInImage"):
             people += self.fields(name)
+        named = [own for own in self.face_regions() if not _NAMELESS.fullmatch(own.name)]
+        boxless = dict.fromkeys(name for name in people if not _NAMELESS.fullmatch(name))
         places = [value for field in _PLACE_FIELDS for value in self.fields(f"Iptc4xmpExt:{field}")]
         rating = stars(self.text("xmp:Rating", "acdsee:rating"), self.text("MicrosoftPhoto:Rating"))
         is_rejected = self.text("xmpDM:pick") == "-1" or self.text("digiKam:PickLabel") == "1"
@@ -174,6 +186,7 @@ class Properties(ABC):
             rating=-1 if is_rejected and not rating else rating,
             keywords=self.keywords(),
             people=tuple(name for name in people if not _NAMELESS.fullmatch(name)),
+            regions=(*named, *map(WrittenRegion, boxless)),
             places=(*self._all(*_PLACES), *places),
             marks=tuple(self._all(*_MARKS)),
             context=(*self._all(*_CONTEXT), *(name for name, _ in regions)),
@@ -236,8 +249,40 @@ class Xmp(Properties):
     def regions(self) -> Iterator[tuple[str, str]]:
         for prefix in ("mwg-rs", "acdsee-rs"):
             for region in self._holders(f"{prefix}:Name"):
-                kind = "".join(_values(region, f"{prefix}:Type"))
-                yield from ((name, kind) for name in _values(region, f"{prefix}:Name"))
+                if not self.is_exported(region):
+                    kind = "".join(_values(region, f"{prefix}:Type"))
+                    yield from ((name, kind) for name in _values(region, f"{prefix}:Name"))
+
+    def face_regions(self) -> Iterator[WrittenRegion]:
+        lists = self.region_lists()
+        size = self.applied_size(lists[0]) if lists else None
+        for region in self._holders("mwg-rs:Name")[:MAX_REGIONS]:
+            if "".join(_values(region, "mwg-rs:Type")) in ("Face", ""):
+                area = region.find(qualified("mwg-rs:Area"))
+                numbers = [as_number(_field(area, f"stArea:{own}")) for own in "xywh"]
+                if size and _field(area, "stArea:unit").startswith("pixel"):
+                    numbers = [own and own / whole for own, whole in zip(numbers, size * 2, strict=True)]
+                box = checked_box(numbers, is_centred=True)
+                for name in _values(region, "mwg-rs:Name")[:1]:
+                    yield WrittenRegion(name, box, size, self.is_exported(region))
+        for region in self._holders("MPReg:PersonDisplayName")[:MAX_REGIONS]:
+            box = checked_box(numbers_in(_field(region, "MPReg:Rectangle")), is_centred=False)
+            yield from (WrittenRegion(name, box) for name in _values(region, "MPReg:PersonDisplayName")[:1])
+
+    def region_lists(self) -> list[etree._Element]:
+        """The structures that hold MWG's regions."""
+        found = self.rdf.findall(f"*/{qualified('mwg-rs:Regions')}")
+        return [next(own.iterchildren(qualified("rdf:Description")), own) for own in found]
+
+    def applied_size(self, regions: etree._Element) -> tuple[float, float] | None:
+        """Of the picture on which the regions of a list were drawn."""
+        dimensions = regions.find(qualified("mwg-rs:AppliedToDimensions"))
+        width, height = (as_number(_field(dimensions, f"stDim:{own}")) or 0 for own in "wh")
+        return (width, height) if 1 < width < 1e9 and 1 < height < 1e9 else None
+
+    def is_exported(self, region: etree._Element) -> bool:
+        """Whether an export wrote it, and nobody has given it another name since."""
+        return bool(name := _field(region, EXPORTED)) and name == _field(region, "mwg-rs:Name")
 
     def trees(self) -> Iterator[Levels]:
         yield from super().trees()
@@ -264,6 +309,12 @@ def _values(holder: etree._Element, name: str) -> list[str]:
             items = list(element.iterfind(f"*/{qualified('rdf:li')}")) or [element]
             found += map(item_text, sorted(items, key=lambda item: item.get(_LANGUAGE) != "x-default"))
     return [text for value in found if value and (text := clean(value))]
+
+
+def _field(structure: etree._Element | None, name: str) -> str:
+    """The first value of a field, however deep in a structure."""
+    holders = () if structure is None else structure.iter(etree.Element)
+    return next((value for holder in holders for value in _values(holder, name)), "")
 
 
 def item_text(item: etree._Element) -> str:

@@ -4,8 +4,16 @@ import { h, section } from "./dom.js";
 import { number } from "./format.js";
 import { changed } from "./route.js";
 
-const TITLES = { tags: "Tags", year: "Year", place: "Place", kind: "Kind", camera: "Camera", folder: "Folder" };
-const SHOWN = { tags: 10, year: 5, place: 6, kind: 2, camera: 4, folder: 5 };
+const TITLES = {
+  tags: "Tags",
+  person: "People",
+  year: "Year",
+  place: "Place",
+  kind: "Kind",
+  camera: "Camera",
+  folder: "Folder",
+};
+const SHOWN = { tags: 10, person: 6, year: 5, place: 6, kind: 2, camera: 4, folder: 5 };
 const isVideo = ({ value }) => value === "video";
 
 export function facetLists(facets, query = "") {

@@ -41,6 +41,7 @@ const SYNTAX = [
   ["folder:Italy camera:fuji", "Where it is, what took it"],
   ["last summer, 17 May 2019", "When"],
   ["dog in Italy, near:Paris,5km", "Where"],
+  ["person:Anna", "Only as a person"],
   ["text:bakery kind:video", "Printed in it; only videos"],
 ];
 

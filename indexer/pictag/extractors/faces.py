@@ -1,0 +1,110 @@
+"""The faces of a photo, each with its box and its vector."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dcmrm.arrays import Floats, pack_vector, unpack_vector
+from dcmrm.errors import ModelError
+from pictag.extractors.extractor import SlowExtractor
+from pictag.face import FACES, face_version
+from pictag.photo import EMBEDDING, Extraction, Part, StoredPhoto
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from pictag.faces.detector import Detection
+    from pictag.media.read import OpenPhoto
+
+# The shorter edge of the picture that is searched. A JPEG from a camera is decoded at a quarter of its size.
+_SIDE = 640
+# In pixels. A smaller face is passed over, and one that is not sharp is read again at up to this shorter edge.
+_SMALLEST, _SHARP, _LARGEST_SIDE = 24, 56, 2_400
+_MOST_FACES, _MOST_FRAMES = 100, 8
+# A photo whose faces are nearly too small to be found may have smaller ones, and is searched at twice the size.
+_CROWD = 0.024
+LEAST_LEAD = 0.9
+"""Of 67 everyday photos with faces the lowest lead was 1.0, and three quarters of those without people had less."""
+
+
+class Faces(SlowExtractor):
+    """Its options are those of `recogniser.own_model`, or none for the default model."""
+
+    name, title = FACES, "Finding faces"
+
+    @property
+    def version(self) -> str:  # type: ignore[override]
+        return face_version(self.options)
+
+    def chooses(self, photos: Sequence[StoredPhoto]) -> list[bool]:
+        """All of them, if the encoder cannot tell."""
+        if not self.encoder.reads_text:
+            return [True] * len(photos)
+        return [bool(photo.annotation.people) or self.lead(photo) >= LEAST_LEAD for photo in photos]
+
+    def lead(self, photo: StoredPhoto) -> float:
+        """By how many deviations people fit better than other subjects, in the region or frame where they lead most."""
+        vectors = np.vstack([photo.vector, photo.regions])
+        people, others = (vectors @ own.T for own in self._subjects)
+        return float(((people.mean(axis=1) - others.mean(axis=1)) / (others.std(axis=1) + 1e-9)).max())
+
+    @cached_property
+    def _subjects(self) -> tuple[Floats, Floats]:
+        prompts = self.encoder.profile.prompts
+        people = [prompts.of(own) for own in prompts.people]
+        others = [own for own in prompts.subjects if own not in people]
+        return self.encoder.encode_texts(people), self.encoder.encode_texts(others)
+
+    def load(self) -> None:
+        try:
+            from pictag.faces.detector import Detector
+            from pictag.faces.recogniser import Recogniser
+        except ImportError as error:
+            raise ModelError(
+                f"A library for faces cannot be loaded: {error}. Install pictag again."
+            ) from error
+        self._recogniser, self._detector = Recogniser.open(self.options, self.home, self.progress), Detector()
+
+    def extract(self, opened: OpenPhoto, photo: StoredPhoto) -> Extraction:
+        if opened.duration is None:
+            return Extraction(self.version, parts=tuple(self.of_still(opened)))
+        times = [part.time or 0 for part in photo.extractions[EMBEDDING].parts] or [opened.duration / 2]
+        parts: list[Part] = []
+        for time, picture in opened.frames(times[:: math.ceil(len(times) / _MOST_FRAMES)], _SIDE):
+            # Somebody who stays in view is kept once.
+            met = [unpack_vector(own.packed_vector)[:-1] for own in parts]
+            for part in self._parts(picture, self._detector.detect(np.asarray(picture)), round(time, 2)):
+                if all(np.linalg.norm(unpack_vector(part.packed_vector)[:-1] - own) > 0.9 for own in met):
+                    parts.append(part)
+        return Extraction(self.version, parts=tuple(parts[:_MOST_FACES]))
+
+    def of_still(self, opened: OpenPhoto) -> list[Part]:
+        """From left to right."""
+        picture = opened.picture(_SIDE)
+        faces, side = self._detector.detect(np.asarray(picture)), min(picture.size)
+        is_crowd = any(own.size < _CROWD * math.sqrt(picture.width * picture.height) for own in faces)
+        if is_crowd and min(opened.width, opened.height) > 1.5 * _SIDE:
+            picture = opened.picture(2 * _SIDE)
+            faces, side = self._detector.detect(np.asarray(picture), zoom=2), min(picture.size)
+        largest = min(opened.width, opened.height, _LARGEST_SIDE)
+        sizes = [own.size for own in faces if own.size * largest / side >= _SMALLEST]
+        if sizes and (wanted := min(largest, side * _SHARP / min(sizes))) > 1.2 * side:
+            picture = opened.picture(int(wanted))
+            pixels = np.asarray(picture)
+            faces = [self._detector.refined(pixels, own.scaled(min(picture.size) / side)) for own in faces]
+        return self._parts(picture, faces, None)
+
+    def _parts(self, picture: Image, faces: Sequence[Detection], time: float | None) -> list[Part]:
+        faces = sorted((own for own in faces if own.size >= _SMALLEST), key=lambda own: -own.size)
+        faces = sorted(faces[:_MOST_FACES], key=lambda own: own.box[0])
+        parts = []
+        for face, vector in zip(faces, self._recogniser.describe(np.asarray(picture), faces), strict=True):
+            start, end = (np.array([face.box[:2], face.box[:2] + face.box[2:]]) / picture.size).clip(0, 1)
+            box = tuple(round(float(edge), 4) for edge in (*start, *(end - start)))
+            parts.append(Part("face", box, time, pack_vector(vector)))
+        return parts
