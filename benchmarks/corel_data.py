@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.recipe import HOME
 from dcmrm.model.evidence import Photo
 from dcmrm.model.trials import Trial
+from dcmrm.regions import Regions, pack_region
 from pictag.encoders.catalog import open_encoder
 from pictag.exchange.labels import read_labels
 from pictag.media.read import open_picture
@@ -37,15 +38,16 @@ def load(arguments, encoder_name):
 
     def photos(split):
         rows = read_labels(folder / f"{split}.csv").rows[:: arguments.every]
-        vectors = _vectors(encoder, rows, arguments.vectors / f"{encoder.recipe}-{split}-{len(rows)}.npy")
+        views = _views(encoder, rows, arguments.vectors / f"{encoder.recipe}-{split}-{len(rows)}.npy")
         # A file's number gives away its theme, so id and order come from the content, as in an index.
         found = [
             Photo(
                 hashlib.sha256(row.path.read_bytes()).hexdigest(),
                 vector,
                 tuple(map(row_of.get, row.keywords)),
+                regions=Regions(b"".join(pack_region(region, vector) for region in regions)),
             )
-            for row, vector in zip(rows, vectors, strict=True)
+            for row, (vector, *regions) in zip(rows, views, strict=True)
         ]
         return sorted(found, key=lambda photo: photo.id)
 
@@ -66,14 +68,12 @@ def print_table(title, headings, rows):
         print("|", " | ".join(cells), "|", flush=True)
 
 
-def _vectors(encoder, rows, path):
+def _views(encoder, rows, path):
+    def encode(row):
+        return np.vstack(encoder.encode_regions(open_picture(row.path, encoder.side))[:2], dtype=np.float16)
+
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            np.save(
-                path,
-                list(
-                    pool.map(lambda row: encoder.encode_picture(open_picture(row.path, encoder.side)), rows)
-                ),
-            )
-    return np.load(path).astype(np.float16).astype(np.float32)
+            np.save(path, list(pool.map(encode, rows)))
+    return np.load(path).astype(np.float32)

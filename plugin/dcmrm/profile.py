@@ -1,11 +1,14 @@
 """An encoder's profile: every prompt and fitted constant that is true of one model and not of the next.
 
-No field has a default, so a new model has to say what it takes over. Figures that are measured in a collection's
+No constant has a default, so a new model has to say what it takes over. Figures that are measured in a collection's
 own units, such as σ of Eq. 7, suit any encoder and stay with their equations.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from dcmrm.commonness import COMMON_WORDS
 
 Metric = Literal["cosine", "l1"]
 
@@ -29,6 +32,15 @@ class Prompts:
     personal_names: tuple[str, ...]
     place_names: tuple[str, ...]
     """A keyword that reads like these is a name of that kind."""
+    also_bare: bool = False
+    """Whether a word is also read alone. Within an English prompt, `Hund` is taken for an English word."""
+    common_words: Mapping[str, float] = field(default_factory=dict)
+    """The share of photos that show each. Without them, all words are equally rare."""
+    activities: tuple[str, ...] = ()
+    """Words like these are judged by the whole photo: a patch of snow is no skiing."""
+    looks: tuple[str, ...] = ()
+    looks_of: tuple[str, ...] = ()
+    """What tells two pets apart, and a few things to say it of, as in `a black dog`."""
 
     def of(self, word: str) -> str:
         return self.word.replace("{}", word)
@@ -40,13 +52,18 @@ class ZeroShotConstants:
 
     slope: float
     offset: float
-    rarity: float
-    """What each word loses with the logarithm of the lexicon's size."""
-    generality: float
-    """What a word gains for lying near the centre of all words."""
-    parent_bonus: float
-    kinds_power: float
-    """How a parent pools its kinds: 1 adds their odds, and a high power takes the best."""
+    prior_weight: float
+    """Of the logarithm of a word's share of photos."""
+    distinctness: float
+    """What a word gains for lying far from the centre of all words."""
+    region_shares: tuple[float, float]
+    """How much a region counts beside the whole photo, for a thing and for an activity."""
+    without_regions: float
+    """What a photo that has no regions gains instead."""
+    rivalry: float
+    """1 makes alike words exclude each other within a region, and 0 leaves them alone."""
+    kinds_weight: float
+    """1 adds the odds of a word's kinds to its own, and 0 leaves them out."""
     shared_variance: float
     """A direction along which the words vary by this much is halved in variance."""
     blank_lead: float
@@ -81,31 +98,32 @@ class TeachingConstants:
     rival_loss: float
     typed_weights: tuple[float, ...]
     """Of the chance that the owner types a word, where they have few keywords."""
+    subject_from: float
+    """From this cosine to a pet or a thing, a name's photos share a subject."""
+    same_kind: tuple[float, float, float]
+    """The weights of a region's likeness to a pet, of the exemplars' own likeness, and an offset."""
+    same_looks: tuple[float, float, float]
+    """The same for its colours and coat."""
+    same_thing: tuple[float, float, float]
+    """The same for a subject that is no pet."""
 
 
 @dataclass(frozen=True)
 class SearchConstants:
-    """How well a photo has to fit. The best one has to pass a gate, and then the others a floor."""
+    """From a photo's vectors to the log-odds that it shows a text which is no word of the lexicon."""
 
-    gate_sizes: tuple[int, ...]
-    """The numbers of photos at which the gates are given."""
-    likely_gates: tuple[float, ...]
-    word_gates: tuple[float, ...]
-    sentence_gates: tuple[float, ...]
-    pair_discount: float
-    short_sentence_extra: float
-    likely_floor: float
-    likely_share: float
-    word_floor: float
-    word_share: float
-    sentence_floor: float
-    sentence_gap: float
+    asked_word: float
+    """What a single word gains over one of the lexicon, which has its kinds to help it."""
+    phrase: tuple[float, float, float, float, float, float]
+    """The weights of its direction, its plain vector, its best region, best rival and weakest word, and an offset."""
+    sentence: tuple[float, float]
+    """A slope and an offset."""
     sentence_centring: float
-    """How much of the subjects' centre is taken from a sentence's vector."""
-    nonsense_likeness: tuple[float, float]
-    """From here one word, and several, count as made up."""
-    bend: float
-    """The engines take no score below zero, so scores bend towards it over about this range."""
+    """How much of the words' centre is taken from a sentence's vector."""
+    nonsense_likeness: float
+    """From here a text counts as made up."""
+    like_regions: float
+    """How much of the likeness of two photos is that of their regions."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +200,7 @@ ENGLISH = Prompts(
         "random noise.",
     ),
     subjects=tuple(f"a photo of {subject}." for subject in _list(_SUBJECTS)),
-    nonsense=tuple(f"a photo of {word}." for word in _NONSENSE.split()),
+    nonsense=tuple(_NONSENSE.split()),
     people=_list(
         "people, a man, a woman, a child, a baby, a crowd, a face, a party, a concert, a sport, a ball game"
     ),
@@ -198,6 +216,17 @@ ENGLISH = Prompts(
         "Provence, Bavaria, Cornwall, Sicily, Patagonia, Hokkaido, Yellowstone, Bali, Queensland, Lapland, "
         "Amsterdam, Morocco"
     ),
+    also_bare=True,
+    common_words=COMMON_WORDS,
+    activities=_list(
+        "running, cooking, dancing, shopping, skiing, gardening, laughing, swimming, a party, a festival, "
+        "a concert, tennis, camping, eating"
+    ),
+    looks=_list(
+        "black, white, brown, tan, golden, grey, ginger, black and white, black and tan, brown and white, "
+        "spotted, striped, fluffy, short-haired, tiny, huge, red, blue, green, yellow"
+    ),
+    looks_of=_list("a {} dog, a {} cat, a {} horse, a {} bird, a {} car"),
 )
 
 _PRINTED = """
@@ -216,23 +245,25 @@ ALL_PRINTED = PrintConstants((), (), 0.0, 0.0)
 SIGLIP = Profile(
     metric="cosine",
     prompts=ENGLISH,
-    # By logistic regression on Corel5k's training keywords and on captions of Flickr8k photos.
+    # By `benchmarks.calibration`, down to `kinds_weight`.
     zero_shot=ZeroShotConstants(
-        slope=31.0,
-        offset=-2.8,
-        rarity=0.5,
-        generality=2.5,
-        parent_bonus=0.3,
-        kinds_power=2.0,
-        shared_variance=0.0005,
+        slope=40.9,
+        offset=-1.69,
+        prior_weight=1.05,
+        distinctness=7.43,
+        region_shares=(0.71, 0.64),
+        without_regions=1.8,
+        rivalry=0.25,
+        kinds_weight=0.44,
+        shared_variance=0.002,
         # Blank frames fit a blank better than any subject by at least 0.05, and pages and textures by at most 0.02.
         blank_lead=-0.03,
-        # Pets fit their names by 1 to 5, and subjects their own words by 5 to 9.
-        name_fits=(2.5, 5.5),
-        # Ten people's names had 0.23 to 0.62, nine regions 0.25 to 0.55, and 99% of the default lexicon under 0.14.
-        sounds_like=(0.2, 0.24),
+        # Pets fit names such as `Tiger` by up to 6.3, and three in four subjects their own words by more than 5.7.
+        name_fits=(3.1, 6.5),
+        # Ten people's names had 0.3 to 0.68, and 99% of the default lexicon under 0.2. Regions mostly have over 0.39.
+        sounds_like=(0.25, 0.3),
         clear_thing=1.0,
-        plausible=-4.5,
+        plausible=-3.5,
         # Man and woman have 0.33, beach and sea 0.48, sunrise and sunset 0.79.
         same_thing=(0.4, 0.75),
     ),
@@ -240,36 +271,31 @@ SIGLIP = Profile(
     # kind of thing, and rivals on pairs of similar animals.
     teaching=TeachingConstants(
         usual_distance=0.4,
-        name_offset=5.6,
+        name_offset=6.7,
         name_distance=18.0,
         name_spread=9.0,
         name_scarcity=1.5,
-        word_offset=0.3,
+        word_offset=0.5,
         word_distance=5.0,
         word_zero_shot=0.8,
         rival_leads=(0.02, 0.1),
-        rival_loss=3.0,
-        typed_weights=(1.5, 2.3, 0.35, 0.6),
+        rival_loss=4.0,
+        typed_weights=(1.5, 2.3, 0.35, 0.2),
+        subject_from=0.14,
+        same_kind=(24.4, -10.2, -8.4),
+        same_looks=(23.2, -9.5, -9.8),
+        same_thing=(27.7, -18.9, -5.6),
     ),
-    # On those photos and every other one of the Flickr sample, so that about one absent word in twenty passes.
-    # Beyond 4,500 photos the gates are extrapolated, and flattened to keep rare subjects.
+    # By `benchmarks.calibration`, down to `sentence`.
     search=SearchConstants(
-        gate_sizes=(5, 300, 4_500, 200_000),
-        likely_gates=(0.07, 0.16, 0.27, 0.27),
-        word_gates=(0.105, 0.15, 0.175, 0.2),
-        sentence_gates=(0.04, 0.04, 0.055, 0.065),
-        pair_discount=0.035,
-        short_sentence_extra=0.012,
-        likely_floor=0.05,
-        likely_share=0.4,
-        word_floor=0.095,
-        word_share=0.5,
-        sentence_floor=0.03,
-        sentence_gap=0.07,
+        asked_word=0.3,
+        phrase=(36.9, 61.0, 32.2, 13.4, 0.8, -8.95),
+        sentence=(100.0, -7.2),
         sentence_centring=0.5,
-        # Of 52 made-up words 49 are above the first, and of 500 real ones one. No caption reaches the second.
-        nonsense_likeness=(0.38, 0.3),
-        bend=0.02,
+        # With SigLIP 2, 13 of 15 made-up texts are above it, and none of 1,200 words and captions in seven languages.
+        nonsense_likeness=0.42,
+        # On COCO's training photos, half made the five nearest photos share the most things.
+        like_regions=0.5,
     ),
     # Read off the nearest neighbours of 1,500 words of the default lexicon, captions and three other texts.
     meaning=MeaningConstants(
@@ -297,28 +323,28 @@ SIGLIP = Profile(
 )
 """For `google/siglip-base-patch16-224`. It is the library's default for cosine vectors."""
 
-# Both models were measured on the same 126 COCO training photos, 150 Flickr photos with a caption each, and the
-# default lexicon. The slope and offset follow a logistic regression on COCO's labels, and each limit has the same
-# rank among this model's cosines as SigLIP's has among its own. What is not named here was not measured again.
+# Beside what `benchmarks.calibration` fits, each limit has the same rank among this model's cosines as SigLIP's has
+# among its own, on the photos for tuning and the default lexicon. What is not named here was not measured again.
 SIGLIP2 = replace(
     SIGLIP,
     # Blank frames lead by -0.043 or less, and photos and textures by -0.012 or more.
     zero_shot=replace(
         SIGLIP.zero_shot,
-        slope=38.6,
-        offset=-3.0,
+        slope=42.9,
+        offset=-3.52,
+        prior_weight=0.73,
+        distinctness=3.87,
+        region_shares=(0.64, 0.23),
+        without_regions=2.16,
+        rivalry=0.29,
+        kinds_weight=0.63,
         blank_lead=-0.028,
-        name_fits=(3.1, 6.8),
         same_thing=(0.38, 0.73),
     ),
     teaching=replace(SIGLIP.teaching, usual_distance=0.37),
     search=replace(
         SIGLIP.search,
-        word_gates=(0.101, 0.135, 0.158, 0.18),
-        sentence_gates=(0.053, 0.053, 0.068, 0.076),
-        sentence_floor=0.045,
-        # One word of the lexicon in 500 is above the first. The second keeps SigLIP's proportion to it.
-        nonsense_likeness=(0.55, 0.43),
+        phrase=(49.9, 58.4, 35.5, 21.5, 1.07, -8.73),
     ),
     meaning=replace(
         SIGLIP.meaning, sensitive_from=0.44, kind_from=0.61, close_meaning=0.77, same_meaning=0.844
@@ -332,7 +358,7 @@ SIGLIP2 = replace(
 CLASSIC = replace(
     SIGLIP,
     metric="l1",
-    teaching=replace(SIGLIP.teaching, usual_distance=0.55, name_offset=2.6),
+    teaching=replace(SIGLIP.teaching, usual_distance=0.55, name_offset=3.7),
     printed=ALL_PRINTED,
     edit_cosines=(0.94, 0.97),
     duplicate_cosines=(0.994, 0.997),

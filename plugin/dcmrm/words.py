@@ -10,6 +10,9 @@ from dcmrm.errors import UsageError
 # Far above any real keyword, and far below the engine's limit of 32,766 bytes for a term.
 MAX_WORD_LENGTH = 500
 
+MATCH_FROM = 0.4
+"""From this probability a search finds a photo. On COCO's training photos four in five such matches are right."""
+
 # A new photo shifts every score a little. That is not worth rewriting the whole index for.
 _SAME_SCORE = 0.02
 

@@ -38,6 +38,8 @@ class Status:
     vector_search: str
     bytes: int | None
     """On disk, without replicas. None without the privilege to ask."""
+    advice: str | None
+    """What a newer encoder would give."""
 
 
 def status(collection: Collection) -> Status:
@@ -65,6 +67,18 @@ def status(collection: Collection) -> Status:
         replicas=settings.replicas,
         vector_search=store.dialect.nearest or "exact scan",
         bytes=health.size_in_bytes(store),
+        advice=_advice(settings.encoder),
+    )
+
+
+def _advice(encoder: str) -> str | None:
+    family, dash, form = encoder.partition("-")
+    if family != "siglip":
+        return None
+    return (
+        "SigLIP 2 finds more of the small things in a photo, gives fewer wrong tags, and reads other languages and "
+        f"scripts. `pictag admin migrate --encoder siglip2{dash}{form}` encodes the photos again, and keeps all "
+        "keywords and corrections."
     )
 
 

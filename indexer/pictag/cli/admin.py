@@ -31,9 +31,12 @@ def status(shared: Shared) -> None:
     if shared.json:
         print_json(report)
         return
-    unset = {"top": "by each word's threshold", "replicas": "1 if there is a second node", "bytes": "unknown"}
+    unset = {"top": "all that are probable", "replicas": "1 if there is a second node", "bytes": "unknown"}
     shown = {name: f"{value:,}" if isinstance(value, int) else value for name, value in vars(report).items()}
+    del shown["advice"]
     print_table(None, ((name.replace("_", " "), value or unset[name]) for name, value in shown.items()))
+    if report.advice:
+        say(f"\n{report.advice}")
 
 
 @app.command()

@@ -10,7 +10,7 @@ import typer
 from dcmrm.errors import DcmrmError, UsageError
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, report_failures, say, tell
-from pictag.encoders.catalog import DEFAULT_ENCODER, ENCODER_NAMES
+from pictag.encoders.catalog import ENCODER_NAMES
 from pictag.sync.outcome import IndexReport
 
 Top = Annotated[
@@ -53,7 +53,7 @@ def index(
         typer.Option(metavar="NAME", help=f"For a new index: {', '.join(ENCODER_NAMES)}, onnx:FOLDER."),
     ] = None,
     fast: Annotated[
-        bool, typer.Option("--fast", help="Use the encoder's fast form, such as siglip-fast.")
+        bool, typer.Option("--fast", help="Use the encoder's fast form, such as siglip2-fast.")
     ] = False,
     top: Top = None,
     text: Annotated[
@@ -94,11 +94,15 @@ def index(
     ] = True,
 ) -> None:
     """Tag the photos in folders, and bring the index in step with them."""
+    from pictag.sync.indexing import encoder_in_use
     from pictag.sync.indexing import index as job
     from pictag.sync.watch import changes
 
     if fast:
-        given, encoder = encoder, f"{(encoder or DEFAULT_ENCODER).removesuffix('-fast')}-fast"
+        given, encoder = (
+            encoder,
+            f"{(encoder or encoder_in_use(shared.collection)).removesuffix('-fast')}-fast",
+        )
         if encoder not in ENCODER_NAMES:
             raise UsageError(
                 f"--fast is a form of the siglip encoders, and cannot go with --encoder {given}."

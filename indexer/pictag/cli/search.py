@@ -12,13 +12,13 @@ from typer.core import TyperCommand, TyperOption
 
 from dcmrm.errors import UsageError
 from pictag.cli.options import Shared, command
-from pictag.cli.output import data_output, print_json, print_table, say, tell
+from pictag.cli.output import data_output, duration_text, print_json, print_table, say, tell
 
 if TYPE_CHECKING:
     from pictag.retrieval.results import Hit, Results
 
 _SHOWN_TAGS = 5
-_JSON_FIELDS = ("path", "score", "tags", "keywords", "files", "kind")
+_JSON_FIELDS = ("path", "score", "tags", "keywords", "files", "kind", "time")
 
 
 class Order(StrEnum):
@@ -89,6 +89,7 @@ def search(
         sort=sort.value if sort else None,
         cut_off=not everything,
         facets=facets,
+        closest=sys.stdout.isatty() and not (shared.json or null or facets),
     )
     hits = [own for hit in results.hits for own in (hit, *hit.copies)]
     for dates in results.dates:
@@ -96,13 +97,16 @@ def search(
         if dates.term != f"date:{dates.text}":
             tell(f"Read “{dates.text}” as {dates.meaning}" + (f" ({dates.term})." if dates.term else "."))
     if not hits:
-        _tell_nothing(results, bool(query) and not everything)
+        _tell_nothing(results, bool(query) and not (everything or results.closest))
     elif facets:
         _print_facets(results, shared.json)
     else:
         _print_hits(hits[: limit or None], shared.json, null)
         if results.cursor or 0 < limit < len(hits):
             tell(f"The first {limit:,} hits; {results.total:,} photos match. --limit 0 gives all.")
+    if results.closest:
+        say("\nThese do not match, but come closest:")
+        print_table(("taken", "path", "keywords", "tags"), (_row(hit)[1:] for hit in results.closest))
 
 
 def _print_hits(hits: list[Hit], as_json: bool, null: bool) -> None:
@@ -120,6 +124,7 @@ def _row(hit: Hit) -> tuple[str, ...]:
     tags = [tag.word for tag in hit.tags if tag.word not in hit.keywords][:_SHOWN_TAGS]
     folder = os.path.join(os.path.dirname(hit.path), "")
     paths = " + ".join([hit.path, *(path.removeprefix(folder) for path in hit.files[1:])])
+    paths += "" if hit.time is None else f" at {duration_text(hit.time)}"
     return f"{hit.score:.2f}", (hit.taken or "")[:10], paths, ", ".join(hit.keywords), ", ".join(tags)
 
 

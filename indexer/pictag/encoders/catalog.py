@@ -9,7 +9,7 @@ from pictag.encoders.protocol import Encoder
 from pictag.encoders.variants import VARIANTS
 
 ENCODER_NAMES = (*VARIANTS, "classic")
-DEFAULT_ENCODER = "siglip"
+DEFAULT_ENCODER = "siglip2"
 OWN_PREFIX = "onnx:"
 
 

@@ -64,7 +64,7 @@ class ClassicEncoder:
         return without_regions(self.encode_picture(picture))
 
     def encode_texts(self, texts: Sequence[str], *, cache: bool = True) -> Floats:
-        raise UsageError("The classic encoder reads no text. Make an index with --encoder siglip for that.")
+        raise UsageError("The classic encoder reads no text. Make an index with --encoder siglip2 for that.")
 
     def release_text_model(self) -> None:
         """There is none."""

@@ -8,10 +8,9 @@ import threading
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import MISSING, asdict, fields, replace
 from functools import cached_property
 from pathlib import Path
-from statistics import NormalDist
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -79,19 +78,19 @@ def neutral_profile(dimensions: int) -> Profile:
     The cosine of two unrelated directions has a deviation of 1 / √dimensions, and every cosine here is a multiple
     of that. A true word is taken to lead chance by three deviations, and one word of the lexicon to be true.
     """
-    chance, sizes = dimensions**-0.5, SIGLIP.search.gate_sizes
-    # The best of so many unrelated photos passes once in twenty times.
-    gates = tuple(chance * NormalDist().inv_cdf(1 - 0.05 / size) for size in sizes)
+    chance = dimensions**-0.5
     return Profile(
         metric="cosine",
         prompts=ENGLISH,
         zero_shot=ZeroShotConstants(
             slope=3 / chance,
             offset=-4.5,
-            rarity=1.0,
-            generality=0.0,
-            parent_bonus=0.0,
-            kinds_power=1.0,
+            prior_weight=1.0,
+            distinctness=0.0,
+            region_shares=(0.5, 0.5),
+            without_regions=0.0,
+            rivalry=0.5,
+            kinds_weight=1.0,
             shared_variance=0.5 / dimensions,
             blank_lead=-chance,
             name_fits=(3.0, 9.0),
@@ -103,21 +102,12 @@ def neutral_profile(dimensions: int) -> Profile:
         # These are in units of the collection's own usual distance, and served both SigLIP and the classic features.
         teaching=replace(SIGLIP.teaching, usual_distance=0.5),
         search=SearchConstants(
-            gate_sizes=sizes,
-            likely_gates=(0.25,) * len(sizes),
-            word_gates=gates,
-            sentence_gates=tuple(gate / 2 for gate in gates),
-            pair_discount=0.0,
-            short_sentence_extra=0.0,
-            likely_floor=0.05,
-            likely_share=0.5,
-            word_floor=2 * chance,
-            word_share=0.5,
-            sentence_floor=chance,
-            sentence_gap=2 * chance,
+            asked_word=4.0,
+            phrase=(3 / chance, 0.0, 1.5 / chance, 0.0, 0.0, -9.0),
+            sentence=(3 / chance, -4.5),
             sentence_centring=1.0,
-            nonsense_likeness=(0.5, 0.5),
-            bend=chance / 2,
+            nonsense_likeness=0.5,
+            like_regions=0.0,
         ),
         meaning=MeaningConstants(
             ridge=0.1,
@@ -346,13 +336,14 @@ def _describe(given: dict[str, Any]) -> _Description:
 
 
 def _check(profile: Profile) -> None:
-    prompts, search = profile.prompts, profile.search
-    gates = (search.gate_sizes, search.likely_gates, search.word_gates, search.sentence_gates)
+    prompts = profile.prompts
+    lists = (
+        getattr(prompts, own.name) for own in fields(prompts) if own.default is own.default_factory is MISSING
+    )
     for holds, rule in (
         (profile.metric == "cosine", "the metric has to be cosine"),
         ("{}" in prompts.word, "the prompt for a word needs {} where the word goes"),
-        (len(prompts.subjects) > 1 and all(vars(prompts).values()), "a list of prompts is too short"),
-        (len({*map(len, gates)}) == 1 and search.gate_sizes, "each list of gates needs one gate a size"),
+        (len(prompts.subjects) > 1 and all(lists), "a list of prompts is too short"),
         (
             len(profile.teaching.typed_weights) == len(SIGLIP.teaching.typed_weights),
             "typed_weights has a wrong length",

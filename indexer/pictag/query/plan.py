@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from dcmrm.errors import UsageError
 from dcmrm.words import Word, word_key
-from pictag.query.cut_off import SHORT
+from pictag.query.english import is_english, spelled_words
 from pictag.query.filters import bare_date_filter, split_radius
 from pictag.query.syntax import Term
 
@@ -83,9 +84,12 @@ _FILLERS = frozenset(
     being as that this these those there his her their my our me some while who which photo picture image show
     """.split()  # noqa: SIM905
 )
-# The encoder reads English. Of a number or another script it makes nothing that could be searched for.
-_READABLE = re.compile(r"[^\d_]*[A-Za-z][^\d_]*")
-_PUNCTUATION = ",;|.!?"
+# Of a number or a file's name the encoder makes nothing that could be searched for. `2匹の犬` is no such thing.
+_READABLE = re.compile(r"[^\d_]*[^\W\d_][^\d_]*|[^_]*[\u3040-\u9fff][^_]*")
+# Chinese and Japanese put no spaces between words, of which most take two characters. Katakana spells one word.
+_UNSPACED, _KATAKANA = re.compile("[\u3040-\u309f\u3400-\u9fff]"), re.compile("[\u30a0-\u30ff]+")
+_ARTICLES = ("a", "an", "the", "any")
+_PUNCTUATION = ",;|.!?。！？"
 
 
 class Analysed(NamedTuple):
@@ -125,9 +129,9 @@ class Plan:
     required: tuple[tuple[Part, ...], ...] = ()
     """A photo has to match one part of each."""
     loose: tuple[Part, ...] = ()
-    """The plain words, of which a photo should match as many as it can."""
+    """The plain words. A photo matches if all hold for it, or if it looks like the sentence."""
     sentence: str | None = None
-    """The plain words for the encoder, if they are more than a list of known words."""
+    """The plain words for the encoder, unless they are one word of the lexicon."""
     rejection_keys: tuple[str, ...] = ()
     """A photo on which one of these was rejected is never returned."""
     like_id: str | None = None
@@ -144,6 +148,14 @@ class Plan:
             for part in self.parts
             if part.term.field in (None, "tag", "keyword") and not part.term.is_negated
         ]
+
+    @property
+    def sentence_words(self) -> list[Word]:
+        """The lexicon's words in the sentence that can mean one thing only. Spanish `pan` is no English one."""
+        if not all(part.words or is_english(word_key(part.term.text)) for part in self.loose):
+            return []
+        words = (part.words[0] for part in self.loose if len(part.words) == 1)
+        return [word for word in words if not (word.hint or word.is_name or word.kind)]
 
     @property
     def word(self) -> str | None:
@@ -166,7 +178,7 @@ def make_plan(
     terms = [term for term in terms if term.field != "like"]
     analysed = analyse([split_radius(term.text)[0] if term.field == "near" else term.text for term in terms])
     groups: list[list[Part]] = []
-    for part in _parts(terms, analysed, meanings, reads_text):
+    for part in _with_exclusions(list(_parts(terms, analysed, meanings, reads_text)), reads_text):
         if part.term.is_alternative and groups:
             groups[-1].append(part)
         else:
@@ -174,9 +186,11 @@ def make_plan(
     plain = [group[0] for group in groups if _is_plain(group)]
     required = [tuple(group) for group in groups if not _is_plain(group)]
     has_prose = any(part.is_foreign for part in plain)
-    if has_prose:
-        required += [(part,) for part in plain if part.is_name]
-        plain = [part for part in plain if not part.is_name]
+    if has_prose or (reads_text and sum(map(_is_content, plain)) > 1):
+        # The encoder would take any dog for `rex`, and any photo for `to print`.
+        unseen = [part for part in plain if part.is_name or _is_unseen(part, has_prose)]
+        required += [(part,) for part in unseen]
+        plain = [part for part in plain if part not in unseen]
     required = list(dict.fromkeys(required))
     loose = list({part.words or part.key: part for part in plain if _is_content(part)}.values())
     room = MAX_PARTS - sum(map(len, required))
@@ -184,15 +198,12 @@ def make_plan(
         raise UsageError(
             f"The query is over the limit of {MAX_PARTS} phrases, filters and alternatives. Use fewer."
         )
-    known = sum(bool(part.words) for part in loose)
-    is_sentence = any(part.is_foreign for part in loose) or (
-        reads_text and known > (1 if has_prose else room)
-    )
+    is_sentence = any(part.is_foreign for part in loose) or (reads_text and len(loose) > 1)
     return Plan(
         tuple(required),
         # With nothing else to go by, `the` and `*` are looked for as they are.
         tuple(loose if loose or required else plain)[:room],
-        _sentence(plain, len(loose)) if is_sentence else None,
+        _sentence(plain) if is_sentence else None,
         tuple(_rejection_keys(plain)),
         like_id,
     )
@@ -202,10 +213,69 @@ def _is_content(part: Part) -> bool:
     return bool(part.words or (part.phrase and part.key not in _FILLERS))
 
 
-def _sentence(parts: Sequence[Part], words: int) -> str:
-    """Without what dangles where a name or a date was. A short text goes into a prompt, so its start is cut too."""
+def _is_unseen(part: Part, has_prose: bool) -> bool:
+    """Whether only the owner's keywords or a photo's text can prove it. In prose, `home` is an ordinary word."""
+    if part.is_foreign or not _is_content(part):
+        return False
+    if not part.words:
+        return not has_prose
+    is_own = all(word.is_name or word.kind for word in part.words)
+    return is_own and not (has_prose and is_english(word_key(part.term.text)))
+
+
+def _sentence(parts: Sequence[Part]) -> str:
+    """Without what dangles where a name or a date was. A single word loses its article too."""
     places = [at for at, part in enumerate(parts) if _is_content(part)]
-    return " ".join(part.term.text for part in parts[places[0] if words <= SHORT else 0 : places[-1] + 1])
+    start = places[0] if len(places) < 3 else 0
+    return " ".join(part.term.text for part in parts[start : places[-1] + 1]).rstrip(_PUNCTUATION)
+
+
+def text_length(text: str) -> float:
+    """About how many words it would take in English, where many languages spare articles and join words."""
+    signs, rest = len(_UNSPACED.findall(text)), _UNSPACED.sub(" ", text)
+    words = [*_KATAKANA.findall(rest), *spelled_words(_KATAKANA.sub(" ", rest))]
+    if len(words) + signs / 3 <= 1:
+        return 1
+    return signs + sum(2 - is_english(word) for word in words)
+
+
+def _with_exclusions(parts: list[Part], reads_text: bool) -> list[Part]:
+    """`without a ball` and `no people or cars` are `-ball` and `-people -cars`. `no smoking` is on a sign."""
+
+    def says(at: int, *texts: str) -> bool:
+        return 0 <= at < len(parts) and parts[at].term.is_bare and parts[at].term.text.lower() in texts
+
+    def run(start: int) -> list[Part]:
+        return list(takewhile(lambda own: _is_plain([own]) and _is_content(own), parts[start:]))
+
+    done: list[Part] = []
+    at, is_excluding = 0, False
+    while at < len(parts):
+        start = at + 1 + says(at + 1, *_ARTICLES)
+        following = run(start)
+        if following and following[0].words and not following[0].term.text.endswith("ing"):
+            is_excluding = says(at, "without", "no") or (is_excluding and says(at, "or", "nor", "and"))
+        else:
+            is_excluding = bool(following) and says(at, "without")
+        if not is_excluding:
+            done.append(parts[at])
+            at += 1
+            continue
+        # `without a red hat` ends at the first word of the lexicon, and `without a hat running` does too.
+        own = following[: next((end for end, part in enumerate(following, 1) if part.words), len(following))]
+        text, key, phrase = map(
+            " ".join, zip(*((one.term.text, one.key, one.phrase) for one in own), strict=True)
+        )
+        left_out = (
+            own[0]
+            if len(own) == 1
+            else Part(Term(text), key, phrase, rejection_keys=(key,), is_foreign=reads_text)
+        )
+        done[len(done) - says(at - 1, "but") :] = [
+            replace(left_out, term=replace(left_out.term, is_negated=True))
+        ]
+        at = start + len(own)
+    return done
 
 
 def _is_plain(group: Sequence[Part]) -> bool:

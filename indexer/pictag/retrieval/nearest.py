@@ -1,15 +1,27 @@
 """The photos nearest to a vector: by the engine where it can, and else by an exact scan."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from dcmrm.arrays import Floats, Ints
 from dcmrm.engine.client import Json
+from dcmrm.regions import Regions
 from pictag.retrieval.view import View
-from pictag.store.clauses import Ranked
 from pictag.store.queries import WINDOW
 from pictag.store.vector_cache import Vectors
 
 _BLOCK_ROWS = 2_000
+
+
+class Candidates(NamedTuple):
+    """Photos by their whole vectors (n, d), best first."""
+
+    ids: Sequence[str]
+    scores: Floats
+    vectors: Floats
+    regions: Sequence[Regions]
 
 
 class Nearest:
@@ -18,10 +30,15 @@ class Nearest:
     def __init__(self, view: View) -> None:
         self._view = view
 
-    def to(self, vector: Floats, count: int | None, within: Json | None = None) -> Ranked:
+    def to(self, vector: Floats, count: int | None, within: Json | None = None) -> Candidates:
         """The best `count` present photos, or all, among those that match `within`."""
         if self._view.dialect.nearest and count is not None and count <= WINDOW:
-            return self._view.queries.nearest(vector, count, within)
+            found = self._view.queries.nearest(vector, count, within)
+            vectors = np.array([own for own, _ in found.values()], np.float32).reshape(-1, len(vector))
+            scores = self._scores(vectors, vector)
+            order, ids = np.argsort(-scores, kind="stable"), list(found)
+            regions = [found[ids[at]][1] for at in order]
+            return Candidates([ids[at] for at in order], scores[order], vectors[order], regions)
         cached = self._view.vector_cache.current()
         scores = self._scores(cached.vectors, vector)
         rows = np.flatnonzero(cached.marks >= 0)
@@ -29,7 +46,8 @@ class Nearest:
         if within and len(rows) > count:
             rows = self._matching(cached, _best(scores, rows, len(rows)), count, within)
         rows = _best(scores, rows, count)
-        return Ranked(cached.ids[rows].astype(str).tolist(), scores[rows])
+        ids = cached.ids[rows].astype(str).tolist()
+        return Candidates(ids, scores[rows], cached.vectors[rows], [*map(cached.regions, rows.tolist())])
 
     def _scores(self, vectors: Floats, vector: Floats) -> Floats:
         if self._view.settings.metric == "cosine":

@@ -33,6 +33,8 @@ class Hit:
     """`path`, and the other files of its shot: a RAW file, or a Live Photo's clip."""
     kind: str = "photo"
     duration: float | None = None
+    time: float | None = None
+    """Of a video: the second at which it fits the query best."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class Results:
     nearest: list[str] = field(default_factory=list)
     """If nothing matches: the closest words that the collection has."""
     dates: list[DateReading] = field(default_factory=list)
+    closest: list[Hit] = field(default_factory=list)
+    """If they were asked for and few photos match: those that come closest, and are no matches."""
 
 
 def hit_of(photo: StoredPhoto, score: float, plan: Plan, analyzer: Analyzer) -> Hit:

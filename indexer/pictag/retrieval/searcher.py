@@ -14,14 +14,18 @@ from pictag.query.syntax import check_query
 from pictag.retrieval import suggestions
 from pictag.retrieval.appearance import Appearance
 from pictag.retrieval.matching import Matcher
+from pictag.retrieval.moments import with_times
 from pictag.retrieval.results import Completion, Hit, Results, dates_of, facets_of, hit_of
 from pictag.retrieval.view import View, Views
-from pictag.store.clauses import Needed, is_ranked, ranked_clause, ranked_within
+from pictag.store.clauses import but_not, is_ranked, ranked_clause, ranked_within
 from pictag.store.queries import Place, Sort, check_sort, cursor_of, place_of
 
 DEFAULT_LIMIT = 50
 DEPTH = 1_000
 """How many photos are ranked by their vectors, unless the limit asks for more."""
+FEW = 5
+"""With fewer matches than this, the closest other photos are offered."""
+CLOSEST = 8
 _PAGE_SIZE = 5_000
 
 
@@ -43,11 +47,13 @@ class Searcher:
         cut_off: bool = True,
         cursor: str | None = None,
         facets: bool = False,
+        closest: bool = False,
     ) -> Results:
         """The first `limit` photos that match, or all. An empty query matches every photo.
 
         `like` is any photo's path and `like_id` an indexed photo's id, which is then left out. Without a
         `sort`, the best come first, or the newest if all are as good. `cursor` is that of the page before.
+        With `closest`, a search that has few matches also gives the best photos that do not match.
         """
         check_sort(sort)
         if limit is not None and limit < 1:
@@ -58,15 +64,23 @@ class Searcher:
         is_like = like is not None or like_id is not None
         sort = sort or ("best" if is_like or any(map(is_ranked, plan.parts)) else "newest")
         after = place_of(cursor, sort) if cursor else None
-        # Where the words do not decide the order, photos with only some of them would mix with the rest.
-        needed: Needed = "none" if not cut_off else "all" if is_like or sort != "best" else "any"
         depth = limit and max(DEPTH, limit)
-        matching = Matcher(view, appearance, depth).query(plan, needed)
+        matching, vector = Matcher(view, appearance, depth).query(plan, cut_off=cut_off), None
         if is_like:
-            vector = appearance.stored_vector(like_id or "") if like is None else appearance.file_vector(like)
-            ranked = appearance.nearest.to(vector, depth and depth + 1, matching if plan.parts else None)
+            example = (
+                appearance.stored_example(like_id or "") if like is None else appearance.file_example(like)
+            )
+            ranked, vector = (
+                appearance.like(example, depth and depth + 1, matching if plan.parts else None),
+                example[0],
+            )
             matching = ranked_within(matching, ranked_clause(ranked), [like_id] if like_id else [])
-        results = replace(_page(view, plan, matching, sort, limit, after, facets), dates=dates_of(plan))
+        results = _page(view, plan, matching, sort, limit, after, facets)
+        results = replace(
+            results, hits=with_times(results.hits, plan, view, appearance, vector), dates=dates_of(plan)
+        )
+        if closest and cut_off and results.total < FEW and not (is_like or results.cursor):
+            results = replace(results, closest=_closest(view, plan, appearance, matching))
         if facets:
             results = replace(results, related=suggestions.related_words(view, plan))
         if results.total or not plan.asked:
@@ -121,10 +135,29 @@ def search(
     cut_off: bool = True,
     cursor: str | None = None,
     facets: bool = False,
+    closest: bool = False,
 ) -> Results:
     """One search, as `Searcher.search` does it. Keep a `Searcher` for many."""
     return Searcher(collection).search(
-        query, like=like, limit=limit, sort=sort, cut_off=cut_off, cursor=cursor, facets=facets
+        query,
+        like=like,
+        limit=limit,
+        sort=sort,
+        cut_off=cut_off,
+        cursor=cursor,
+        facets=facets,
+        closest=closest,
+    )
+
+
+def _closest(view: View, plan: Plan, appearance: Appearance, matching: Json) -> list[Hit]:
+    """Only looks have degrees: no photo is close to a name, a date or gibberish."""
+    is_seen = any(not (word.is_name or word.kind) for part in plan.loose for word in part.words)
+    if not view.reads_text or (appearance.is_nonsense(plan.sentence) if plan.sentence else not is_seen):
+        return []
+    others = but_not(Matcher(view, appearance, DEPTH).query(plan, cut_off=False), matching)
+    return with_times(
+        _page(view, plan, others, "best", CLOSEST, None, False).hits, plan, view, appearance, None
     )
 
 

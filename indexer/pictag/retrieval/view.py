@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from copy import copy
 from datetime import date
 from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from dcmrm.engine.models import Models
 from pictag.collection import Collection
@@ -17,6 +18,9 @@ from pictag.query.syntax import parse
 from pictag.store.queries import Queries
 from pictag.store.store import Store
 from pictag.store.vector_cache import VectorCache
+
+if TYPE_CHECKING:
+    from dcmrm.model.tagger import Model
 
 # Photos, keywords and rejections are never remembered, so what ages here is only how a query is read.
 _CHECK_SECONDS = 1.0
@@ -71,27 +75,30 @@ class View:
             self._present = time.monotonic(), counts
         return self._present[1]
 
-    @property
-    def size(self) -> int:
-        """About how many photos there are."""
-        return sum(self.counts("recipe", _RECOUNT_SECONDS).values())
-
     @cached_property
     def vector_cache(self) -> VectorCache:
         return VectorCache.of(self._store, self.collection.home, self.collection.progress)
 
     @cached_property
-    def relations(self) -> dict[str, list[tuple[str, float]]]:
-        """Each word's related words with their strengths, from the stored model."""
+    def model(self) -> "tuple[dict[str, int], Model] | None":
+        """The stored model, after each of its words' rows. Most searches do without it."""
         from dcmrm.model.tagger import Model
         from pictag.tagging.basis import MODEL_VERSION
 
+        loaded = Models(self.state).load(MODEL_VERSION)
+        if loaded is None:
+            return None
+        model = Model.from_bytes(loaded.model)
+        return {word.word: row for row, word in enumerate(loaded.words[: model.size])}, model
+
+    @cached_property
+    def relations(self) -> dict[str, list[tuple[str, float]]]:
+        """Each word's related words with their strengths, from the stored model."""
         relations: dict[str, list[tuple[str, float]]] = {}
-        if loaded := Models(self.state).load(MODEL_VERSION):
-            _, words, data, _ = loaded
-            table = Model.from_bytes(data).scorer.relations.correlation.tocoo()
+        if self.model:
+            words, table = list(self.model[0]), self.model[1].scorer.relations.correlation.tocoo()
             for row, other, strength in zip(table.row, table.col, table.data.tolist(), strict=True):
-                relations.setdefault(words[row].word, []).append((words[other].word, strength))
+                relations.setdefault(words[row], []).append((words[other], strength))
         return relations
 
     def _analyse(self, texts: Sequence[str]) -> list[Analysed]:

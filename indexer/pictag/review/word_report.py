@@ -7,6 +7,7 @@ from scipy.special import logit
 
 from dcmrm.model.learning import BACKGROUND_SIZE
 from dcmrm.model.screening import rankings
+from dcmrm.model.selection import TAG_FROM
 from dcmrm.model.tagger import Accuracy
 from dcmrm.words import Word, word_key
 from pictag.collection import Collection
@@ -72,7 +73,7 @@ def report_word(store: Store, tagging: Tagging, word: Word) -> WordReport:
         word.is_name,
         why_withheld(word),
         Teaching(store).count(word.word),
-        1.0 if row is None else float(model.thresholds[row]),
+        1.0 if row is None else TAG_FROM,
         None if row is None else model.accuracy.get(row),
         tuple(
             Relative(words[own.row].word, round(own.strength, 4), own.pair_count, own.source)
@@ -96,7 +97,7 @@ def questions(collection: Collection, tagging: Tagging, word: Word) -> list[Ques
     photos = [photo for photo in photos if photo.is_listed and photo.recipe == tagging.recipe]
     scores = tagging.model.probabilities(tagging.annotator.evidence(records_of(photos)))[:, row]
     # What the owner said has the probability 0 or 1, and so an infinite margin.
-    margins = np.abs(logit(scores) - logit(tagging.model.thresholds[row]))
+    margins = np.abs(logit(scores) - logit(TAG_FROM))
     return [
         Question(
             photo, float(scores[at]), word.word in dict(photo.annotation.tags + photo.annotation.parents)

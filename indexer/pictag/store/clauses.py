@@ -1,9 +1,9 @@
 """A plan as the engine's query. Users' text goes only where the engine reads it as text."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from dcmrm.arrays import Floats
 from dcmrm.engine.analysis import has_signs
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect
-from dcmrm.words import word_key
+from dcmrm.words import MATCH_FROM, word_key
 from pictag.query.filters import FILTER_FIELDS, Range, bare_date_filter, field_filter
 from pictag.query.plan import Part, Plan
 from pictag.query.syntax import FIELDS
@@ -21,9 +21,6 @@ from pictag.store.photo_source import stored_path
 from pictag.store.photos import LISTED
 
 NOTHING: Json = {"match_none": {}}
-
-Needed = Literal["all", "any", "none"]
-"""How many of a query's loose words a photo has to match."""
 
 
 class Weights(NamedTuple):
@@ -37,11 +34,7 @@ class Weights(NamedTuple):
 
 # Half a keyword beats a tag and all text together.
 _WORD = Weights(2.0, 0.5, 0.25, 1.0)
-# More than a word can score.
-_CEILING = 10.0
-# A vector scores up to about 0.35. It orders a sentence's photos, after those whose text has every word.
-_WHOLE_SENTENCE = _WORD._replace(tag=0.005)
-# Single words only tip the balance. The tag's weight was chosen with the figures of `cut_off`.
+# Beside a phrase's probability, single words only tip the balance.
 _HINT = Weights(0.008, 0.01, 0.005, 0.005)
 # Elasticsearch refuses a term of over 32,766 bytes, and a longer prefix than this.
 _MAX_TERM_LENGTH, _MAX_PREFIX_LENGTH = 8_000, 1_000
@@ -61,31 +54,24 @@ class Clauses:
     """Builds queries for one index."""
 
     dialect: Dialect
-    present: Container[str]
-    """The words that some photo plainly shows. Only these also find the photos that are less sure."""
     resolved: Mapping[Part, Json]
     """What the engine cannot tell by itself: the photos that look like a foreign word, or lie near a place."""
 
-    def query(self, plan: Plan, looks: Json | None = None, *, needed: Needed = "any") -> Json:
-        """`looks` matches and scores photos by their vectors."""
-        ranking = [looks] if looks else []
-        extra: list[Json] = []
-        if plan.sentence:
-            sure = [replace(self, present=())._word(part, _WHOLE_SENTENCE) for part in plan.loose]
-            ranking.append({"bool": {"must": sure, "boost": 1 / len(sure)}})
-            extra += [self._word(part, _HINT) for part in plan.loose]
-        elif len(plan.loose) > 1:
-            # The whole number counts the words that match, so a photo with all of them comes first.
-            parts = [self._word(part, _WORD) for part in plan.loose]
-            counted = [_fixed(part, 1) for part in parts]
-            ranking += [{"bool": {"must": counted}}] if needed == "all" else counted
-            extra.append(_any(parts, 1 / (_CEILING * len(parts))))
-        else:
-            ranking += [self._word(part, _WORD) for part in plan.loose]
-        query = self.conditions(plan)
+    def query(self, plan: Plan, looks: Json | None = None, *, cut_off: bool = True) -> Json:
+        """A photo matches if every loose word holds for it, or if it is among `looks`, which scores by vectors."""
+        query, ranking = self.conditions(plan), [looks] if looks else []
+        if plan.loose:
+            # The encoder judges words together better than their tags do, so these add little to its score.
+            weights = _WORD._replace(tag=_HINT.tag) if plan.sentence else _WORD
+            every = [self._word(part, weights) for part in plan.loose]
+            ranking.append({"bool": {"must": every, "boost": 1 / len(every)}})
+            if plan.sentence:
+                floor = [_fixed({"bool": {"filter": every}}, MATCH_FROM)] if cut_off else []
+                ranking[:-1] = [{"dis_max": {"queries": ranking[:-1] + floor}}]
+            if len(every) > 1:
+                query["bool"]["should"] = [self._word(part, _HINT) for part in plan.loose]
         if ranking:
-            (extra if needed == "none" else query["bool"]["must"]).append(_any(ranking))
-        query["bool"]["should"] = extra
+            query["bool"].setdefault("must" if cut_off else "should", []).append(_any(ranking))
         return query
 
     def conditions(self, plan: Plan) -> Json:
@@ -99,7 +85,7 @@ class Clauses:
 
     def _word(self, part: Part, weights: Weights) -> Json:
         clauses = _said(part, weights)
-        if tags := [self._weight(word.word, weights.tag) for word in part.words]:
+        if tags := [self.dialect.weight_query("weights", word.word, weights.tag) for word in part.words]:
             clauses.append(tags[0] if len(tags) == 1 else {"dis_max": {"queries": tags}})
         if part.phrase and not part.words:
             clauses.append(_fixed(_phrase(part, "text.people"), weights.tag))
@@ -108,12 +94,6 @@ class Clauses:
         if not part.term.is_quoted and (dates := bare_date_filter(part.term.text)):
             clauses.append(_fixed(_range(dates), weights.text))
         return _any(clauses)
-
-    def _weight(self, word: str, boost: float) -> Json:
-        weight = self.dialect.weight_query("weights", word, boost)
-        if word in self.present:
-            return weight
-        return {"bool": {"must": [weight], "filter": [{"term": {"tag_words": word}}]}}
 
     def _alternative(self, part: Part, weights: Weights) -> Json:
         if part.term.field == "person":
@@ -201,6 +181,11 @@ def ranked_clause(ranked: Ranked, exact: int = 100, steps: int = 12) -> Json:
         _fixed({"ids": {"values": ranked.ids[start:end]}}, max(float(ranked.scores[start]), 0))
         for start, end in pairwise(edges)
     )
+
+
+def but_not(query: Json, left_out: Json) -> Json:
+    """The photos of one query, in its order, that another does not match."""
+    return {"bool": {"must": [query], "must_not": [left_out]}}
 
 
 def ranked_within(query: Json, looks: Json, left_out: Sequence[str] = ()) -> Json:

@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 
 import orjson
 
+from dcmrm.arrays import Floats, unpack_vector
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import byte_vector, weights_source
+from dcmrm.regions import Regions
 from dcmrm.words import Annotation, Keyword
 from pictag.face import FACES, Face, FaceLabel, Region
 from pictag.media.shots import meeting_keys, role_of, signature
@@ -23,6 +25,7 @@ from pictag.store.face_source import boxed, face_fields
 _T = TypeVar("_T")
 
 SHOWN = ("width", "height", "files", "corrections", "tags", "scores", "shot", "kind", "duration")
+VIEWS = ("vector", f"extractions.{EMBEDDING}.parts")
 
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _ESCAPED_BYTE = re.compile("\0([0-9a-f]{2})")
@@ -151,6 +154,15 @@ def shown_photo(identifier: str, source: Json) -> StoredPhoto:
         _keywords(corrections["rejections"]),
         annotation=Annotation(tuple(zip(source.get("tags", ()), source.get("scores", ()), strict=False))),
         shot=_shot(source.get("shot")),
+    )
+
+
+def views_of(source: Json) -> tuple[Floats, Regions]:
+    """A photo's vector and regions, from the fields `VIEWS` alone."""
+    parts = source.get("extractions", {}).get(EMBEDDING, {}).get("parts", ())
+    packed = b"".join(base64.b64decode(vector) for *_, vector in parts)
+    return unpack_vector(base64.b64decode(source["vector"])), Regions(
+        packed, any(own[0] == "frame" for own in parts)
     )
 
 

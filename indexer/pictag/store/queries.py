@@ -4,16 +4,15 @@ import base64
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-import numpy as np
 import orjson
 
 from dcmrm.arrays import Floats
 from dcmrm.engine.client import Json
 from dcmrm.errors import UsageError
+from dcmrm.regions import Regions
 from pictag.photo import StoredPhoto
-from pictag.store.clauses import Ranked
 from pictag.store.fact_clauses import place_clause
-from pictag.store.photo_source import SHOWN, real_path, shown_photo
+from pictag.store.photo_source import SHOWN, VIEWS, real_path, shown_photo, views_of
 from pictag.store.photos import LISTED, PRESENT
 from pictag.store.store import Store
 
@@ -83,12 +82,6 @@ class Queries:
             },
         )
 
-    def best_probability(self, word: str) -> float:
-        """That of the word on the present photo that shows it best."""
-        query = {"bool": {"filter": [PRESENT], "must": [self.dialect.weight_query("weights", word)]}}
-        body = {"query": query, "size": 1, "stored_fields": "_none_", "track_total_hits": False}
-        return max((hit["_score"] for hit in self.documents.search(body)["hits"]["hits"]), default=0.0)
-
     def locations(self, query: Json) -> list[tuple[float, float]]:
         """Those of the best matches that have one."""
         body = {
@@ -118,11 +111,11 @@ class Queries:
             0 < 2 * answer["hits"]["total"]["value"] <= 3 * answer["aggregations"]["south"]["doc_count"]
         )
 
-    def nearest(self, vector: Floats, count: int, within: Json | None) -> Ranked:
-        """By the engine's k-NN field, with cosines as scores."""
+    def nearest(self, vector: Floats, count: int, within: Json | None) -> dict[str, tuple[Floats, Regions]]:
+        """By the engine's k-NN field: each photo's vector and regions, by its id."""
         body = self.dialect.nearest_search("nearest", vector, count, within or PRESENT)
-        hits = self.documents.search(body | _IDS_ONLY)["hits"]["hits"]
-        return Ranked(_ids(hits), np.array([2 * hit["_score"] - 1 for hit in hits], np.float32))
+        hits = self.documents.search(body | {"_source": VIEWS})["hits"]["hits"]
+        return {hit["_id"]: views_of(hit["_source"]) for hit in hits}
 
     def ids(self, query: Json, among: Sequence[str] | None = None) -> list[str]:
         """Those of all matches, or of the matches among at most `WINDOW` photos."""

@@ -1,35 +1,39 @@
-"""The photos' vectors on the local disk, for engines that cannot search them.
+"""The photos' vectors and regions on the local disk, for engines that cannot search them.
 
-`ids` and `vectors` only grow. `marks.npy` is replaced at once, and says how many of their rows count and which
+Its files only grow, but for `marks.npy`. That is replaced at once, and says how many of their rows count and which
 of those are present photos. So a reader needs no lock, and a writer that dies leaves nothing half done.
 """
 
-import base64
 import hashlib
 import os
 import shutil
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from dcmrm.arrays import Floats, Ints
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import Documents, batches
 from dcmrm.errors import FileError
 from dcmrm.progress import SILENT, Progress
+from dcmrm.regions import Regions
+from pictag.store.photo_source import VIEWS, views_of
 from pictag.store.photos import PRESENT
 from pictag.store.schema import IndexSettings
 from pictag.store.store import Store
 
 ID = np.dtype("S64")
+# Where a photo's regions lie in their file.
+_SPAN = np.dtype([("start", "<i8"), ("end", "<i8"), ("are_frames", "?")])
 _GONE = -1
 # Enough for what an indexer writes between two searches. After more changes all ids are listed.
 _RECENT = 1_000
@@ -47,6 +51,12 @@ class Vectors:
     vectors: Floats
     marks: Ints
     """A present photo's `evidence`, a hash that includes its id. Negative for any other."""
+    spans: NDArray[np.void]
+    packed: NDArray[np.uint8]
+
+    def regions(self, row: int) -> Regions:
+        start, end, are_frames = self.spans[row].tolist()
+        return Regions(self.packed[start:end].tobytes(), are_frames)
 
     @cached_property
     def sums(self) -> tuple[int, int]:
@@ -109,13 +119,24 @@ class VectorCache:
 
     def _read(self) -> Vectors:
         """What is missing or cut short is an empty cache."""
+
+        def mapped(name: str, kind: DTypeLike, *shape: int) -> NDArray[Any]:
+            return (
+                np.asarray(np.memmap(self.folder / name, kind, "r", shape=shape))
+                if shape[0]
+                else np.zeros(shape, kind)
+            )
+
+        def read(marks: Ints) -> Vectors:
+            ids, spans = mapped("ids", ID, len(marks)), mapped("spans", _SPAN, len(marks))
+            vectors = mapped("vectors", "<f4", len(marks), self._dimensions)
+            return Vectors(
+                ids, vectors, marks, spans, mapped("regions", np.uint8, int(spans["end"][-1:].sum()))
+            )
+
         with suppress(OSError, ValueError, EOFError):
-            marks = np.load(self.folder / "marks.npy")
-            if count := len(marks):
-                ids = np.memmap(self.folder / "ids", ID, "r", shape=count)
-                vectors = np.memmap(self.folder / "vectors", "<f4", "r", shape=(count, self._dimensions))
-                return Vectors(ids, vectors, marks)
-        return Vectors(np.zeros(0, ID), np.zeros((0, self._dimensions), np.float32), np.zeros(0, np.int64))
+            return read(np.load(self.folder / "marks.npy"))
+        return read(np.zeros(0, np.int64))
 
     def _updated(self, known: Vectors) -> Vectors:
         recent = {"query": self._encoded, "size": _RECENT, "sort": [{"_seq_no": "desc"}], "aggs": _SUMS}
@@ -135,37 +156,36 @@ class VectorCache:
                 marks[row] = mark
             elif mark != _GONE:
                 new[identifier] = mark
-        added = self._append(len(marks), list(new)) if new else []
+        added = self._append(known, list(new)) if new else []
         with open(self.folder / "marks.new", "wb") as file:
             np.save(file, np.concatenate([marks, np.array([new[own] for own in added], np.int64)]))
         os.replace(file.name, self.folder / "marks.npy")
         return self._read()
 
-    def _append(self, count: int, wanted: Sequence[str]) -> list[str]:
-        """Write after the first `count` rows, over whatever a writer that died has left there."""
+    def _append(self, known: Vectors, wanted: Sequence[str]) -> list[str]:
+        """Write after the known rows, over whatever a writer that died has left there."""
         added: list[str] = []
-        for name in ("ids", "vectors"):
-            (self.folder / name).touch()
-        with (
-            open(self.folder / "ids", "r+b") as ids,
-            open(self.folder / "vectors", "r+b") as vectors,
-            (self._progress if len(wanted) > _PAGE else SILENT).task(
-                "Caching vectors", len(wanted), "photos"
-            ) as advance,
-        ):
-            ids.seek(count * ID.itemsize)
-            vectors.seek(count * self._dimensions * 4)
+        arrays = {"ids": known.ids, "vectors": known.vectors, "spans": known.spans, "regions": known.packed}
+        progress = self._progress if len(wanted) > _PAGE else SILENT
+        with ExitStack() as stack, progress.task("Caching vectors", len(wanted), "photos") as advance:
+            files = {}
+            for name, array in arrays.items():
+                (self.folder / name).touch()
+                files[name] = stack.enter_context(open(self.folder / name, "r+b"))
+                files[name].seek(array.nbytes)
             for page in batches(wanted, _PAGE):
                 query = {"bool": {"filter": [self._encoded, {"terms": {"id": page}}]}}
-                body = _BARE | {"query": query, "size": _PAGE, "docvalue_fields": ["id", "vector"]}
-                found = [hit["fields"] for hit in self._documents.search(body)["hits"]["hits"]]
-                # OpenSearch leaves out the padding.
-                packed = b"".join(base64.b64decode(own["vector"][0] + "==") for own in found)
-                vectors.write(np.frombuffer(packed, "<f2").astype("<f4").tobytes())
-                ids.write(np.array([own["id"][0] for own in found], ID).tobytes())
-                added += [own["id"][0] for own in found]
+                for hit in self._documents.search({"query": query, "size": _PAGE, "_source": VIEWS})["hits"][
+                    "hits"
+                ]:
+                    (vector, regions), start = views_of(hit["_source"]), files["regions"].tell()
+                    span = (start, start + files["regions"].write(regions.packed), regions.are_frames)
+                    files["spans"].write(np.array(span, _SPAN).tobytes())
+                    files["vectors"].write(vector.astype("<f4").tobytes())
+                    files["ids"].write(np.array(hit["_id"], ID).tobytes())
+                    added.append(hit["_id"])
                 advance(len(page))
-            for file in (ids, vectors):
+            for file in files.values():
                 file.flush()
                 os.fsync(file.fileno())
         return added

@@ -169,6 +169,15 @@ def _roots(paths: AnyPath | Sequence[AnyPath], report: IndexReport) -> tuple[str
     return tuple(root for root in roots if root not in absent)
 
 
+def encoder_in_use(collection: Collection) -> str:
+    """The name of the encoder that `index` takes if it is given none."""
+    try:
+        return collection.store.settings.encoder
+    except NoIndex:
+        mirror = survivor(collection.engine, collection.name, collection.mirrors)
+        return str((mirror.notes() if mirror else {}).get("settings", {}).get("encoder", DEFAULT_ENCODER))
+
+
 def _open(
     collection: Collection, encoder: str | None, shards: int | None, replicas: int | None, dry_run: bool
 ) -> Store | None:

@@ -48,6 +48,7 @@ def records_of(photos: Iterable[StoredPhoto]) -> list[Record]:
             + printed(photo),
             min(texts(photo, "taken"), default="")[:10]
             or os.path.dirname(min(texts(photo, "path"), default="")),
+            regions=photo.packed_regions,
             has_faces=FACES in photo.extractions and bool(photo.extractions[FACES].parts),
         )
         for photo in photos

@@ -1,16 +1,19 @@
 """Why a photo has a tag, or lacks it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from dcmrm.errors import NotFound
 from dcmrm.model import explanation
 from dcmrm.model.explanation import Explanation, Step, Support, Verdict
-from dcmrm.words import Annotation, Word
+from dcmrm.words import MATCH_FROM, Annotation, Word
 from pictag.collection import Collection
 from pictag.face import FACES
 from pictag.people.reasons import FaceReasons, explain_name
-from pictag.photo import AnyPath, StoredPhoto
+from pictag.photo import EMBEDDING, AnyPath, Part, StoredPhoto
 from pictag.store.lookup import locate
 from pictag.tagging.annotator import Tagging, records_of
 from pictag.tagging.retag import learnt_tagging
@@ -78,6 +81,10 @@ class Reasons:
     exemplars: tuple[Exemplar, ...]
     text: tuple[TextWord, ...]
     related: tuple[RelatedWord, ...]
+    box: tuple[float, ...] | None = None
+    """The region that shows it best: left, top, width and height, as fractions of the upright picture."""
+    time: float | None = None
+    """Of a video: the second that shows it best."""
     face: FaceReasons | None = None
     """For a person's name, in an index that looks for faces."""
 
@@ -118,7 +125,7 @@ def explain_photo(
         for file in (each.photo.present_files or each.photo.current_files)[:1]
     }
     return [
-        _spelled_out(found[own], tagging, paths)
+        _spelled_out(found[own], tagging, paths, photo.extractions[EMBEDDING].parts)
         if own in found
         else _by_face(collection, photo, own)
         if annotator.lexicon[own].kind == "person" and FACES in collection.store.settings.extractor_options
@@ -168,13 +175,17 @@ def _said(word: Word, annotation: Annotation, tagging: Tagging) -> Reasons:
     return Reasons(word.word, is_tag, "keyword", summary, 1, 1, (Step("its own keywords", 1, 1),), (), (), ())
 
 
-def _spelled_out(found: Explanation, tagging: Tagging, paths: dict[str, str]) -> Reasons:
+def _spelled_out(
+    found: Explanation, tagging: Tagging, paths: dict[str, str], parts: Sequence[Part]
+) -> Reasons:
     words = tagging.annotator.words
+    # A word that is not there is nowhere.
+    part = Part("") if found.part is None or found.probability < MATCH_FROM else parts[found.part]
     return Reasons(
         words[found.row].word,
         found.tagged,
         found.verdict,
-        _summary(found, tagging),
+        _summary(found, tagging) + _where(part),
         found.probability,
         found.threshold,
         found.steps,
@@ -183,7 +194,20 @@ def _spelled_out(found: Explanation, tagging: Tagging, paths: dict[str, str]) ->
             TextWord(words[each.row].word, each.weight, each.correlation, each.added) for each in found.text
         ),
         tuple(_related(words[each.relation.row].word, each) for each in found.related),
+        part.box,
+        part.time,
     )
+
+
+def _where(part: Part) -> str:
+    if part.time is not None:
+        return f" It shows best at {part.time // 60:.0f}:{int(part.time % 60):02}."
+    if part.box is None:
+        return ""
+    left, top, width, height = part.box
+    across, down = (int(np.digitize(centre, (0.36, 0.64))) for centre in (left + width / 2, top + height / 2))
+    place = f"{('top', '', 'bottom')[down]} {('left', '', 'right')[across]}".strip()
+    return f" It shows best at the {place or 'centre'}."
 
 
 def _related(word: str, support: Support) -> RelatedWord:
@@ -194,7 +218,7 @@ def _related(word: str, support: Support) -> RelatedWord:
 
 def _summary(found: Explanation, tagging: Tagging) -> str:
     other = None if found.because_of is None else tagging.annotator.words[found.because_of].word
-    score, threshold = f"its score of {found.probability:.2f}", f"its threshold of {found.threshold:.2f}"
+    score, threshold = f"its score of {found.probability:.2f}", f"the threshold of {found.threshold:.2f}"
     main = max(found.steps, key=lambda step: step.added).source
     source = {"word vector": "the word's own meaning", "kinds of it": f"{other!r}, a kind of it"}.get(
         main, f"the {main}"

@@ -298,7 +298,7 @@ def _tag_words(photo: StoredPhoto) -> set[str]:
 def vectors_of(collection: Collection) -> Vectors:
     """All photos' vectors, from the local disk."""
     cached = VectorCache.of(collection.store, collection.home, collection.progress).current()
-    return Vectors(cached.ids, cached.vectors)
+    return Vectors(cached.ids, cached.vectors, cached.regions)
 
 
 def stored_tagging(collection: Collection, loaded: Tagging | None = None) -> Tagging | None:

@@ -12,7 +12,7 @@ from dcmrm.extension.space import Space
 from dcmrm.extension.synonyms import Usage, rapprochement
 from dcmrm.extension.tally import Tally
 from dcmrm.extension.terms import Tagged, head_of
-from dcmrm.model.evidence import EncodeTexts
+from dcmrm.model.text_space import EncodeTexts
 from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
 

@@ -7,7 +7,7 @@ import numpy as np
 from dcmrm.arrays import Bools, Floats
 from dcmrm.extension.terms import head_of
 from dcmrm.extension.word_lists import INVISIBLE, OF_PEOPLE, PEOPLE, SENSITIVE, VISIBLE
-from dcmrm.model.evidence import EncodeTexts, word_vectors
+from dcmrm.model.text_space import EncodeTexts
 from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
 
@@ -56,9 +56,7 @@ class Meanings:
 
     def __init__(self, encode_texts: EncodeTexts, profile: Profile) -> None:
         self._encode_texts, self._profile, self.constants = encode_texts, profile, profile.meaning
-        examples = word_vectors(
-            [Word(word) for word in (*VISIBLE, *INVISIBLE, *SENSITIVE)], encode_texts, profile
-        )
+        examples = self._encoded((*VISIBLE, *INVISIBLE, *SENSITIVE))
         signs = np.repeat([1.0, -1.0], [len(VISIBLE), len(INVISIBLE)])
         self._centre = examples[: len(signs)].mean(axis=0)
         taught = examples[: len(signs)] - self._centre
@@ -68,9 +66,16 @@ class Meanings:
         self._examples = unit(examples - self._centre)
 
     def vectors(self, words: Sequence[Word]) -> Floats:
-        """(n, d), not of unit length. The texts are those that tagging encodes, so a cache serves both."""
-        vectors: Floats = word_vectors(words, self._encode_texts, self._profile) - self._centre
-        return vectors
+        """(n, d), not of unit length. Tagging encodes these texts too, so a cache serves both."""
+        vectors, spelled = (
+            np.zeros((len(words), len(self._centre)), np.float32),
+            [not own.is_name for own in words],
+        )
+        vectors[spelled] = self._encoded([word.hint or word.word for word in words if not word.is_name])
+        return np.asarray(vectors - self._centre)
+
+    def _encoded(self, words: Sequence[str]) -> Floats:
+        return unit(self._encode_texts([self._profile.prompts.of(word) for word in words]))
 
     def can_be_tags(self, vectors: Floats) -> Bools:
         """Which terms (n, d) can be seen in a picture, and say nothing that should not be guessed of a person."""

@@ -8,7 +8,7 @@ import numpy as np
 from dcmrm.arrays import Floats
 from dcmrm.extension.candidates import Candidate
 from dcmrm.extension.meaning import Dictionary, Meanings, unit
-from dcmrm.model.evidence import EncodeTexts
+from dcmrm.model.text_space import EncodeTexts
 from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
 

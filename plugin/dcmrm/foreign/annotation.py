@@ -16,7 +16,7 @@ from dcmrm.foreign.state import State
 from dcmrm.foreign.tag_field import DEFAULT_FIELD, TagField
 from dcmrm.foreign.tagger import Learnt, Settings
 from dcmrm.foreign.vectors import Vectors
-from dcmrm.model.evidence import EncodeTexts
+from dcmrm.model.text_space import EncodeTexts
 from dcmrm.profile import CLASSIC, SIGLIP, Metric, Profile
 from dcmrm.progress import SILENT, Progress
 from dcmrm.tagging.service import Reader

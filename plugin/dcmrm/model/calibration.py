@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from dcmrm.arrays import Bools, Doubles, Floats
-from dcmrm.model.evidence import Photo, batches, stack
+from dcmrm.model.evidence import Photo, batches
 from dcmrm.model.exemplars import Exemplars, Lesson, Readings
 from dcmrm.model.hierarchy import Hierarchy, indicator
 from dcmrm.model.zero_shot import ZeroShot
@@ -22,6 +22,8 @@ from dcmrm.profile import TeachingConstants
 
 FITTED = ("offset", "trust", "spread", "remoteness", "completeness")
 """What a `Calibration` has fitted for each word."""
+PROMINENCE = 2.5
+"""The log-odds between a word that shows and one that a person would pick for the photo, on Corel5k."""
 
 _USUAL_SPREAD, _VARIED = 0.5, 0.8
 # The shares of a word's plain cases at which completeness is 0 and 1: not even Corel5k's keywords have them all.
@@ -61,16 +63,16 @@ class Sample:
         chosen = [lesson for lesson in lessons if lesson.photo.id in landmarks]
         chosen.sort(key=lambda lesson: not lesson.photo.is_corrected)
         chosen += [Lesson(photo, set(), set()) for photo in background if photo.id not in spoken]
-        chosen = chosen[: _CELLS // max(size, 3 * len(taught), 1)]
+        chosen = chosen[: _CELLS // max(size, 4 * len(taught), 1)]
         photos = [lesson.photo for lesson in chosen]
 
         zero_shot_odds = np.empty((len(photos), size), np.float32)
-        readings = np.empty((3, len(photos), len(taught)), np.float32)
+        readings = np.empty((4, len(photos), len(taught)), np.float32)
         start, exemplars = 0, exemplars.quick()
         for batch in batches(photos, size):
             part, read = slice(start, start := start + len(batch)), exemplars.read(batch)
-            zero_shot_odds[part] = zero_shot.log_odds(stack(batch), hierarchy)
-            readings[:, part] = read.distance, read.fitted, read.spared
+            zero_shot_odds[part] = zero_shot.log_odds(batch, hierarchy)
+            readings[:, part] = read.distance, read.fitted, read.spared, read.by_subject
 
         given, typed = (
             indicator(sets, size)[:, taught].toarray() > 0
@@ -141,8 +143,9 @@ class Calibration:
             weights = logistic_regression(features, given[cases], np.where(likely[cases], 1.0, 10.0), usual)
         draft = replace(draft, weights=weights)
 
-        plain = expit(shown) ** 4
-        typed, total = (plain * draft._typed(shown, readings)).sum(axis=0), (plain * expit(shown)).sum(axis=0)
+        striking = expit(shown - PROMINENCE)
+        plain = striking**4
+        typed, total = (plain * draft._typed(shown, readings)).sum(axis=0), (plain * striking).sum(axis=0)
         overall = min(1.0, typed[~is_name].sum() / (total[~is_name].sum() + 5))
         # A word typed once or twice is no habit yet, and a name is never expected on every photo.
         habit = overall * trust * ~is_name * np.interp(exemplars.counts, (1, 6), (0.3, 1))
@@ -167,7 +170,9 @@ class Calibration:
         # Varied exemplars widen a name, up to the point where they have nothing in common, as `Favourite`.
         variety = np.interp(self.spread / self.remoteness, (0, _VARIED, 1), (0, _VARIED, _USUAL_SPREAD))
         alone = self.offset + fit.name_spread * variety - fit.name_distance * distance / self.remoteness
-        alone -= self._rivalry(distance)
+        # A subject's log-odds take the place of the whole photo's, also between rivals.
+        gain = np.nan_to_num(readings.by_subject - alone)
+        alone += gain - self._rivalry(distance - gain * self.remoteness / fit.name_distance)
         helped = (
             fit.word_offset
             + fit.word_zero_shot * zero_shot_odds

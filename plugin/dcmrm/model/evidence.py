@@ -2,16 +2,16 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from dcmrm.arrays import Floats
+from dcmrm.model.text_space import EncodeTexts, TextSpace, encode_words
 from dcmrm.profile import Profile
+from dcmrm.regions import NO_REGIONS, Regions
 from dcmrm.words import Word
-
-EncodeTexts = Callable[[Sequence[str]], Floats]
 
 BATCH = 256
 # Whoever gives a photo more words than this has not picked them for that photo. Their pairs are not counted.
@@ -26,8 +26,10 @@ class Vocabulary:
     vectors: Floats | None
     """(V, d) from `word_vectors`, or None when the encoder reads no text."""
     profile: Profile
-    foils: Floats | None = None
-    """The vectors of the profile's blanks and subjects. Without them a word competes with the lexicon alone."""
+    space: TextSpace | None = None
+    """Without it, the words are only set apart from each other."""
+    shares: Floats | None = None
+    """(V,): the share of photos that show each word, or zero where that is not known."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,11 @@ class Photo:
     """Term frequencies over its title, caption, file and folder names and web text."""
     is_corrected: bool = False
     """Whether the owner has confirmed or rejected a word on it."""
+    regions: Regions = NO_REGIONS
+
+    def views(self) -> Floats:
+        """Its vector, and then its regions' (1 + k, d)."""
+        return np.vstack([self.vector, self.regions.vectors(self.vector)], dtype=np.float32)
 
 
 def batches(photos: Iterable[Photo], words: int = 0) -> Iterator[Sequence[Photo]]:
@@ -97,10 +104,10 @@ class Statistics:
 
 def word_vectors(words: Sequence[Word], encode_texts: EncodeTexts, profile: Profile) -> Floats:
     """A unit vector for each word (V, d), and a row of zeros for each name: it does not show what it spells."""
-    encoded = encode_texts([profile.prompts.of(word.hint or word.word) for word in words if not word.is_name])
+    spelled = [word.hint or word.word for word in words if not word.is_name]
+    encoded = encode_words(spelled, encode_texts, profile.prompts)
     vectors = np.zeros((len(words), encoded.shape[1]), np.float32)
     vectors[np.array([not word.is_name for word in words], bool)] = encoded
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     return vectors
 
 
@@ -108,11 +115,8 @@ def make_vocabulary(words: Sequence[Word], profile: Profile, encode_texts: Encod
     """The vocabulary for an encoder. Pass None for one that reads no text."""
     if encode_texts is None:
         return Vocabulary(tuple(words), None, profile)
-    vectors, foils = (
-        word_vectors(words, encode_texts, profile),
-        profile.prompts.blanks + profile.prompts.subjects,
-    )
-    return Vocabulary(tuple(words), vectors, profile, encode_texts(foils))
+    vectors, space = word_vectors(words, encode_texts, profile), TextSpace.of(encode_texts, profile)
+    return Vocabulary(tuple(words), vectors, profile, space, space.shares_of(words, vectors))
 
 
 @dataclass(frozen=True)

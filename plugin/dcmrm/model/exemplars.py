@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from dcmrm.arrays import Bools, Doubles, Floats, Halves, Ints
-from dcmrm.model.evidence import BATCH, Photo, Settings, batches, stack
+from dcmrm.arrays import Bools, Doubles, Floats, Halves, Ints, unit
+from dcmrm.model.evidence import BATCH, Photo, Settings, Vocabulary, batches, stack
 from dcmrm.model.hierarchy import Hierarchy, columns, indicator
-from dcmrm.model.word_to_image import distances, exemplar_similarity, fit_alpha, image_similarity, unit
+from dcmrm.model.subjects import Subjects
+from dcmrm.model.word_to_image import distances, exemplar_similarity, fit_alpha, image_similarity
 from dcmrm.model.zero_shot import ZeroShot
 from dcmrm.profile import Metric, Profile
 
@@ -53,6 +54,8 @@ class Readings:
     """Eq. 7 under fitted α: about the chance that the owner would type the word."""
     spared: Floats
     """The factor, from 0 to 1, by which rejections on similar photos lower the word."""
+    by_subject: Floats
+    """The log-odds that `Subjects` gives a name, or NaN."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,7 @@ class Exemplars:
     """(m, F): the fitted weights of the first F words."""
     own_similarity: Floats
     """(m,), from `fit_alpha`."""
+    subjects: Subjects
     precision: str = "float64"
     """Of the products. Single precision is twice as quick, but its last digit depends on a photo's batch."""
 
@@ -102,7 +106,10 @@ class Exemplars:
             self.rejected[words],
             self.alpha[:, words[: self.alpha.shape[1]]],
         )
-        return replace(self.quick(), rows=self.rows[words], given=given, rejected=rejected, alpha=alpha)
+        rows, subjects = self.rows[words], self.subjects.only(self.rows[words])
+        return replace(
+            self.quick(), rows=rows, given=given, rejected=rejected, alpha=alpha, subjects=subjects
+        )
 
     def distances(self, photos: Sequence[Photo]) -> Floats:
         """From each photo to each landmark (n, m), in units of `scale`."""
@@ -129,7 +136,8 @@ class Exemplars:
         total = exemplar_similarity(image_similarity(apart, FIXED_SIGMA), self.given.T)
         with np.errstate(divide="ignore", invalid="ignore"):
             distance = np.where(others > 0, -FIXED_SIGMA * np.log(total / others), np.inf)
-        return Readings(distance.astype(np.float32), fitted, self._spared(apart))
+        by_subject, _ = self.subjects.read(photos, self.rows)
+        return Readings(distance.astype(np.float32), fitted, self._spared(apart), by_subject)
 
     def _spared(self, apart: Floats) -> Floats:
         """A rejection counts where it is near, and nearer than any exemplar of the word."""
@@ -146,7 +154,7 @@ def lessons_from(photos: Sequence[Photo], zero_shot: ZeroShot, hierarchy: Hierar
     lessons = []
     for batch in batches(photos, len(zero_shot.known)):
         captioned = [photo for photo in batch if photo.captioned]
-        log_odds = iter(zero_shot.log_odds(stack(captioned), hierarchy) if captioned else ())
+        log_odds = iter(zero_shot.log_odds(captioned, hierarchy) if captioned else ())
         for photo in batch:
             said = {*photo.keywords}
             if photo.captioned:
@@ -159,13 +167,19 @@ def lessons_from(photos: Sequence[Photo], zero_shot: ZeroShot, hierarchy: Hierar
 
 
 def teach(
-    lessons: Sequence[Lesson], background: Sequence[Photo], profile: Profile, words: int, settings: Settings
+    lessons: Sequence[Lesson], background: Sequence[Photo], vocabulary: Vocabulary, settings: Settings
 ) -> tuple[Exemplars, dict[str, int]]:
     """Keeps at most `settings.landmarks` lessons, and says at which landmark each is counted: the nearest.
 
     Some photos that nobody spoke of join in with little weight. They show the fit what else there is.
     """
+    profile, words = vocabulary.profile, len(vocabulary.words)
     kept, others = _choose_landmarks(lessons, settings.landmarks)
+    named: dict[int, list[Photo]] = {}
+    for lesson in kept:
+        for row in sorted(lesson.given):
+            if vocabulary.words[row].is_name:
+                named.setdefault(row, []).append(lesson.photo)
     spoken = {lesson.photo.id for lesson in lessons}
     unspoken = [photo for photo in background if photo.id not in spoken][: _UNSPOKEN_LANDMARKS * bool(kept)]
     landmarks = [lesson.photo for lesson in kept] + unspoken
@@ -184,6 +198,7 @@ def teach(
         none,
         np.zeros((0, 0), np.float16),
         np.zeros(0, np.float32),
+        Subjects.of(vocabulary, named),
     )
     if not kept:
         return exemplars, {}

@@ -11,6 +11,7 @@ from dcmrm.model.exemplars import FITTED_SIGMA, FIXED_SIGMA, Exemplars
 from dcmrm.model.hierarchy import columns
 from dcmrm.model.relations import Relation
 from dcmrm.model.scoring import Scorer
+from dcmrm.model.selection import TAG_FROM
 from dcmrm.model.tagger import Model
 from dcmrm.model.word_to_image import image_similarity
 
@@ -81,6 +82,8 @@ class Explanation:
     exemplars: tuple[Neighbour, ...]
     text: tuple[Term, ...]
     related: tuple[Support, ...]
+    part: int | None
+    """The place of the region or frame that shows it best."""
 
 
 def explain(model: Model, photo: Photo, row: int, top: int | None = None) -> Explanation:
@@ -105,7 +108,7 @@ def explain(model: Model, photo: Photo, row: int, top: int | None = None) -> Exp
         "given": tagged,
         "redundant": row in displaced,
         "unknown": not is_known,
-        "below threshold": not top and final[row] < model.thresholds[row],
+        "below threshold": not top and final[row] < TAG_FROM,
         "outranked": True,
     }
     return Explanation(
@@ -114,11 +117,12 @@ def explain(model: Model, photo: Photo, row: int, top: int | None = None) -> Exp
         next(verdict for verdict, applies in verdicts.items() if applies),
         because_of,
         float(final[row]),
-        float(model.thresholds[row]),
+        TAG_FROM,
         tuple(Step(source, level, added[source]) for source, level in levels.items()),
         exemplars,
         _terms(scorer, photo, row, added["text"]),
         _supports(scorer, scores["rejections"], row, added["related words"]),
+        model.best_part(photo, row),
     )
 
 

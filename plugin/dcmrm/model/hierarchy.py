@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_array
 
-from dcmrm.arrays import Floats, Ints
+from dcmrm.arrays import Bools, Floats, Ints
 from dcmrm.model.evidence import Photo
 from dcmrm.words import Word, reach
 
@@ -60,6 +60,19 @@ class Hierarchy:
     def in_line(self, one: int, other: int) -> bool:
         """Whether either word is a kind of the other."""
         return one in columns(self.above, other) or other in columns(self.above, one)
+
+    def kinship(self, rows: Sequence[int]) -> tuple[Bools, Bools]:
+        """For each pair of words (n, n), whether they are `in_line`, and whether any word is above both."""
+        ancestors = [self._ancestors[row] for row in rows]
+        names, places = np.unique([each for own in ancestors for each in own], return_inverse=True)
+        table = np.zeros((len(rows), len(names)), np.float32)
+        table[np.repeat(np.arange(len(rows)), list(map(len, ancestors))), places] = 1
+        is_below = table[:, np.searchsorted(names, rows)] > 0
+        return is_below | is_below.T, table @ table.T > 0
+
+    @cached_property
+    def _ancestors(self) -> list[list[int]]:
+        return [columns(self.above, row).tolist() for row in range(len(self.depths))]
 
     def ruled_out(self, photo: Photo) -> set[int]:
         """What is no dog is no beagle either, unless the owner says so."""

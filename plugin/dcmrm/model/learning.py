@@ -6,25 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from dcmrm.arrays import Bools, Floats, Ints
-from dcmrm.model.calibration import FITTED, Calibration, Sample
+from dcmrm.model.calibration import FITTED, PROMINENCE, Calibration, Sample
 from dcmrm.model.evidence import BATCH, Photo, Settings, Statistics, Vocabulary, batches, count, stack
 from dcmrm.model.exemplars import Exemplars, Lesson, Readings, lessons_from, teach
 from dcmrm.model.hierarchy import Hierarchy, columns, indicator
 from dcmrm.model.metrics import average_precision
 from dcmrm.model.relations import Relations
 from dcmrm.model.scoring import Scorer
-from dcmrm.model.selection import Selection
+from dcmrm.model.selection import Selection, picked
 from dcmrm.model.tagger import Memory, Model
 from dcmrm.model.zero_shot import zero_shot_of
+from dcmrm.regions import NO_REGIONS, Regions
 
 BACKGROUND_SIZE = 2000
 
 # The first is the default. True captions would bear an η2 of 4; at 2, a word in a file name gains ninefold at most.
 _TEXT_WEIGHTS = (2.0, 0.0, 1.0, 3.0)
 _RELATION_WEIGHTS = (0.1, 0.0, 0.3, 1.0)
-# People leave many true words unsaid, so a word that one in four would type is nearly always true. Where the
-# owner is known to type a word whenever it applies, the threshold is even odds.
-_THRESHOLD, _COMPLETE_THRESHOLD = 0.25, 0.5
 _RICH_VOCABULARY = 20
 _TRIAL_PHOTOS = 1000
 # A default gives way only to this many keywords, and to this gain in average precision.
@@ -100,7 +98,7 @@ def relearn(
     """
     old, size = model.scorer, len(vocabulary.words)
     zero_shot, hierarchy = zero_shot_of(vocabulary), Hierarchy.of(vocabulary.words)
-    known, nothing = _remembered(model, moved, hierarchy), Lesson(background[0], set(), set())
+    known, nothing = _remembered(model, moved, hierarchy, background), Lesson(background[0], set(), set())
     new = {lesson.photo.id: lesson for lesson in lessons_from(photos, zero_shot, hierarchy)}
     touched = np.isin(np.arange(size), altered)
     for id in {*gone, *(photo.id for photo in photos)}:
@@ -138,13 +136,12 @@ def relearn(
         text_counts=mentions,
     )
     fresh = _model(scorer, sample, examples, memory)
-    thresholds, frequency, confidence = (
+    frequency, confidence, discounts = (
         kept(getattr(fresh.selection, own), rows, getattr(model.selection, own), moved)
-        for own in ("thresholds", "frequency", "confidence")
+        for own in ("frequency", "confidence", "discounts")
     )
-    selection = Selection(
-        thresholds, frequency, confidence, fresh.selection.is_own, model.selection.others_weight
-    )
+    is_own, others_weight = fresh.selection.is_own, model.selection.others_weight
+    selection = Selection(frequency, confidence, discounts, is_own, others_weight)
     return replace(fresh, selection=selection), touched
 
 
@@ -158,10 +155,12 @@ def _fit(
 ) -> tuple[Exemplars, Calibration, Sample, Memory]:
     size, zero_shot = len(vocabulary.words), zero_shot_of(vocabulary)
     background, photos = sorted(background, key=lambda photo: photo.id), [lesson.photo for lesson in lessons]
-    exemplars, places = teach(lessons, background, vocabulary.profile, size, settings)
+    exemplars, places = teach(lessons, background, vocabulary, settings)
     sample = Sample.of(lessons, background[:BACKGROUND_SIZE], zero_shot, hierarchy, exemplars)
     is_name = np.array([vocabulary.words[row].is_name for row in exemplars.rows], bool)
     has_vector = zero_shot.known[exemplars.rows]
+    named = set(exemplars.ids[np.unique(exemplars.given[is_name].indices)].tolist()) if is_name.any() else ()
+    regions = [photo.regions if photo.id in named else NO_REGIONS for photo in photos]
     memory = Memory(
         np.array([photo.id.encode() for photo in photos], np.bytes_),
         np.array([places[photo.id] for photo in photos], np.int64),
@@ -170,6 +169,9 @@ def _fit(
         indicator([photo.rejections for photo in photos], size),
         indicator([photo.captioned for photo in photos], size),
         indicator([lesson.given for lesson in lessons], size),
+        np.frombuffer(b"".join(own.packed for own in regions), np.uint8),
+        np.cumsum([0, *(len(own.packed) for own in regions)]),
+        np.array([own.are_frames for own in regions], bool),
     )
     calibration = Calibration.fit(
         exemplars, sample, has_vector, is_name, vocabulary.profile.teaching, weights
@@ -177,8 +179,11 @@ def _fit(
     return exemplars, calibration, sample, memory
 
 
-def _remembered(model: Model, moved: Ints, hierarchy: Hierarchy) -> dict[str, Lesson]:
+def _remembered(
+    model: Model, moved: Ints, hierarchy: Hierarchy, background: Sequence[Photo]
+) -> dict[str, Lesson]:
     """The model's lessons in the new rows. A photo that is no landmark gets the vector of its landmark."""
+    sampled = {photo.id: photo.regions for photo in background}
     memory, exemplars, rows = model.memory, model.scorer.exemplars, moved.tolist()
     landmarks, lessons = exemplars.ids.tolist(), {}
     tables = (memory.keywords, memory.rejections, memory.captioned, memory.given)
@@ -188,8 +193,11 @@ def _remembered(model: Model, moved: Ints, hierarchy: Hierarchy) -> dict[str, Le
         )
         if given or rejections:
             id, vector = encoded.decode(), exemplars.vectors[place]
-            photo = Photo(id, vector, keywords, rejections, captioned, {}, bool(memory.is_corrected[at]))
             landmark = None if landmarks[place] == id else landmarks[place]
+            packed = memory.regions[memory.region_starts[at] : memory.region_starts[at + 1]].tobytes()
+            regions = sampled.get(id, Regions(packed, bool(memory.are_frames[at])))
+            photo = Photo(id, vector, keywords, rejections, captioned, {}, bool(memory.is_corrected[at]))
+            photo = photo if landmark else replace(photo, regions=regions)
             lessons[id] = Lesson(photo, set(given), hierarchy.ruled_out(photo), landmark)
     return lessons
 
@@ -203,13 +211,14 @@ def _model(scorer: Scorer, sample: Sample, examples: Sequence[Photo], memory: Me
 def _selection(scorer: Scorer, probabilities: Floats, examples: Sequence[Photo]) -> Selection:
     exemplars, size = scorer.exemplars, probabilities.shape[1]
     is_own = np.isin(np.arange(size), [row for photo in examples for row in photo.keywords])
-    thresholds = np.full(size, _THRESHOLD, np.float32)
-    thresholds[exemplars.rows] += (_COMPLETE_THRESHOLD - _THRESHOLD) * scorer.calibration.completeness
-    expected = probabilities.sum(axis=0) + 0.01
-    confidence = (np.einsum("ij,ij->j", probabilities, probabilities)) / expected
+    discounts = np.full(size, np.exp(-PROMINENCE), np.float32)
+    discounts[exemplars.rows] **= 1 - scorer.calibration.completeness
+    chances = picked(probabilities, discounts)
+    expected = chances.sum(axis=0) + 0.01
+    confidence = np.einsum("ij,ij->j", chances, chances) / expected
     completeness = exemplars.counts @ scorer.calibration.completeness / max(exemplars.counts.sum(), 1)
     others_weight = float(1 - completeness * is_own.sum() / (is_own.sum() + _RICH_VOCABULARY))
-    return Selection(thresholds, expected / (len(probabilities) + 1), confidence, is_own, others_weight)
+    return Selection(expected / (len(probabilities) + 1), confidence, discounts, is_own, others_weight)
 
 
 def held_out_probabilities(sample: Sample, scorer: Scorer, limit: int | None = None) -> Floats:
@@ -217,7 +226,7 @@ def held_out_probabilities(sample: Sample, scorer: Scorer, limit: int | None = N
     result, read = np.empty_like(sample.zero_shot_odds[:limit]), sample.readings
     for start in range(0, len(result), BATCH):
         part = slice(start, min(start + BATCH, len(result)))
-        readings = Readings(read.distance[part], read.fitted[part], read.spared[part])
+        readings = Readings(*(table[part] for table in vars(read).values()))
         result[part] = scorer.steps(sample.photos[part], sample.zero_shot_odds[part], readings).popitem()[1]
     return result
 

@@ -64,7 +64,6 @@ class Scorer:
 
     def score(self, photos: Sequence[Photo]) -> dict[str, Floats]:
         """`steps` for a batch of photos."""
-        vectors = np.stack([photo.vector for photo in photos])
         return self.steps(
-            photos, self.zero_shot.log_odds(vectors, self.hierarchy), self.exemplars.read(photos)
+            photos, self.zero_shot.log_odds(photos, self.hierarchy), self.exemplars.read(photos)
         )

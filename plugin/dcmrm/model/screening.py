@@ -14,14 +14,18 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from dcmrm.arrays import Bools, Floats, Ints
-from dcmrm.model.evidence import Photo, batches, stack
+from dcmrm.model.evidence import Photo, batches
+from dcmrm.model.selection import TAG_FROM
 from dcmrm.model.tagger import Model
+from dcmrm.regions import NO_REGIONS, Regions
+from dcmrm.words import MATCH_FROM
 
 # The head of a ranking is always scored. Each further stretch is half as long as all before it.
 _HEAD, _PROBES = 400, 64
 # How far a probability has to move for its stretch to be scored and its photo to be tagged again. Fitting α anew
 # moves a common word by about half as much everywhere.
 _MOVED = 0.015
+_LINES = (MATCH_FROM, TAG_FROM)
 _SEEDS, _BLOCK = 24, 10_000
 
 
@@ -31,9 +35,15 @@ class Vectors:
 
     ids: NDArray[np.bytes_]
     vectors: Floats
+    regions: Callable[[int], Regions] = lambda _: NO_REGIONS
+    """Those of the photo at a place."""
 
     def photos(self, places: Ints) -> list[Photo]:
-        return list(map(Photo, self.ids[places].astype(str).tolist(), np.asarray(self.vectors[places])))
+        ids, vectors = self.ids[places].astype(str).tolist(), np.asarray(self.vectors[places])
+        return [
+            Photo(id, vector, regions=self.regions(place))
+            for id, vector, place in zip(ids, vectors, places.tolist(), strict=True)
+        ]
 
 
 def rankings(model: Model, rows: Ints, collection: Vectors, photos: Sequence[Photo] = ()) -> list[Ints]:
@@ -61,19 +71,17 @@ def affected(
     new: Model,
     moved: Ints,
     touched: Bools,
-    floors: Floats,
+    floor: float,
     photos: Sequence[Photo],
     collection: Vectors,
 ) -> list[str]:
-    """The ids of the photos on which a touched word has moved, above its floor (V,). See `relearn` for the rest."""
+    """The ids of the photos on which a touched word has moved, above the floor. See `relearn` for the rest."""
     rows, earlier = np.flatnonzero(touched), np.full(len(touched), -1)
     if not len(rows):
         return []
     earlier[moved[moved >= 0]] = np.flatnonzero(moved >= 0)
     existed = earlier[rows] >= 0
     before, after = _by_picture(old, earlier[rows][existed]), _by_picture(new, rows)
-    thresholds = new.thresholds[rows]
-    old_thresholds = np.where(existed, old.thresholds[earlier[rows]] if existed.any() else 1, 1)
     is_scored, crossed, has_moved = np.zeros((3, len(collection.ids)), bool)
 
     def moves(places: Ints) -> bool:
@@ -82,10 +90,10 @@ def affected(
             now, (at, rest) = after(batch), np.split(rest, [len(batch)])
             then = np.zeros_like(now)
             then[:, existed] = before(batch) if existed.any() else 0
-            # Text and related words can raise a word, so half its floor counts.
-            counts = np.maximum(now, then) >= floors[rows] / 2
+            # Text and related words can raise a word, so half the floor counts.
+            counts = np.maximum(now, then) >= floor / 2
             has_moved[at] = (counts & (np.abs(now - then) > _MOVED)).any(axis=1)
-            crossed[at] = ((now >= thresholds) != (then >= old_thresholds)).any(axis=1)
+            crossed[at] = (np.digitize(now, _LINES) != np.digitize(then, _LINES)).any(axis=1)
         is_scored[places] = True
         return bool(has_moved[places].any())
 
@@ -107,7 +115,7 @@ def _by_picture(model: Model, rows: Ints) -> Callable[[Sequence[Photo]], Floats]
     exemplars, calibration = scorer.exemplars.quick(words), scorer.calibration.only(words)
 
     def score(photos: Sequence[Photo]) -> Floats:
-        log_odds = scorer.zero_shot.log_odds(stack(photos), scorer.hierarchy)
+        log_odds = scorer.zero_shot.log_odds(photos, scorer.hierarchy)
         result: Floats = expit(log_odds)
         if words.any():
             readings = exemplars.read(photos)

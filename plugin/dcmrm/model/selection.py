@@ -7,8 +7,10 @@ import numpy as np
 from dcmrm.arrays import Bools, Floats, Ints
 from dcmrm.model.hierarchy import Hierarchy, columns
 from dcmrm.model.zero_shot import ZeroShot
-from dcmrm.profile import SearchConstants
+from dcmrm.words import MATCH_FROM
 
+TAG_FROM = 0.6
+"""From this probability a word can be a tag. On everyday photos six in seven such tags are right."""
 MAX_TAGS = 10
 """Beside the photo's own keywords."""
 # A parent merely follows from a kind that has this share of its probability.
@@ -16,20 +18,22 @@ _FOLLOWS = 0.8
 # `best` was tuned on held-out folds of Corel5k's training photos.
 _DOUBT = 0.6
 _SHORTLIST = 3
+_HOPELESS = 1e-6
 # Room for the words that give way.
 _SPARE = 40
-_MAX_LIKELY = 50
+_MAX_LIKELY = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
     """What each word is like across the collection."""
 
-    thresholds: Floats
     frequency: Floats
-    """The share of photos that are expected to show it."""
+    """The share of photos for which it is expected to be picked."""
     confidence: Floats
-    """Its mean probability on those photos."""
+    """Its mean chance of that on those photos."""
+    discounts: Floats
+    """The odds that it is picked, as a share of the odds that it shows."""
     is_own: Bools
     """The words that the owner typed."""
     others_weight: float
@@ -42,21 +46,22 @@ class Selection:
         A rare word gains much from one right tag and loses much from a wrong one, so it goes first when it
         is likely and last when it is not.
         """
-        worth = probabilities * np.where(self.is_own, 1, self.others_weight)
+        worth = picked(probabilities, self.discounts) * np.where(self.is_own, 1, self.others_weight)
         probable = _highest(worth, _SHORTLIST * count + _SPARE)
         implied = self._implied(probable, probabilities, hierarchy)
         rows = np.array(sorted(probable, key=implied.__contains__)[: _SHORTLIST * count], np.int64)
         gain = (worth[rows] - _DOUBT * self.confidence[rows]) / np.sqrt(self.frequency[rows])
         gain[probabilities[rows] == 1] = np.inf
+        gain[worth[rows] < _HOPELESS] = np.finfo(np.float32).min
         gain[[row in implied for row in rows]] = -np.inf
         return _in_order(rows[np.argsort(-gain, kind="stable")[:count]].tolist(), probabilities, hierarchy)
 
     def deserved(
         self, probabilities: Floats, zero_shot: ZeroShot, hierarchy: Hierarchy
     ) -> tuple[list[int], dict[int, int]]:
-        """The words that clear their thresholds, best first, and for each that gave way, to which word."""
+        """The words that clear the threshold, best first, and for each that gave way, to which word."""
         room = MAX_TAGS + int((probabilities[self.is_own] == 1).sum())
-        passed = _highest(probabilities * (probabilities >= self.thresholds), room + _SPARE)
+        passed = _highest(probabilities * (probabilities >= TAG_FROM), room + _SPARE)
         displaced = self._implied(passed, probabilities, hierarchy)
         # A word that the owner uses never gives way, and goes first so that it stands in for one that is like it.
         rows = sorted((row for row in passed if row not in displaced), key=lambda row: not self.is_own[row])
@@ -78,14 +83,6 @@ class Selection:
                 kept.append(at)
         return _in_order([rows[at] for at in kept], probabilities, hierarchy)[:room], displaced
 
-    def floors(self, fit: SearchConstants) -> Floats:
-        """The probability (V,) from which a search may find a photo by each word."""
-        return np.asarray(np.clip(fit.likely_share * self.confidence, fit.likely_floor, self.thresholds))
-
-    def likely(self, probabilities: Floats, fit: SearchConstants) -> list[int]:
-        """The words that clear their floors, best first."""
-        return _highest(probabilities * (probabilities >= self.floors(fit)), _MAX_LIKELY)
-
     def _implied(self, rows: list[int], probabilities: Floats, hierarchy: Hierarchy) -> dict[int, int]:
         """Parents that say nothing more than a kind of theirs, with that kind.
 
@@ -102,6 +99,16 @@ class Selection:
                 ):
                     implied.setdefault(parent, row)
         return implied
+
+
+def picked(probabilities: Floats, discounts: Floats) -> Floats:
+    """The chance that a person would pick each word as one of a photo's few."""
+    return np.asarray(probabilities * discounts / (probabilities * discounts + (1 - probabilities)))
+
+
+def likely(probabilities: Floats) -> list[int]:
+    """The words by which a search finds the photo, best first."""
+    return _highest(probabilities * (probabilities >= MATCH_FROM), _MAX_LIKELY)
 
 
 def _highest(values: Floats, count: int) -> list[int]:

@@ -18,7 +18,7 @@ from dcmrm.model.relations import Relation
 from dcmrm.model.scoring import Scorer
 from dcmrm.model.selection import Selection
 
-FORMAT = 3
+FORMAT = 4
 """Goes up whenever a stored field changes its name or its meaning."""
 
 # 0 and 1 are kept for what the owner said.
@@ -50,6 +50,10 @@ class Memory:
     rejections: csr_array
     captioned: csr_array
     given: csr_array
+    regions: NDArray[np.uint8]
+    """The packed regions of the names' exemplars, one after another."""
+    region_starts: Ints
+    are_frames: Bools
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +67,9 @@ class Model:
     memory: Memory
 
     @property
-    def thresholds(self) -> Floats:
-        """The probability (V,) from which each word is a tag."""
-        return self.selection.thresholds
+    def size(self) -> int:
+        """V, the number of words."""
+        return len(self.selection.frequency)
 
     @cached_property
     def accuracy(self) -> Mapping[int, Accuracy]:
@@ -81,7 +85,7 @@ class Model:
 
     def probabilities(self, photos: Sequence[Photo]) -> Floats:
         """(n, V). A photo's keywords and their ancestors get 1, and its rejections and their kinds 0."""
-        size, hierarchy = len(self.thresholds), self.scorer.hierarchy
+        size, hierarchy = self.size, self.scorer.hierarchy
         parts = [self.scorer.score(batch).popitem()[1] for batch in batches(photos, size)]
         result: Floats = np.clip(np.concatenate([np.zeros((0, size), np.float32), *parts]), _LEAST, _MOST)
         for scores, photo in zip(result, photos, strict=True):
@@ -100,9 +104,24 @@ class Model:
         """Each photo's tags as (row, score), best first. A score is above zero, as ranking needs."""
         return [
             [(row, max(round(float(scores[row]), 4), 1e-4)) for row in self.choose(scores, top)]
-            for batch in batches(photos, len(self.thresholds))
+            for batch in batches(photos, self.size)
             for scores in self.probabilities(batch)
         ]
+
+    def best_part(self, photo: Photo, row: int) -> int | None:
+        """The place of the region or frame that shows a word, or a kind of it, best.
+
+        None if the photo has none, or if the word is known only from whole photos.
+        """
+        zero_shot, kinds = self.scorer.zero_shot, sorted(self.scorer.hierarchy.with_descendants([row]))
+        log_odds, places = self.scorer.exemplars.subjects.read([photo], np.array([row]))
+        if not np.isnan(log_odds.item()):
+            return int(places.item())
+        return (
+            zero_shot.best_part(photo, kinds)
+            if photo.regions.packed and zero_shot.known[kinds].any()
+            else None
+        )
 
     def related(self, row: int, limit: int = 10) -> list[Relation]:
         """The words closest to this one, strongest first."""

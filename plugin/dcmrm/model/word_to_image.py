@@ -1,7 +1,6 @@
 """The word-to-image relation: Eq. 7 to 9."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
@@ -11,12 +10,6 @@ from dcmrm.profile import Metric
 
 # Keeps Eq. 9's product from wiping out every word that a caption leaves unsaid.
 TEXT_FLOOR = 0.5
-
-
-def unit(vectors: ArrayLike) -> Doubles:
-    """Rows of length one, or zero. Products are taken in double precision, so that batches agree."""
-    rows = np.asarray(vectors, np.float64)
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12))
 
 
 def distances(photos: Doubles | Floats, others: Doubles | Floats, metric: Metric) -> Floats:

@@ -1,58 +1,61 @@
 """What the word vectors alone say of a photo: the relation of Eq. 7 for a word with no exemplars."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import expit, log_expit
 
-from dcmrm.arrays import Bools, Doubles, Floats, Halves
-from dcmrm.model.evidence import Vocabulary
+from dcmrm.arrays import Bools, Doubles, Floats, Halves, unit
+from dcmrm.model.evidence import Photo, Vocabulary, stack
 from dcmrm.model.hierarchy import Hierarchy
-from dcmrm.model.word_to_image import unit
+from dcmrm.model.text_space import FRAME_DOUBT, TextSpace
 from dcmrm.profile import ZeroShotConstants
 
 SEEN_WORDS = 5
 NEVER = -20.0
 """The log-odds of a word that has no vector."""
+RARE = 0.0006
+"""The share of photos that show a word which is not a common one."""
 
-# The spread of a lexicon that is smaller than this says little, so it is evened out less.
-_DAMPING_WORDS = 500
+# Only a photo's best words can be rivals.
+_CONTENDERS = 48
+# Unrelated words have a likeness up to the first. Two kinds of one thing count as so much more alike.
+_UNRELATED, _SIBLINGS = 0.1, 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class ZeroShot:
-    """The log-odds of each word, as a linear function of the photo."""
+    """The log-odds of each word in a photo's best region: P(I|v) and P(v) of Eq. 4."""
 
     directions: Halves
     """(V, d), of unit length, or zero for a word with no vector."""
     log_prior: Floats
-    """P(v) of Eq. 4, as log-odds."""
+    region_shares: Floats
     blanks: Halves
     subjects: Halves
     constants: ZeroShotConstants
 
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> "ZeroShot":
-        """Keeps what sets each word apart: the cosine of the raw vectors is mostly what all texts share."""
-        constants = vocabulary.profile.zero_shot
-        if vocabulary.vectors is None or not vocabulary.vectors.any():
-            size, none = len(vocabulary.words), np.zeros((0, 0), np.float16)
-            return cls(
-                np.zeros((size, 0), np.float16), np.full(size, NEVER, np.float32), none, none, constants
-            )
-        foils = vocabulary.vectors[:0] if vocabulary.foils is None else vocabulary.foils
-        blanks, subjects = np.split(foils.astype(np.float16), [len(vocabulary.profile.prompts.blanks)])
-        centre, whitening, usual_length = _text_space(vocabulary)
-        known = np.asarray(vocabulary.vectors.any(axis=1))
-        distinct = (vocabulary.vectors - centre) @ whitening * known[:, None]
-        # A word near the centre is a general one, such as `dog` beside `basset hound`, and true more often.
-        length = np.clip(np.linalg.norm(distinct, axis=1) / usual_length, 0.7, 1.4)
-        # The longer the lexicon, the rarer each of its words.
-        offset = constants.offset - constants.rarity * np.log(np.clip(known.sum(), 250, 5000))
-        log_prior = np.where(known, offset - constants.generality * np.log(length), NEVER)
+        fit, size, vectors = vocabulary.profile.zero_shot, len(vocabulary.words), vocabulary.vectors
+        if vectors is None or not vectors.any():
+            never, none = np.full(size, NEVER, np.float32), np.zeros((0, 0), np.float16)
+            return cls(np.zeros((size, 0), np.float16), never, np.zeros_like(never), none, none, fit)
+        known = np.asarray(vectors.any(axis=1))
+        space = vocabulary.space or TextSpace(vocabulary.profile, vectors[known])
+        directions = space.directions(vectors) * known[:, None]
+        shares = np.maximum(RARE, 0 if vocabulary.shares is None else vocabulary.shares)
+        prior = space.log_prior(vectors, shares)
         return cls(
-            unit(distinct).astype(np.float16), log_prior.astype(np.float32), blanks, subjects, constants
+            directions.astype(np.float16),
+            np.where(known, prior, NEVER).astype(np.float32),
+            space.region_shares(directions),
+            space.probe("blanks").astype(np.float16),
+            space.probe("subjects").astype(np.float16),
+            fit,
         )
 
     @cached_property
@@ -64,18 +67,59 @@ class ZeroShot:
     def _directions(self) -> Doubles:
         return self.directions.astype(np.float64)
 
-    def own_log_odds(self, vectors: Floats) -> Floats:
-        """(n, V), each word by its own vector."""
+    @cached_property
+    def _singles(self) -> Floats:
+        return self.directions.astype(np.float32)
+
+    def whole_log_odds(self, vectors: Floats) -> Floats:
+        """(n, V), each word by its own vector and the whole photo."""
         if not self.known.any():
             return np.tile(self.log_prior, (len(vectors), 1))
         return (self.constants.slope * unit(vectors) @ self._directions.T).astype(np.float32) + self.log_prior
 
-    def log_odds(self, vectors: Floats, hierarchy: Hierarchy) -> Floats:
-        """(n, V). A parent pools its kinds: a photo that is a little like ten breeds is much like a dog."""
-        own, power = self.own_log_odds(vectors), self.constants.kinds_power
-        pooled = np.log(np.exp(power * own) @ hierarchy.above) / power
-        pooled += self.constants.parent_bonus * (np.diff(hierarchy.below.indptr) > 1)
-        return np.asarray(pooled + self.has_subject(vectors), np.float32)
+    def view_log_odds(self, photo: Photo, whole: Floats) -> Floats:
+        """(1 + k, V) for `Photo.views`, from the photo's `whole_log_odds`.
+
+        The regions take a product of their own, whose last digits then do not depend on the photo's batch.
+        """
+        fit = self.constants
+        if not (photo.regions.packed and self.known.any()):
+            return np.asarray(whole[None] + fit.without_regions * self.known, np.float32)
+        differences = photo.regions.vectors(photo.vector) - photo.vector
+        gains = (self._singles @ differences.T).T * np.float32(fit.slope)
+        if photo.regions.are_frames:
+            gains += (fit.without_regions - FRAME_DOUBT * math.log(len(gains))) * self.known
+        else:
+            gains *= self.region_shares
+        return np.vstack([whole, whole + gains])
+
+    def best_part(self, photo: Photo, rows: Sequence[int]) -> int:
+        """The place of the region or frame where one of these words shows best."""
+        views = self.view_log_odds(photo, self.whole_log_odds(photo.vector[None])[0])
+        return int(views[1:, rows].max(axis=1).argmax())
+
+    def log_odds(self, photos: Sequence[Photo], hierarchy: Hierarchy) -> Floats:
+        """(n, V). A word gains from its kinds: a photo that is a little like ten breeds is much like a dog."""
+        vectors = stack(photos)
+        own = self.whole_log_odds(vectors)
+        losses = np.zeros_like(own)
+        for at, photo in enumerate(photos if self.known.any() else ()):
+            views = self.view_log_odds(photo, own[at])
+            own[at] = views.max(axis=0)
+            rows = np.sort(np.argpartition(-own[at], min(_CONTENDERS, own.shape[1] - 1))[:_CONTENDERS])
+            losses[at, rows] = self._rivalry(views[:, rows], rows.tolist(), hierarchy)
+        kinds = np.log(np.exp(own, dtype=np.float64) @ hierarchy.above) - own
+        scores = own + self.constants.kinds_weight * kinds - self.constants.rivalry * losses
+        return np.asarray(scores + self.has_subject(vectors), np.float32)
+
+    def _rivalry(self, views: Floats, rows: list[int], hierarchy: Hierarchy) -> Floats:
+        """What each word would lose if its best region could show only one of the words that are like it."""
+        likeness, (in_line, related) = self._singles[rows] @ self._singles[rows].T, hierarchy.kinship(rows)
+        are_rivals = ~in_line & (likeness < self.constants.same_thing[1])
+        exclusion = np.maximum(likeness + _SIBLINGS * related - _UNRELATED, 0) * are_rivals
+        return np.asarray(
+            np.log1p((exclusion * np.exp(views[views.argmax(axis=0)], dtype=float)).sum(axis=1))
+        )
 
     def has_subject(self, vectors: Floats) -> Floats:
         """The log-probability (n, 1) that a photo is more than a blank frame."""
@@ -92,7 +136,9 @@ class ZeroShot:
         """
         if not self.known.any() or not len(vectors):
             return [() for _ in vectors]
-        probabilities = expit(self.own_log_odds(vectors) + self.has_subject(vectors))
+        probabilities = expit(
+            self.whole_log_odds(vectors) + self.constants.without_regions + self.has_subject(vectors)
+        )
         return [
             tuple(rows[np.argsort(-photo[rows], kind="stable")[:SEEN_WORDS]].tolist())
             for photo in probabilities
@@ -115,13 +161,10 @@ class Fits:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         assert vocabulary.vectors is not None
-        assert vocabulary.foils is not None
-        self._constants = vocabulary.profile.zero_shot
-        self._centre, self._whitening, _ = _text_space(vocabulary)
-        subjects = vocabulary.foils[len(vocabulary.profile.prompts.blanks) :]
-        self._rivals = self._directions(
-            np.concatenate([vocabulary.vectors[vocabulary.vectors.any(axis=1)], subjects])
-        )
+        assert vocabulary.space is not None
+        self._constants, self._directions = vocabulary.profile.zero_shot, vocabulary.space.directions
+        words = vocabulary.vectors[vocabulary.vectors.any(axis=1)]
+        self._rivals = self._directions(np.concatenate([words, vocabulary.space.probe("subjects")]))
 
     def of(self, photos: Floats, texts: Floats) -> Doubles:
         """For photos (n, d) and texts (k, d), as (n, k) on the scale of log-odds."""
@@ -143,21 +186,3 @@ class Fits:
         leads = self._rivals @ mean - fit
         borrowed = (np.maximum(self._rivals @ direction, 0) * leads).max()
         return bool(fit < poor or (fit < clear and (leads.max() > 2 or borrowed > 0.7)))
-
-    def _directions(self, texts: Floats) -> Doubles:
-        return unit((texts - self._centre) @ self._whitening)
-
-
-@lru_cache(maxsize=1)
-def _text_space(vocabulary: Vocabulary) -> tuple[Floats, Floats, float]:
-    """The centre of the words and foils, the map that evens out their spread, and their usual length under it."""
-    assert vocabulary.vectors is not None
-    texts = vocabulary.vectors[vocabulary.vectors.any(axis=1)]
-    if vocabulary.foils is not None:
-        texts = np.concatenate([texts, vocabulary.foils[len(vocabulary.profile.prompts.blanks) :]])
-    # Without foils a handful of words has no centre to speak of.
-    centre = texts.sum(axis=0) / (len(texts) + (vocabulary.foils is None))
-    spread = texts - centre
-    variances, axes = np.linalg.eigh(spread.T @ spread / (len(texts) + _DAMPING_WORDS))
-    whitening = (axes / np.sqrt(1 + variances / vocabulary.profile.zero_shot.shared_variance)) @ axes.T
-    return centre, whitening, float(np.median(np.linalg.norm(spread @ whitening, axis=1)))

@@ -9,11 +9,12 @@ from itertools import chain, islice
 
 import numpy as np
 
-from dcmrm.arrays import Floats, Halves, Ints
+from dcmrm.arrays import Floats, Halves, Ints, unit
 from dcmrm.engine.finder import WordFinder
 from dcmrm.model.evidence import CROWDED, Photo, make_vocabulary
 from dcmrm.model.exemplars import FIXED_SIGMA, usual_distance
-from dcmrm.model.word_to_image import distances, image_similarity, unit
+from dcmrm.model.text_space import encode_words
+from dcmrm.model.word_to_image import distances, image_similarity
 from dcmrm.model.zero_shot import Fits
 from dcmrm.profile import Metric
 from dcmrm.tagging.service import Reader, Record
@@ -236,15 +237,16 @@ class _Judge:
             is_place = is_town(spelling) and not spelling.islower()
             return Word(spelling, origin="keyword", is_name=is_name, kind="place" if is_place else None)
         is_name = is_name or self._fits.looks_like_name(photos, vector)
+        likeness = {own: self._fits.likeness(vector, names) for own, names in self._names.items()}
         sounds = {
-            own
-            for own, names in self._names.items()
-            if self._fits.likeness(vector, names) > self._profile.zero_shot.sounds_like[own == "place"]
+            own for own in likeness if likeness[own] > self._profile.zero_shot.sounds_like[own == "place"]
         }
         subject, _ = self._subject(photos, self._profile.zero_shot.clear_thing * ("person" in sounds))
         if subject == "people" and ("person" in sounds or (is_name and not spelling.islower())):
             kind = "person"
-        if "place" in sounds and "person" not in sounds:
+        if "place" in sounds and (
+            "person" not in sounds or (subject != "pet" and likeness["place"] > likeness["person"])
+        ):
             kind = "place"
         elif is_town(spelling) and subject != "pet" and (is_name or not spelling.islower()):
             kind = kind or "place"
@@ -298,7 +300,7 @@ class _Judge:
 
     def _encoded(self, words: Sequence[str]) -> Floats:
         assert self._encode_texts is not None
-        return self._encode_texts([self._profile.prompts.of(word) for word in words])
+        return encode_words(words, self._encode_texts, self._profile.prompts)
 
 
 def held_out_nearness(photos: Floats, occasions: Ints, others: Floats, metric: Metric, scale: float) -> float:

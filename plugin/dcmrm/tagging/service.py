@@ -16,7 +16,6 @@ from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.finder import WordFinder
 from dcmrm.model.evidence import (
     CROWDED,
-    EncodeTexts,
     Photo,
     Statistics,
     Vocabulary,
@@ -26,14 +25,20 @@ from dcmrm.model.evidence import (
 )
 from dcmrm.model.learning import BACKGROUND_SIZE, learn, relearn, statistics_of
 from dcmrm.model.screening import Vectors, affected
+from dcmrm.model.selection import likely
+from dcmrm.model.subjects import MAX_EXEMPLARS
 from dcmrm.model.tagger import Model
+from dcmrm.model.text_space import EncodeTexts
 from dcmrm.model.zero_shot import ZeroShot
 from dcmrm.profile import Profile
+from dcmrm.regions import NO_REGIONS, Regions
 from dcmrm.tagging.word_kinds import is_country, is_credit, stated_kinds
-from dcmrm.words import Annotation, Keyword, Word, reach, word_key
+from dcmrm.words import MATCH_FROM, Annotation, Keyword, Word, reach, word_key
 
 # Bounds the memory of learning. Photos with a correction are taken beyond it.
 MAX_EXAMPLES = 50_000
+# Later examples are seldom kept by the model, and keep their regions only if they are among a word's first.
+_WITH_REGIONS = 5_000
 _LEAST_SCORE = 1e-4
 
 
@@ -52,6 +57,7 @@ class Record:
     """Other text, such as the words of its file's name."""
     occasion: str = ""
     """Its day, or else its folder. Photos of one occasion look alike whatever their keywords mean."""
+    regions: Regions = NO_REGIONS
 
 
 class Reader(NamedTuple):
@@ -162,15 +168,18 @@ class Annotator:
         `counts` asks the engine once the pages are read. Without it their words are counted here.
         """
         vocabulary, examples, background = self.vocabulary(), list[Photo](), list[Photo]()
-        everything = list[Photo]()
+        everything, uses = list[Photo](), Counter[int]()
         for photos in map(self.evidence, pages):
-            everything += () if counts else photos
+            everything += () if counts else (replace(photo, regions=NO_REGIONS) for photo in photos)
             background += photos[: BACKGROUND_SIZE - len(background)]
             for photo in photos:
                 if photo.is_corrected or (
                     (photo.keywords or photo.captioned) and len(examples) < MAX_EXAMPLES
                 ):
-                    examples.append(photo)
+                    uses.update(photo.keywords)
+                    is_early = any(uses[row] <= MAX_EXEMPLARS for row in photo.keywords)
+                    is_kept = len(examples) < _WITH_REGIONS or is_early or photo.is_corrected
+                    examples.append(photo if is_kept else replace(photo, regions=NO_REGIONS))
         return Evidence(
             vocabulary, examples, background, counts() if counts else statistics_of(vocabulary, everything)
         )
@@ -220,6 +229,7 @@ class Annotator:
             self._rows_of(captioned | doubtful),
             {self.rows[word]: count for word, count in text.items() if word in self.rows},
             bool(record.rejections) or any(keyword.origin == "user" for keyword in record.keywords),
+            record.regions,
         )
         listed = {word for own in record.keywords if own.origin != "region" for word in meant[own.word][:1]}
         shown = {word for own in record.keywords if not is_credit(own) for word in meant[own.word][:1]}
@@ -289,9 +299,9 @@ class Tagger:
         if collection is None:
             return tagger, words, []
         # A fixed number of tags is filled up with improbable words.
-        floors = model.selection.floors(annotator.reader.profile.search) * (not self.top)
+        floor = 0 if self.top else MATCH_FROM
         corrected = [photo for photo in photos if photo.is_corrected] or photos
-        return tagger, words, affected(self.model, model, moved, touched, floors, corrected, collection)
+        return tagger, words, affected(self.model, model, moved, touched, floor, corrected, collection)
 
     def annotate(self, records: Sequence[Record]) -> list[Annotation]:
         """Each record's tags, and the words by which it is found."""
@@ -314,8 +324,8 @@ class Tagger:
 
         own = replace(reading.annotation, tags=()) if self.top else reading.annotation
         annotation = self.annotator.with_tags(own, scored(self.model.choose(probabilities, self.top)))
-        tags, likely = (
+        tags, found = (
             dict(annotation.tags),
-            scored(self.model.selection.likely(probabilities, self.annotator.reader.profile.search)),
+            scored(likely(probabilities)),
         )
-        return replace(annotation, likely=tuple(own for own in likely.items() if own[0] not in tags))
+        return replace(annotation, likely=tuple(own for own in found.items() if own[0] not in tags))

@@ -15,7 +15,7 @@ from dcmrm.model.hierarchy import MAX_ANCESTORS, Hierarchy
 from dcmrm.model.learning import learn, relearn, statistics_of
 from dcmrm.model.tagger import Model
 from dcmrm.profile import CLASSIC, SIGLIP
-from dcmrm.words import Word
+from dcmrm.words import MATCH_FROM, Word
 
 SUBJECTS = BEAGLE, CAT, CRANE, CRANE_FLY, BEACH, CAR = range(6)
 DOG, BIRD, ANIMAL, REX, PARK = range(6, 11)
@@ -151,8 +151,9 @@ def test_a_word_with_no_vector_and_no_example_is_a_tag_only_to_fill_top():
 
 def test_text_settles_a_doubt_but_does_not_overrule_the_picture():
     photos = collection()
-    doubtful = Photo("doubtful", photos[CAR].vector + 0.17 * AXES[BEACH])
+    doubtful = Photo("doubtful", photos[CAR].vector + 0.23 * AXES[BEACH])
     model = learnt(photos)
+    assert 0.15 < model.probabilities([doubtful])[0, BEACH] < MATCH_FROM
     named = [replace(photo, text={BEACH: 3}) for photo in (doubtful, photos[CAR])]
     assert carriers(model, [doubtful, *named], BEACH) == [1]
 
@@ -272,9 +273,9 @@ def test_relearning_agrees_with_learning_afresh_and_leaves_other_words(places, s
     corrected = [photos[at] for at in places]
     new, touched = relearn(old, VOCABULARY, SAME_ROWS, [], corrected, photos, settings=Settings(landmarks))
     assert set(np.flatnonzero(touched)) == words
-    for row in words:
-        assert carriers(new, photos, row) == carriers(learnt(photos, landmarks=landmarks), photos, row)
-    assert (new.thresholds == old.thresholds)[~touched].all()
+    afresh = learnt(photos, landmarks=landmarks)
+    assert np.abs(new.probabilities(photos) - afresh.probabilities(photos))[:, touched].max() < 0.02
+    assert (new.selection.frequency == old.selection.frequency)[~touched].all()
     assert tags(new, photos[CAR::6]) == tags(old, photos[CAR::6])
 
 
@@ -299,7 +300,7 @@ def test_screening_finds_the_photos_that_change_and_scores_few_others(monkeypatc
     )
     scored, photos_at = [], screening.Vectors.photos
     monkeypatch.setattr(screening.Vectors, "photos", lambda own, at: scored.extend(at) or photos_at(own, at))
-    found = screening.affected(old, new, SAME_ROWS, touched, new.thresholds, photos[:13:6], vectors)
+    found = screening.affected(old, new, SAME_ROWS, touched, MATCH_FROM, photos[:13:6], vectors)
     assert set(found) == {photos[at].id for at in carriers(new, photos, REX)}
     assert 150 == len(found) < len(scored) < len(photos) / 5
 

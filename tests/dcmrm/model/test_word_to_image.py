@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from dcmrm.arrays import unit
 from dcmrm.model import word_to_image as wir
 
 
@@ -14,7 +15,7 @@ def test_eq_7_with_l1_distance():
 
 
 def test_cosine_distance_ignores_length():
-    photos = wir.unit(np.array([[3.0, 4.0], [10.0, 0.0]]))
+    photos = unit(np.array([[3.0, 4.0], [10.0, 0.0]]))
     assert wir.distances(photos, photos, "cosine") == pytest.approx(np.array([[0, 0.4], [0.4, 0]]), abs=1e-6)
 
 

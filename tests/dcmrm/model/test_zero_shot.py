@@ -14,9 +14,9 @@ from tests.support.pictures import real_photo
 WORDS = ("cat", "coffee", "a cup of coffee", "coffee cup", "hot coffee", "tiger", "night", "snow", "wall")
 
 
-@pytest.fixture(scope="module")
-def encoder(home):
-    return open_encoder("siglip", home)
+@pytest.fixture(scope="module", params=["siglip", "siglip2"])
+def encoder(home, request):
+    return open_encoder(request.param, home)
 
 
 @pytest.fixture(scope="module")

@@ -160,8 +160,8 @@ def test_a_thousand_keywords_a_photo_are_neither_encoded_nor_scored(origin):
     ]
     encoder = Counting()
     tagger = learnt(records, BLIND._replace(encode_texts=encoder))
-    assert not any("word" in text for text in encoder.texts)
-    assert len(tagger.model.thresholds) == len(LEXICON)
+    assert not any("word " in text for text in encoder.texts)
+    assert tagger.model.size == len(LEXICON)
     assert len(tagger.annotate(records[:1])[0].keyword_words) == 1000
 
 
@@ -172,7 +172,7 @@ def test_the_number_of_new_words_that_are_encoded_is_bounded(monkeypatch):
     ]
     encoder = Counting()
     admit(LEXICON, BLIND._replace(encode_texts=encoder), [records], records)
-    assert sum("word" in text for text in encoder.texts) == 5
+    assert sum(text.startswith("word ") for text in encoder.texts) == 5
 
 
 def test_a_long_chain_of_parents_is_followed_to_its_end():
@@ -183,10 +183,10 @@ def test_a_long_chain_of_parents_is_followed_to_its_end():
     assert len(first.keyword_words) == len(second.rejected_words) == len(alike.tags + alike.parents) == 3000
 
 
-@pytest.fixture(scope="module")
-def judged(home):
+@pytest.fixture(scope="module", params=["siglip", "siglip2"])
+def judged(home, request):
     """Gives the word that a keyword becomes when it is confirmed on a photo."""
-    encoder = open_encoder("siglip", home)
+    encoder = open_encoder(request.param, home)
     reader = Reader(OfflineAnalyzer(), encoder.profile, encoder.encode_texts)
     vectors = {name: encoder.encode_picture(real_photo(name)) for name in ("chelsea", "astronaut", "coffee")}
 

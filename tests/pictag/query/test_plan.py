@@ -4,7 +4,7 @@ import pytest
 
 from dcmrm.errors import UsageError
 from dcmrm.words import Word
-from pictag.query.plan import MAX_PARTS, Analysed, Meanings, make_plan
+from pictag.query.plan import MAX_PARTS, Analysed, Meanings, make_plan, text_length
 from pictag.query.syntax import parse
 
 WORDS = [
@@ -38,18 +38,17 @@ def plan(query, reads_text=True):
 @pytest.mark.parametrize(
     ("query", "words"),
     [
-        ("hot dog beach", [["hot dog"], ["beach"]]),
+        ("hot dog", [["hot dog"]]),
+        ("Müller 007 IMG_1", []),
+        ("anna müller beach beach", [["beach"]]),
         ("photos of hounds", [["dog"]]),
         ("Dogs", [["dog", "Dogs"]]),
         ("Tiger", [["Tiger"]]),
         ("tigers", [["tiger", "Tiger"]]),
         ("glasses,", [["glasses"]]),
-        ("glass glasses", [["glass"], ["glasses"]]),
-        ("anna müller beach beach", [["Anna Müller"], ["beach"]]),
-        ("Müller 007 собака IMG_1", [[], [], [], []]),
     ],
 )
-def test_a_list_of_words_needs_no_encoder(query, words):
+def test_one_word_of_the_lexicon_needs_no_encoder(query, words):
     made = plan(query)
     assert [[word.word for word in part.words] for part in made.loose] == words
     assert made.sentence is None
@@ -69,6 +68,10 @@ def test_a_list_of_words_needs_no_encoder(query, words):
             "asleep",
             [["hot dog", "tapir"], ["at home"], ["beach"]],
         ),
+        ("hot dog beach", "hot dog beach", []),
+        ("собака", "собака", []),
+        ("海辺の2匹の犬。", "海辺の2匹の犬", []),
+        ("anna müller dog beach", "dog beach", [["anna müller"]]),
         ("photos of Tiger", None, [["Tiger"]]),
     ],
 )
@@ -102,3 +105,29 @@ def test_a_long_text_is_a_sentence_and_too_many_conditions_are_refused():
     assert len(plan("asleep " + " ".join(words)).loose) == MAX_PARTS
     with pytest.raises(UsageError, match="24 phrases"):
         plan(" OR ".join(words))
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "unwanted"),
+    [
+        ("dog without a beach", ["dog"], ["beach"]),
+        ("a beach with no hot dogs or tigers", ["beach"], ["hot dogs", "tigers"]),
+        ("beach but no dog", ["beach"], ["dog"]),
+        ("beach without a black dog asleep", ["beach", "asleep"], ["black dog"]),
+        ("Without the tapir", [], ["tapir"]),
+        ("no parking", ["no", "parking"], []),
+        ("dog without", ["dog", "without"], []),
+    ],
+)
+def test_without_leaves_out(query, wanted, unwanted):
+    made = plan(query)
+    assert [part.term.text for part in made.loose] == wanted
+    assert [part.term.text for (part,) in made.required if part.term.is_negated] == unwanted
+
+
+@pytest.mark.parametrize(
+    ("text", "length"),
+    [("tapir", 1), ("長颈鹿", 1), ("ペンギン", 1), ("red bus", 2), ("rote Jacke", 3), ("一个孩子在画画", 7)],
+)
+def test_a_text_is_as_long_as_it_would_be_in_english(text, length):
+    assert text_length(text) == length

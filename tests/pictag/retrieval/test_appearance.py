@@ -22,7 +22,7 @@ def library(shared_library):
     shared_library.add("6.jpg", real_photo("chelsea").crop((40, 10, 420, 290)))
     shared_library.add("7.jpg", real_photo("camera"), caption="Not a spacesuit")
     shared_library.lexicon.write_text(LEXICON)
-    shared_library.index(encoder="siglip", top=1)
+    shared_library.index(encoder="siglip2", top=1)
     return shared_library
 
 
@@ -45,9 +45,17 @@ def found(searcher):
         ("a smiling woman in an orange suit beside a flag", "4"),
         ("a man looking through a camera on a tripod", "7"),
         ("espresso", "2"),
+        ("猫", "16"),
+        ("кошка", "16"),
+        ("ein Mann mit einer Kamera auf einem Stativ", "7"),
+        ("orange spacesuit", "4"),
+        ("coffee break", "2"),
+        ("cat rocket", ""),
+        ("a white horse", ""),
+        ("without cats or coffee before:2005", "34"),
         ("whiskers year:2001", "1"),
         ("espresso OR cat -year:2001", "26"),
-        ("-kitten -coffee before:2004", "3"),
+        ("-Katze -coffee before:2004", "3"),
     ],
 )
 def test_what_is_there_is_found(found, query, photos):
@@ -70,6 +78,33 @@ def test_the_owners_text_comes_before_the_look(found):
 def test_what_is_absent_is_not_found_unless_the_cut_off_is_lifted(found, query):
     assert found(query) == ""
     assert len(found(query, cut_off=False)) == 7
+
+
+@pytest.mark.parametrize(
+    "query", ["cat", "coffee cup", "green eyes", "a man looking through a camera on a tripod"]
+)
+def test_a_photo_matches_whatever_the_order_and_the_other_photos(found, query):
+    assert (
+        sorted(found(query)) == sorted(found(query, sort="oldest")) == sorted(found(query, limit=None)) != []
+    )
+    assert sorted(found(query)) == sorted(found(f"{query} year:2001") + found(f"{query} -year:2001"))
+
+
+def test_more_photos_are_asked_while_the_last_ones_match(searcher, found, monkeypatch):
+    monkeypatch.setattr("pictag.retrieval.searcher.DEPTH", 1)
+    assert searcher.search("Katze", limit=1).total == len(found("Katze")) == 2
+
+
+def test_the_closest_photos_are_kept_apart_from_the_matches(searcher):
+    def names(query, **options):
+        results = searcher.search(query, **options)
+        return ["".join(hit.path[-5] for hit in own) for own in (results.hits, results.closest)]
+
+    hits, closest = names("tiger", closest=True)
+    assert (hits, set(closest[:2])) == ("", {"1", "6"})
+    hits, closest = names("espresso -year:2001", closest=True)
+    assert (hits, sorted(closest)) == ("2", list("34567"))
+    assert names("tiger") == names("zzzzzz", closest=True) == names("year:1999", closest=True) == ["", ""]
 
 
 def test_no_match_names_the_nearest_words(searcher):
@@ -95,7 +130,7 @@ def test_like_an_indexed_photo_or_any_other(library, searcher, found, tmp_path):
     [
         ("cats", ["cat", "a cat with green eyes", "cat OR espresso"]),
         ("animal", ["cat", "a striped cat looking at the camera"]),
-        ("Kittens", ["kitten", "a kitten with green eyes", "kitten OR espresso"]),
+        ("Tabbies", ["tabby", "a tabby with green eyes", "tabby OR espresso"]),
     ],
 )
 def test_a_rejected_word_never_returns_the_photo(library, found, rejected, queries):

@@ -110,9 +110,10 @@ def test_keywords_come_before_text_and_a_parent_finds_its_children(found):
     assert "5.jpg" in found("animal")
 
 
-def test_photos_with_all_words_come_first_and_by_date_alone(found):
-    assert found("beach dog")[0] == "1.jpg"
-    assert {"2.jpg", "3.jpg"} <= set(found("beach dog"))
+def test_every_word_has_to_hold_in_any_order(found):
+    for sort in ("best", "newest", "oldest"):
+        assert found("beach dog", sort=sort) == ["1.jpg"]
+    assert {"2.jpg", "3.jpg"} <= set(found("beach dog", cut_off=False)[1:6])
     assert found("keyword:beach keyword:dog") == ["1.jpg"]
     assert found("golden gate dog", sort="newest") == ["5.jpg"]
 
@@ -174,7 +175,7 @@ def test_an_empty_query_lists_all_by_date_and_never_a_missing_file(library, foun
     assert sorted(found("", like=library / "gone.jpg")) == library.names()
 
 
-@pytest.mark.parametrize(("query", "sort"), [("", "newest"), ("", "oldest"), ("animal beach", "best")])
+@pytest.mark.parametrize(("query", "sort"), [("", "newest"), ("", "oldest"), ("animal OR beach", "best")])
 def test_pages_join_up(searcher, query, sort):
     page = searcher.search(query, limit=2, sort=sort)
     hits = page.hits

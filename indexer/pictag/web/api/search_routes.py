@@ -20,6 +20,7 @@ class Match(Picture):
     taken: str | None
     keywords: list[str]
     tags: list[str]
+    time: float | None = Field(description="Of a video: the second that fits the search best.")
     files: list[str] = Field(description="`path`, and the other files of its shot.")
     kind: str = Field(description="`photo` or `video`.")
     duration: float | None
@@ -41,6 +42,7 @@ class Matches(BaseModel):
     word: str | None = Field(description="The lexicon's word, if the search is for just one.")
     spelling: str | None = Field(description="With no matches: another spelling that has some.")
     nearest: list[str] = Field(description="With no matches: the nearest words that the photos have.")
+    closest: list[Match] = Field(description="If asked for, and few photos match: the best that do not.")
     dates: list[DateReading] = Field(description="The words of `q` that were read as dates.")
 
 
@@ -56,6 +58,7 @@ async def search(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     cursor: Annotated[str | None, Query(description="That of the page before, of the same search.")] = None,
     facets: Annotated[bool, Query(description="Also work out `facets` and `related`.")] = False,
+    closest: Annotated[bool, Query(description="Also work out `closest`.")] = False,
 ) -> Matches:
     """A page of the photos that match."""
     # For a plain function FastAPI changes threads twice: to call it, and to check its answer.
@@ -68,6 +71,7 @@ async def search(
         cut_off=not all,
         cursor=cursor,
         facets=facets,
+        closest=closest,
     )
     return Matches(
         photos=[_match(hit) for hit in results.hits],
@@ -85,6 +89,7 @@ async def search(
         word=results.word,
         spelling=results.spelling,
         nearest=results.nearest,
+        closest=[_match(hit) for hit in results.closest],
         dates=results.dates,
     )
 
@@ -109,6 +114,7 @@ def _match(hit: Hit) -> Match:
         taken=hit.taken,
         keywords=list(hit.keywords),
         tags=[tag.word for tag in hit.tags],
+        time=hit.time,
         files=[readable(path) for path in hit.files],
         kind=hit.kind,
         duration=hit.duration,

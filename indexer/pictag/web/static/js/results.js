@@ -11,7 +11,7 @@ export class Results extends EventTarget {
   static async of(search, signal) {
     return new Results(
       search,
-      await api.get("search", { ...search, limit: PAGE_SIZE, facets: true }, signal),
+      await api.get("search", { ...search, limit: PAGE_SIZE, facets: true, closest: true }, signal),
     );
   }
 

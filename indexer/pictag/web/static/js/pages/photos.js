@@ -13,6 +13,7 @@ import { Results } from "../results.js";
 import { changed, go, parameters } from "../route.js";
 import { selectionBar } from "../selection.js";
 import { failure, noPhotos, state } from "../states.js";
+import { strip } from "../thumbnail.js";
 
 const KEPT = 6;
 const SORTS = { best: "Best match", newest: "Newest first", oldest: "Oldest first" };
@@ -30,7 +31,7 @@ export async function photosPage({ signal, isBack, reload }) {
   const address = changed({ photo: null });
   const results = (isBack && kept.get(address)) || (await Results.of({ q, like, sort, all }, signal));
   const title = like ? "Similar photos" : q;
-  if (!results.total) return { title, element: q || like ? noMatches(results) : noPhotos(reload) };
+  if (!results.total) return { title, element: q || like ? h("div", {}, noMatches(results), closest(results)) : noPhotos(reload) };
   kept.set(address, results);
   if (kept.size > KEPT) kept.delete(kept.keys().next().value);
 
@@ -52,7 +53,7 @@ export async function photosPage({ signal, isBack, reload }) {
       "div.browse",
       {},
       summary(results, facets),
-      h("div.photos", {}, grid.element, end),
+      h("div.photos", {}, grid.element, closest(results), end),
       facets,
       bar.element,
     ),
@@ -121,6 +122,14 @@ function readings(dates) {
     .map(({ text, meaning }) => h("p.quiet.reading", {}, `${quoted(text)}: ${meaning}`));
 }
 
+/** Set apart below the matches, and no part of their count, selection or order. */
+function closest({ closest }) {
+  return (
+    closest.length > 0 &&
+    h("section.closest", {}, h("h2", {}, "These do not match, but come closest"), strip(closest))
+  );
+}
+
 function ending({ cursor, sort, search }) {
   if (cursor) return h("span.spinner", { role: "status", "aria-label": "Loading more photos" });
   return (
@@ -139,6 +148,6 @@ function noMatches({ spelling, nearest, search, dates }) {
     nearest.length > 0
       ? [h("p", {}, "The nearest words in your photos:"), chips(nearest)]
       : !spelling && h("p", {}, "Try fewer or other words."),
-    !search.all && h("a.button", { href: changed({ all: "1" }) }, "Show the closest photos anyway"),
+    !search.all && h("a.button", { href: changed({ all: "1" }) }, "Rank all photos anyway"),
   );
 }
