@@ -18,7 +18,7 @@ from PIL import Image
 
 import pictag
 
-WORDS = ("giraffe", "zebra", "elephant", "pizza", "train", "airplane", "cat", "bus")
+WORDS = ("zebra", "elephant", "pizza", "train", "airplane", "cat", "bus", "dog")
 
 
 def film(

@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+from rapidfuzz.distance import OSA
+
 from dcmrm.arrays import Floats
 from pictag.photo import EMBEDDING, StoredPhoto
+from pictag.query.english import is_english, spelled_words
 from pictag.query.plan import Plan
 from pictag.retrieval.appearance import Appearance
 from pictag.retrieval.results import Hit
@@ -15,12 +18,14 @@ def with_times(
 ) -> list[Hit]:
     """The hits, each video with the time of its best frame. `like` is the vector of an example."""
     ids = [hit.id for hit in hits if hit.kind == "video"]
-    if not ids or (like is None and not plan.asked):
+    if not ids or (like is None and not (plan.asked or any(own.term.field == "text" for own in plan.parts))):
         return hits
-    times = {}
+    times: dict[str, float | None] = {}
     for id, stored in view.photos.get(ids).items():
         video = stored.photo
-        if video.recipe == view.settings.recipe and video.packed_regions.are_frames:
+        if like is None and (printed := _printed_time(video, plan)) is not None:
+            times[id] = printed
+        elif video.recipe == view.settings.recipe and video.packed_regions.are_frames:
             frame = (
                 _best_frame(video, plan, view, appearance)
                 if like is None
@@ -33,6 +38,28 @@ def with_times(
         else hit
         for hit in hits
     ]
+
+
+def _printed_time(video: StoredPhoto, plan: Plan) -> float | None:
+    """Of the line with most of the query's words. Unless they follow `text:`, all of them have to be printed."""
+    restricted = [part.term for part in plan.parts if part.term.field == "text"]
+    terms = restricted or [part.term for part in plan.asked]
+    asked = {word for term in terms if not term.is_negated for word in spelled_words(term.text)}
+    lines = [
+        ({word for word in asked for own in spelled_words(text) if _is_reading(own, word)}, part.time)
+        for extraction in video.extractions.values()
+        for text, part in zip(extraction.fields.get("printed", ()), extraction.parts, strict=False)
+    ]
+    met = {word for words, _ in lines for word in words}
+    if not met or (met != asked and not restricted):
+        return None
+    return max(lines, key=lambda line: len(line[0]))[1]
+
+
+def _is_reading(printed: str, word: str) -> bool:
+    """Whether it is the word, or the word with one letter misread."""
+    may_differ = len(word) > 3 and not word.isdecimal() and not is_english(printed)
+    return OSA.distance(printed, word) <= may_differ
 
 
 def _best_frame(video: StoredPhoto, plan: Plan, view: View, appearance: Appearance) -> int | None:

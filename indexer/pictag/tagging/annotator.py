@@ -31,11 +31,6 @@ def records_of(photos: Iterable[StoredPhoto]) -> list[Record]:
     def texts(photo: StoredPhoto, name: str) -> list[str]:
         return list(filter(None, dict.fromkeys(getattr(file, name) for file in photo.current_files)))
 
-    def printed(photo: StoredPhoto) -> list[str]:
-        """As one text, so that a word counts once however often it is printed. It never makes an exemplar."""
-        lines = [line for own in photo.extractions.values() for line in own.fields.get("printed", ())]
-        return [" ".join(lines)] if lines else []
-
     return [
         Record(
             photo.id,
@@ -44,11 +39,11 @@ def records_of(photos: Iterable[StoredPhoto]) -> list[Record]:
             [rejection.word for rejection in photo.rejections],
             texts(photo, "title") + texts(photo, "caption"),
             texts(photo, "names")
-            + list(dict.fromkeys(text for own in texts(photo, "context") for text in own))
-            + printed(photo),
+            + list(dict.fromkeys(text for own in texts(photo, "context") for text in own)),
             min(texts(photo, "taken"), default="")[:10]
             or os.path.dirname(min(texts(photo, "path"), default="")),
             regions=photo.packed_regions,
+            printed=" ".join(photo.extracted("printed")),
             has_faces=FACES in photo.extractions and bool(photo.extractions[FACES].parts),
         )
         for photo in photos

@@ -40,6 +40,9 @@ MAX_EXAMPLES = 50_000
 # Later examples are seldom kept by the model, and keep their regions only if they are among a word's first.
 _WITH_REGIONS = 5_000
 _LEAST_SCORE = 1e-4
+# Print with more of the lexicon's words is a page or a menu, which names things that are not in view. No sign or
+# label of the COCO training photos has more.
+_SIGN_WORDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,8 @@ class Record:
     occasion: str = ""
     """Its day, or else its folder. Photos of one occasion look alike whatever their keywords mean."""
     regions: Regions = NO_REGIONS
+    printed: str = ""
+    """The text that was read in the picture."""
 
 
 class Reader(NamedTuple):
@@ -129,7 +134,7 @@ class Annotator:
         )
 
     def read(self, records: Sequence[Record]) -> list[Reading]:
-        texts = list({text: None for own in records for text in (*own.captions, *own.texts)})
+        texts = list({text: None for own in records for text in (*own.captions, *own.texts, own.printed)})
         found = {
             text: [self._spellings[row] for row in rows]
             for text, rows in zip(texts, self._finder.find(texts), strict=True)
@@ -220,6 +225,8 @@ class Annotator:
         rejected = set(reach(refused, self._children)) - keywords
         captioned = {word for text in record.captions for word in found[text]} - rejected
         text = Counter(word for own in (*record.captions, *record.texts) for word in found[own])
+        if len(printed := set(found[record.printed])) <= _SIGN_WORDS:
+            text.update(printed)
         levels = {word for own in record.keywords for level in own.ancestors for word in meant[level][:1]}
         photo = Photo(
             record.id,

@@ -1,5 +1,6 @@
 """Printed text, with the real reader and the real encoder."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from pictag.encoders.classic import ClassicEncoder
 from pictag.extractors.printed_text import PrintedText
 from pictag.media.files import PhotoFile
 from pictag.media.read import read_photo
+from pictag.tagging.annotator import records_of
+from pictag.tagging.retag import stored_tagging
 from tests.support.pictures import real_photo, save_photo
 from tests.support.videos import save_video
 
@@ -38,6 +41,17 @@ def test_a_sign_is_read_in_a_photo_and_in_a_clip_and_a_cat_is_passed_over(librar
     ]
     assert found("zorbel") == found("zorbal") == found("text:bakery") == ["1.jpg"]
     assert (found("text:quintana"), found("text:cat")) == (["3.mp4"], [])
+    for query in ("text:quintana", "text:quintena", "Quintana"):
+        assert 4 <= pictag.search(library.collection, query).hits[0].time < 8
+
+    # A sign's words are evidence, once each. A page names things that are not in view.
+    annotator = stored_tagging(library.collection).annotator
+    records = [
+        replace(records_of(library.stored())[0], texts=(), printed=text)
+        for text in ("DOG dogs BEACH", "My beagle, a good dog, chased a cat along the beach for a hot dog")
+    ]
+    sign_words, page_words = (own.text for own in annotator.evidence(records))
+    assert (sign_words, page_words) == ({annotator.rows["dog"]: 1, annotator.rows["beach"]: 1}, {})
 
 
 def test_a_scrolled_screenshot_is_read_to_its_end_with_the_place_of_each_line(tmp_path, collection):
