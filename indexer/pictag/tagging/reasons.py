@@ -163,7 +163,7 @@ def _by_face(collection: Collection, photo: StoredPhoto, name: str) -> Reasons:
     )
     score = float(found.is_named)
     steps = (Step("its own keywords" if verdict == "keyword" else "faces", score, score),)
-    return Reasons(name, found.is_named, verdict, found.summary, score, 1, steps, (), (), (), found)
+    return Reasons(name, found.is_named, verdict, found.summary, score, 1, steps, (), (), (), face=found)
 
 
 def _said(word: Word, annotation: Annotation, tagging: Tagging) -> Reasons:

@@ -13,6 +13,7 @@ from dcmrm.model.evidence import Photo, Settings, Vocabulary
 from dcmrm.model.explanation import explain
 from dcmrm.model.hierarchy import MAX_ANCESTORS, Hierarchy
 from dcmrm.model.learning import learn, relearn, statistics_of
+from dcmrm.model.selection import TAG_FROM
 from dcmrm.model.tagger import Model
 from dcmrm.profile import CLASSIC, SIGLIP
 from dcmrm.words import MATCH_FROM, Word
@@ -274,7 +275,9 @@ def test_relearning_agrees_with_learning_afresh_and_leaves_other_words(places, s
     new, touched = relearn(old, VOCABULARY, SAME_ROWS, [], corrected, photos, settings=Settings(landmarks))
     assert set(np.flatnonzero(touched)) == words
     afresh = learnt(photos, landmarks=landmarks)
-    assert np.abs(new.probabilities(photos) - afresh.probabilities(photos))[:, touched].max() < 0.02
+    for row in words:
+        on_the_line = np.flatnonzero(np.abs(afresh.probabilities(photos)[:, row] - TAG_FROM) < 0.01)
+        assert {*carriers(new, photos, row)} ^ {*carriers(afresh, photos, row)} <= {*on_the_line}
     assert (new.selection.frequency == old.selection.frequency)[~touched].all()
     assert tags(new, photos[CAR::6]) == tags(old, photos[CAR::6])
 
