@@ -24,7 +24,7 @@ from pictag.cli.plot import draw_plot
 from pictag.evaluation import report
 
 PARTS = ("figures", "teaching", "names", "ablation", "table3", "relations")
-REGIONS = {"classic": 5, "siglip": 1}
+REGIONS = {"classic": 5, "siglip2": 1}
 HEADINGS = ("P", "R", "F1", "N+", "mAP")
 SUBJECTS = ("tiger", "polar", "zebra", "jet", "horses", "swimmers", "locomotive", "formula")
 LENGTHS = (1, 2, 3, 4)
@@ -119,7 +119,7 @@ def names(trial):
     """Each of `SUBJECTS` in turn is taught under a name, which has no vector, as the only keyword."""
     truth, vocabulary = trial.keywords(trial.test), trial.vocabulary
     rows = [row for row, word in enumerate(vocabulary.words) if word.word in SUBJECTS]
-    named = replace(vocabulary, words=(Word("Rex", is_name=True),), vectors=None)
+    named = replace(vocabulary, words=(Word("Rex", is_name=True),), vectors=0 * vocabulary.vectors[:1], shares=None)
     table = []
     for count in (1, 3, 5):
         found = []
@@ -173,16 +173,16 @@ def main():
         for encoder, trial in trials.items():
             figures(trial, encoder, arguments.plots)
     if "teaching" in arguments.parts:
-        teaching(trials["siglip"])
+        teaching(trials["siglip2"])
     if "names" in arguments.parts:
-        names(trials["siglip"])
+        names(trials["siglip2"])
     if "ablation" in arguments.parts:
-        ablation(trials["siglip"])
+        ablation(trials["siglip2"])
     if "table3" in arguments.parts:
         rows = table3(trials["classic"], REGIONS["classic"], arguments.wordnet)
         print_table("Table 3, classic", ("model", *HEADINGS[:4], "weight"), rows)
     if "relations" in arguments.parts:
-        print_agreement(arguments, trials["siglip"])
+        print_agreement(arguments, trials["siglip2"])
 
 
 if __name__ == "__main__":

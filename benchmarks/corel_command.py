@@ -23,10 +23,10 @@ from pictag.exchange.labels import read_labels
 from pictag.vocabulary.lexicon import read_lexicon
 
 SETTINGS = {
-    "untaught": ("siglip", 0),
-    "three-a-word": ("siglip", 3),
+    "untaught": ("siglip2", 0),
+    "three-a-word": ("siglip2", 3),
     "classic": ("classic", None),
-    "taught": ("siglip", None),
+    "taught": ("siglip2", None),
 }
 LENGTHS = (1, 2, 3, 4)
 

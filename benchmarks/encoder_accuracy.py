@@ -57,7 +57,7 @@ def main():
     parser.add_argument("vectors", type=Path)
     parser.add_argument("--home", type=Path, default=HOME)
     parser.add_argument("--every", type=int, default=1, help="use every Nth photo, for a quick check")
-    parser.add_argument("--encoders", nargs="+", default=["siglip", "siglip-fast"])
+    parser.add_argument("--encoders", nargs="+", default=["siglip2", "siglip2-fast"])
     arguments = parser.parse_args()
     arguments.vectors.mkdir(parents=True, exist_ok=True)
     corel, every = arguments.data / "corel5k", arguments.every

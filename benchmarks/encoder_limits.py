@@ -63,7 +63,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--home", type=Path, default=HOME)
     parser.add_argument("--photos", type=int, default=128)
-    parser.add_argument("--encoders", nargs="+", default=["siglip", "siglip-fast"])
+    parser.add_argument("--encoders", nargs="+", default=["siglip2", "siglip2-fast"])
     arguments = parser.parse_args()
     paths, count = photos_in(arguments.folder)[: arguments.photos], arguments.photos
 

@@ -160,9 +160,9 @@ def report_captions(index, captions, paths, translations):
         path for path in paths if sum(bool(re.search(BLACK_DOG, own.lower())) for own in captions[path]) > 2
     ]
     dogs = [path for path in dogs if not says("dogs|and a|white|brown", path)][:3]
-    for path in dogs:
-        index.run("confirm", path, "Shadow")
-    named = pictag.search(index.own, "Shadow", limit=None).hits
+    index.run("confirm", *dogs, "Rex")
+    named = pictag.search(index.own, "Rex", limit=None).hits
+    index.run("forget", *dogs, "Rex")
     others = {Path(hit.path) for hit in named} - set(dogs)
     wrong = sorted(path.name for path in others if not says(BLACK_DOG, path))
     print(
@@ -182,7 +182,7 @@ def main():
     parser.add_argument("--encoder")
     parser.add_argument("--processes", action="store_true")
     parser.add_argument("--index", default="everyday", help="the start of the indices' names")
-    parser.add_argument("--keep", action="store_true", help="leave the indices, with what they were taught")
+    parser.add_argument("--keep", action="store_true", help="leave the indices; `tags` changes the lexicon")
     arguments = parser.parse_args()
     arguments.home = pictag.Collection(home=os.environ.get("PICTAG_HOME")).home
     things = everyday_data.coco(arguments.data, arguments.half)

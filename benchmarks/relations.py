@@ -29,7 +29,7 @@ def print_agreement(arguments, trial):
             row_of[form] for token in tokens for form in (token, token.removesuffix("s")) if form in row_of
         }
 
-    vocabulary = vocabulary_of([Word(word) for word in words], open_encoder("siglip", arguments.home))
+    vocabulary = vocabulary_of([Word(word) for word in words], open_encoder("siglip2", arguments.home))
     spelled = [word.word for word in trial.vocabulary.words]
     captions = (arguments.data / "text/corpora/en_photo_captions.txt").read_text().lower().splitlines()
     sources = {

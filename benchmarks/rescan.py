@@ -15,7 +15,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("originals", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000])
-    parser.add_argument("--encoder", default="siglip")
+    parser.add_argument("--encoder", default="siglip2")
     arguments = parser.parse_args()
     print(f"{harness.hardware()}, {arguments.encoder}\n")
     print("| files | first run, s | peak MB | rescan, s | times faster | retag, s | times faster |")

@@ -53,9 +53,9 @@ def one_round(camera, few, small, with_peer):
     figures |= indexed("pictag, small photos", small)
     limits = script("encoder_limits", few)
     return figures | {
-        "encoder alone": limits["encoder"]["siglip"]["per_second"],
-        "fast encoder alone": limits["encoder"]["siglip-fast"]["per_second"],
-        "decoder alone": limits["decoder"]["siglip"]["per_second"],
+        "encoder alone": limits["encoder"]["siglip2"]["per_second"],
+        "fast encoder alone": limits["encoder"]["siglip2-fast"]["per_second"],
+        "decoder alone": limits["decoder"]["siglip2"]["per_second"],
         "int8 GMAC/s": limits["int8_gmac_per_second"],
     }
 

@@ -13,7 +13,7 @@ def test_json_pipes_and_options(library, pictag):
     other = str(library.add(os.fsdecode(b"\xff.jpg"), seed=2, keywords=["horse", "beach"]))
     library.index(top=1)
     (hit,) = pictag.json("search", "--limit", "1", "beach", "dogs")
-    assert list(hit) == ["path", "score", "tags", "keywords", "files", "kind"]
+    assert list(hit) == ["path", "score", "tags", "keywords", "files", "kind", "time"]
     assert (hit["path"], hit["keywords"], list(hit["tags"][0])) == (dog, ["dog", "beach"], ["word", "score"])
     assert pictag("search", "-horse", "-0", "-2019").stdout == f"{dog}\0"
     assert pictag("search", "--like", other).stdout == f"{other}\n{dog}\n"
@@ -32,7 +32,7 @@ def test_wrong_usage(pictag, arguments):
 
 def test_a_terminal_gets_a_table_and_a_word_loads_no_model(library, pictag):
     library.add("1.jpg", real_photo("chelsea"), keywords=["[red]Tom"], taken="2019:03:21 11:04:22")
-    library.index(encoder="siglip")
+    library.index(encoder="siglip2")
     reader, terminal = pty.openpty()
     for query, has_hit in (("beach", False), ("cats", True)):
         process = subprocess.run(
@@ -51,3 +51,6 @@ def test_a_terminal_gets_a_table_and_a_word_loads_no_model(library, pictag):
     os.close(reader)
     os.close(terminal)
     assert all(cell in table for cell in ("keywords", "2019-03-21", "1.jpg", "[red]Tom", "cat"))
+    assert table.count("do not match") == 1
+    assert table.index("do not match") < table.index("1.jpg")
+    assert pictag("search", "beach").stdout == pictag("search", "beach", "--json").stdout == ""

@@ -10,6 +10,7 @@ from PIL import Image
 
 from dcmrm.model.evidence import Photo, Statistics, make_vocabulary
 from dcmrm.model.learning import learn
+from dcmrm.model.text_space import TextSpace, encode_words
 from dcmrm.progress import SILENT, Progress
 from dcmrm.words import Word
 from pictag.encoders import runtime
@@ -115,10 +116,12 @@ def test_a_small_subject_has_a_region_that_says_where_it_is(encoders, name, acro
     whole, regions, boxes = encoder.encode_regions(picture)
     assert np.abs(whole - encoder.encode_picture(picture)).max() < 1e-6
     assert (regions.shape, boxes.shape) == ((encoder.region_count, 768), (encoder.region_count, 4))
-    cat, rocket = encoder.encode_texts(["a photo of a cat.", "a photo of a rocket."])
-    x, y, width, height = boxes[(regions @ (cat - rocket)).argmax()]
+    cat = TextSpace.of(encoder.encode_texts, encoder.profile).directions(
+        encode_words(["cat"], encoder.encode_texts, encoder.profile.prompts)[0]
+    )
+    x, y, width, height = boxes[(regions @ cat).argmax()]
     assert (int(3 * (x + width / 2)), int(3 * (y + height / 2))) == (across, down)
-    assert (regions @ (cat - rocket)).max() > whole @ (cat - rocket)
+    assert (regions @ cat).max() > whole @ cat
 
 
 @pytest.mark.parametrize("text", ["Katze", "кошка", "猫", "GATO"])

@@ -47,7 +47,7 @@ def album(module_library):
     library.add("coffee.jpg", real_photo("coffee"), keywords=[MARKUP], caption=MARKUP)
     library.add("rocket.png", real_photo("rocket"), taken="2015:02:11 18:03:00")
     library.add("turned.jpg", drawing(size=(1200, 900)), orientation=6)
-    library.index(encoder="siglip")
+    library.index(encoder="siglip2")
     # Two days' keywords do not yet prove a name.
     for word in ("Chelsea", "Home"):
         confirm(library.collection, library / "Pets/close.jpg", word)
