@@ -29,7 +29,7 @@ from pictag.people.roster import Roster
 from pictag.store.face_source import Sheet
 
 DRAWS, NAMED, EXAMPLES = 20, 14, 3
-SCENE, WIDTHS = (3200, 2400), (80, 120, 1900)
+SCENE, WIDTHS = (3200, 2400), (64, 96, 1900)
 
 
 def sheets_of(extractor, paths):
@@ -91,7 +91,7 @@ def grouping(sheets, people):
         pairs(faces) / max(1, pairs(group for group, _ in faces)),
         pairs(faces) / pairs(people),
     )
-    return precision, recall, 2 * precision * recall / (precision + recall)
+    return precision, recall, 2 * precision * recall / max(precision + recall, 1e-9)
 
 
 def mistaken(strangers):

@@ -12,7 +12,7 @@ import numpy as np
 from dcmrm.arrays import Floats, pack_vector, unpack_vector
 from dcmrm.errors import ModelError
 from pictag.extractors.extractor import SlowExtractor
-from pictag.face import FACES, face_version
+from pictag.face import FACES, face_version, overlap
 from pictag.photo import EMBEDDING, Extraction, Part, StoredPhoto
 
 if TYPE_CHECKING:
@@ -21,13 +21,11 @@ if TYPE_CHECKING:
     from pictag.faces.detector import Detection
     from pictag.media.read import OpenPhoto
 
-# The shorter edge of the picture that is searched. A JPEG from a camera is decoded at a quarter of its size.
-_SIDE = 640
+# The shorter edge of the picture that is searched. A JPEG from a camera is decoded at a half or a quarter of its size.
+_SIDE = 1_000
 # In pixels. A smaller face is passed over, and one that is not sharp is read again at up to this shorter edge.
-_SMALLEST, _SHARP, _LARGEST_SIDE = 24, 56, 2_400
+_SMALLEST, _SHARP, _LARGEST_SIDE = 24, 44, 2_400
 _MOST_FACES, _MOST_FRAMES = 100, 8
-# A photo whose faces are nearly too small to be found may have smaller ones, and is searched at twice the size.
-_CROWD = 0.024
 LEAST_LEAD = 0.9
 """Of 67 everyday photos with faces the lowest lead was 1.0, and three quarters of those without people had less."""
 
@@ -85,18 +83,18 @@ class Faces(SlowExtractor):
 
     def of_still(self, opened: OpenPhoto) -> list[Part]:
         """From left to right."""
-        picture = opened.picture(_SIDE)
-        faces, side = self._detector.detect(np.asarray(picture)), min(picture.size)
-        is_crowd = any(own.size < _CROWD * math.sqrt(picture.width * picture.height) for own in faces)
-        if is_crowd and min(opened.width, opened.height) > 1.5 * _SIDE:
-            picture = opened.picture(2 * _SIDE)
-            faces, side = self._detector.detect(np.asarray(picture), zoom=2), min(picture.size)
+        picture, detector = opened.picture(_SIDE), self._detector
+        pixels, side = np.asarray(picture), min(picture.size)
+        faces, size = detector.detect(pixels), np.array(picture.size * 2, np.float32)
+        for box in (own.box for own in opened.metadata.regions[:_MOST_FACES] if own.box):
+            if not any(overlap(box, tuple(own.box / size)) for own in faces):
+                faces += filter(None, [detector.near(pixels, np.array(box, np.float32) * size)])
         largest = min(opened.width, opened.height, _LARGEST_SIDE)
         sizes = [own.size for own in faces if own.size * largest / side >= _SMALLEST]
         if sizes and (wanted := min(largest, side * _SHARP / min(sizes))) > 1.2 * side:
             picture = opened.picture(int(wanted))
-            pixels = np.asarray(picture)
-            faces = [self._detector.refined(pixels, own.scaled(min(picture.size) / side)) for own in faces]
+            pixels, scaled = np.asarray(picture), (own.scaled(min(picture.size) / side) for own in faces)
+            faces = [detector.near(pixels, own.box) or own for own in scaled]
         return self._parts(picture, faces, None)
 
     def _parts(self, picture: Image, faces: Sequence[Detection], time: float | None) -> list[Part]:

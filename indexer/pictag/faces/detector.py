@@ -1,6 +1,7 @@
 """Where the faces of a picture are, by YuNet."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,8 +17,11 @@ Pixels = NDArray[np.uint8]
 
 # Below this score, half of what was found in everyday photos was an animal, a wheel or a hand.
 _SURE = 0.8
-# The network finds faces of 10 to 300 pixels. So it sees the picture at this size, and at a third of it.
-_PIXELS, _STEP = 560_000, 3
+# A real face of fewer pixels than `_TINY` may score no more than this.
+_POSSIBLE, _TINY = 0.45, 32
+_MOST_FACES = 300
+# The network finds faces of 20 to 300 pixels. So it sees the picture at this size, at a third of it, and so on.
+_PIXELS, _STEP = 1_700_000, 3
 _STRIDES = (8, 16, 32)
 # The share of a smaller box that a better one has to cover to be the same face.
 _SAME_FACE = 0.5
@@ -48,30 +52,35 @@ class Detector:
     def __init__(self) -> None:
         self._session = Session(Path(__file__).with_name("yunet.onnx"), remedy="Install pictag again.")
 
-    def detect(self, picture: Pixels, zoom: float = 1) -> list[Detection]:
-        """The surest first. The cost grows with the square of `zoom`, and the smallest face shrinks by it."""
+    def detect(self, picture: Pixels) -> list[Detection]:
+        """The surest first."""
         height, width = picture.shape[:2]
-        scale, found = min(1, zoom * math.sqrt(_PIXELS / (height * width))), []
+        scale, level, found = min(1, math.sqrt(_PIXELS / (height * width))), picture, []
+        # A tiny face scores low, and gets a second look if the picture has more pixels than are searched.
+        least = _POSSIBLE if scale < 1 else _SURE
         while min(height, width) * scale >= 16:
             size = round(width * scale), round(height * scale)
-            picture = np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
-            found += [own.scaled(1 / scale) for own in self._candidates(picture, _SURE)]
-            scale = scale / _STEP if min(size) > 200 else 0
-        kept: list[Detection] = []
-        for own in sorted(found, key=lambda own: -own.score):
-            if not kept or _covered(own.box, np.array([other.box for other in kept])).max() < _SAME_FACE:
-                kept.append(own)
-        return kept
+            level = np.asarray(cv2.resize(level, size, interpolation=cv2.INTER_AREA))
+            seen = self._candidates(level, least)
+            found += [own.scaled(1 / scale) for own in seen if own.score >= _SURE or own.size < _TINY]
+            scale, least = scale / _STEP if min(size) > 200 else 0, _SURE
+        checked = (own if own.score >= _SURE else self.near(picture, own.box) for own in _distinct(found))
+        return _distinct(own for own in checked if own and own.score >= _SURE)
 
-    def refined(self, picture: Pixels, face: Detection) -> Detection:
-        """With its points found again in a close-up, from a picture that is sharper than the one searched."""
-        scale = _CLOSE_UP / (2 * face.size)
-        corner = face.box[:2] + face.box[2:] / 2 - face.size
+    def near(self, picture: Pixels, box: Floats) -> Detection | None:
+        """The face that a close-up shows in about this box, however poor its score."""
+        size = max(float(np.sqrt(box[2:].prod())), 8)
+        scale, corner = _CLOSE_UP / (2 * size), box[:2] + box[2:] / 2 - size
         close_up = warped(picture, np.c_[np.eye(2), -corner] * scale, _CLOSE_UP)
-        box = np.r_[face.box[:2] - corner, face.box[2:]] * scale
-        same = [own for own in self._candidates(close_up, 0.5) if abs(own.box - box).max() < _CLOSE_UP / 8]
-        best = max(same, key=lambda own: own.score, default=None)
-        return replace(face, points=best.points / scale + corner) if best else face
+        same = (
+            own
+            for own in self._candidates(close_up, _POSSIBLE)
+            if abs(own.box[:2] + own.box[2:] / 2 - _CLOSE_UP / 2).max() < _CLOSE_UP / 8
+        )
+        if (best := max(same, key=lambda own: own.score, default=None)) is None:
+            return None
+        best = best.scaled(1 / scale)
+        return replace(best, box=best.box + np.r_[corner, 0, 0], points=best.points + corner)
 
     def _candidates(self, picture: Pixels, least: float) -> list[Detection]:
         height, width = picture.shape[:2]
@@ -96,6 +105,15 @@ def warped(picture: Pixels, transform: NDArray[np.floating], side: int) -> Pixel
     large = transform * factor + [0, 0, (factor - 1) / 2]
     square = cv2.warpAffine(picture, large, (side * factor,) * 2, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA))
+
+
+def _distinct(found: Iterable[Detection]) -> list[Detection]:
+    """The surest for each face."""
+    kept: list[Detection] = []
+    for own in sorted(found, key=lambda own: -own.score):
+        if not kept or _covered(own.box, np.array([other.box for other in kept])).max() < _SAME_FACE:
+            kept.append(own)
+    return kept[:_MOST_FACES]
 
 
 def _covered(box: Floats, others: Floats) -> Floats:

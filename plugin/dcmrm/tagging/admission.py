@@ -18,7 +18,7 @@ from dcmrm.model.word_to_image import distances, image_similarity
 from dcmrm.model.zero_shot import Fits
 from dcmrm.profile import Metric
 from dcmrm.tagging.service import Reader, Record
-from dcmrm.tagging.word_kinds import is_given_name, is_town, spelled_kind, stated_kinds
+from dcmrm.tagging.word_kinds import is_given_name, is_namesake, is_town, spelled_kind, stated_kinds
 from dcmrm.words import KeywordKind, Word, WordKind, reach, word_key
 
 logger = logging.getLogger(__name__)
@@ -47,6 +47,11 @@ class _Use:
     occasions: dict[str, list[Halves]] = field(default_factory=dict)
     faces: Counter[bool] = field(default_factory=Counter)
     """How many of its photos have faces, and how many have none or were not searched."""
+
+    @property
+    def names_a_face(self) -> bool:
+        """`Victoria` is no place if she was taught on purpose, and only on photos with faces."""
+        return bool(self.taught) and not self.faces[False] and is_namesake(self.spelling)
 
     @property
     def shows_faces(self) -> bool:
@@ -194,7 +199,7 @@ class _Judge:
     def new_words(self, uses: dict[str, _Use]) -> dict[str, Word]:
         words = {}
         for key, use in uses.items():
-            kind = use.kind or spelled_kind(use.spelling)
+            kind = use.kind or ("person" if use.names_a_face else spelled_kind(use.spelling))
             words[key] = Word(
                 use.spelling,
                 origin="keyword",

@@ -80,6 +80,11 @@ _GIVEN_NAMES = _listed(
     holly, hunter, iris, ivy, jasmine, jay, lily, mason, olive, pearl, petra, poppy, raven, reed, river, robin, rose,
     rosemary, ruby, sky, summer, violet, willow, wolf, wren"""
 )
+_NAMESAKES = _listed(
+    """adelaide, april, august, aurora, austin, chad, charlotte, dallas, florence, georgia, india, jan, jordan, juli,
+    julio, june, lincoln, madison, mai, may, orlando, regina, salvador, santiago, sofia, sydney, valencia, victoria,
+    virginia"""
+)
 # Smaller towns, and other languages' names for all but the largest, are also the names of many pets and things.
 _CITY, _METROPOLIS, _KNOWN_ABROAD = 200_000, 1_000_000, 100_000
 
@@ -123,6 +128,11 @@ def spelled_kind(word: str) -> KeywordKind | None:
 def is_given_name(word: str) -> bool:
     """Whether an ordinary word is also what people are called."""
     return word_key(word) in _GIVEN_NAMES
+
+
+def is_namesake(word: str) -> bool:
+    """Whether a place or a month is also what people are called."""
+    return word_key(word) in _NAMESAKES
 
 
 def is_town(word: str) -> bool:

@@ -20,6 +20,7 @@ from pictag.faces.detector import Detector
 from pictag.faces.recogniser import Recogniser, check_model, own_model
 from pictag.media.files import PhotoFile
 from pictag.media.read import read_photo
+from pictag.people.identities import face_at
 from tests.support.faces import save_face_model
 from tests.support.pictures import drawing, real_photo, save_photo
 
@@ -50,14 +51,14 @@ def test_the_converted_networks_agree_with_their_makers_own_programs(home):
 def test_one_face_is_itself_at_any_size_and_orientation(faces_of):
     head = real_photo("astronaut").crop((120, 10, 330, 220))
     scene = Image.new("RGB", (3200, 2400), "grey")
-    for side, corner in ((150, (100, 200)), (1900, (400, 300)), (600, (2500, 1500))):
+    for side, corner in ((130, (100, 200)), (1900, (400, 300)), (600, (2500, 1500))):
         scene.paste(head.resize((side, side), Image.Resampling.LANCZOS), corner)
     parts = faces_of(scene.rotate(90, expand=True), orientation=6)
     centres = [
         (left + width / 2, top + height / 2) for left, top, width, height in (own.box for own in parts)
     ]
     assert np.array(centres) == pytest.approx(
-        np.array([(0.054, 0.116), (0.416, 0.535), (0.874, 0.755)]), abs=0.02
+        np.array([(0.051, 0.112), (0.416, 0.535), (0.874, 0.755)]), abs=0.02
     )
     (original,) = (unpack_vector(own.packed_vector) for own in faces_of(head.rotate(12)))
     assert max(np.linalg.norm(unpack_vector(own.packed_vector) - original) for own in parts) < 0.8
@@ -108,3 +109,11 @@ def test_a_download_that_fails_or_is_another_file_leaves_no_model(tmp_path, monk
         server.shutdown()
         server.server_close()
     assert [own.name for own in (tmp_path / "models").iterdir() if own.is_dir()] == []
+
+
+def test_a_region_finds_a_face_that_scores_too_low_by_itself(home, shared_data):
+    extractor = Faces(None, home, SILENT)
+    extractor.load()
+    opened = read_photo(PhotoFile(str(next((shared_data / "camera").rglob("portrait.jpg"))), ""))
+    assert len(extractor._detector.detect(np.asarray(opened.picture(1_000)))) == 1
+    assert [face_at(extractor.of_still(opened), own.box, None) for own in opened.metadata.regions] == [0, 1]

@@ -70,13 +70,13 @@ def test_faces_are_off_until_asked_for_and_a_name_needs_no_sample_data(library, 
 
     assert library.sync(faces=True) == {"unchanged": 4, "extracted": {"faces": 4}}
     assert listed(library) == {1: ["1", "2", "3"]}
-    api.confirm(library.collection, library / "1.jpg", "Eileen")
+    api.confirm(library.collection, library / "1.jpg", "Victoria")
     library.add("4.jpg", astronaut.rotate(-10))
     assert library.sync()["extracted"] == {"faces": 1}
-    assert found(library, "Eileen") == found(library, "person:eileen") == ["1", "2", "3", "4"]
-    assert found(library, "keyword:Eileen") == found(library, "tag:Eileen") == ["1"]
+    assert found(library, "Victoria") == found(library, "person:victoria") == ["1", "2", "3", "4"]
+    assert found(library, "keyword:Victoria") == found(library, "tag:Victoria") == ["1"]
     record = library.show("2.jpg")
-    assert (record.people, record.guessed_people, record.keywords) == (("Eileen",), ("Eileen",), ())
+    assert (record.people, record.guessed_people, record.keywords) == (("Victoria",), ("Victoria",), ())
     assert api.faces_in(library.collection, library / "3.mp4")[0].time >= 2
 
     model = save_face_model(tmp_path / "model")
@@ -132,12 +132,12 @@ def test_groups_are_named_merged_split_and_hidden_and_new_faces_follow(library, 
         d: ["d1", "d2"],
     }
 
-    assert api.name_person(collection, a, "Victoria") == "Victoria"
+    assert api.name_person(collection, a, "Paris") == "Paris"
     assert api.merge_people(collection, [c, d]) == c
     api.hide_person(collection, b)
     add("a4", "b4", "d3")
     library.index()
-    assert listed(library) == {"Victoria": ["a1", "a2", "a3_b1", "a4"], c: ["c1", "c2", "d1", "d2", "d3"]}
+    assert listed(library) == {"Paris": ["a1", "a2", "a3_b1", "a4"], c: ["c1", "c2", "d1", "d2", "d3"]}
     assert listed(library, hidden=True) == {b: ["a3_b1", "b2", "b3", "b4"]}
     api.hide_person(collection, b, hidden=False)
 
