@@ -119,7 +119,9 @@ def names(trial):
     """Each of `SUBJECTS` in turn is taught under a name, which has no vector, as the only keyword."""
     truth, vocabulary = trial.keywords(trial.test), trial.vocabulary
     rows = [row for row, word in enumerate(vocabulary.words) if word.word in SUBJECTS]
-    named = replace(vocabulary, words=(Word("Rex", is_name=True),), vectors=0 * vocabulary.vectors[:1], shares=None)
+    named = replace(
+        vocabulary, words=(Word("Rex", is_name=True),), vectors=0 * vocabulary.vectors[:1], shares=None
+    )
     table = []
     for count in (1, 3, 5):
         found = []

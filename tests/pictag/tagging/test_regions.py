@@ -66,9 +66,13 @@ def test_a_shared_region_makes_photos_more_alike(library):
     def whole(name):
         return next(own.vector for own in library.stored() if own.files[0].path.endswith(name))
 
-    scores = {hit.path[-5]: hit.score for hit in pictag.search(library.collection, like=library / "a.jpg").hits}
+    scores = {
+        hit.path[-5]: hit.score for hit in pictag.search(library.collection, like=library / "a.jpg").hits
+    }
     assert scores["a"] == pytest.approx(1, abs=1e-3)
-    assert scores["c"] - whole("a.jpg") @ whole("c.jpg") > max(scores["d"] - whole("a.jpg") @ whole("d.jpg"), 0)
+    assert scores["c"] - whole("a.jpg") @ whole("c.jpg") > max(
+        scores["d"] - whole("a.jpg") @ whole("d.jpg"), 0
+    )
 
 
 def test_a_pets_name_follows_the_pet_and_not_its_surroundings(library):
