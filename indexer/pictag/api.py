@@ -48,6 +48,7 @@ from pictag.tagging.reasons import explain
 from pictag.tagging.retag import retag
 from pictag.vocabulary.editing import add_words, export_words, list_words, related_words, remove_words
 from pictag.vocabulary.lexicon import read_lexicon, write_lexicon
+from pictag.vocabulary.proposals import accept_proposals, list_proposals, refuse_proposals
 from pictag.web.server import Server as GalleryServer
 
 __all__ = [
@@ -72,6 +73,7 @@ __all__ = [
     "StateError",
     "UsageError",
     "accept",
+    "accept_proposals",
     "add_words",
     "annotate",
     "backup",
@@ -97,6 +99,7 @@ __all__ = [
     "list_faces",
     "list_index_extensions",
     "list_people",
+    "list_proposals",
     "list_words",
     "merge_people",
     "migrate",
@@ -107,6 +110,7 @@ __all__ = [
     "prune",
     "read_lexicon",
     "records",
+    "refuse_proposals",
     "reject",
     "related_words",
     "remove_words",

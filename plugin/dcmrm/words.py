@@ -35,7 +35,7 @@ class Word:
     hint: str | None = None
     """What the encoder reads in place of an ambiguous word, such as `crane, a wading bird`."""
     origin: str = "lexicon"
-    """`lexicon` (a lexicon file), `user` (added by hand), `keyword` or `extension`."""
+    """`lexicon` (a lexicon file), `user` (added by hand), `keyword`, `extension`, or `proposal` for a refused one."""
     is_name: bool = False
     """A name means what its photos show, not what it spells."""
     removed: bool = False
@@ -53,10 +53,19 @@ class Word:
     """It comes from the owner's own vocabulary."""
     is_category: bool = False
     """A topmost term such as `Built environment`, which shows only in its narrower terms and is never a tag."""
+    means: tuple[str, ...] = ()
+    """The everyday words that a term stands for: `car` for `Automobiles`, and two for `Sunrises & sunsets`."""
     readings: tuple[str, ...] = ()
     """What the encoder reads for a term, where that is not its label: `ruined building` for `Buildings, ruined`."""
     accepted: tuple[str, ...] = ()
     """Those of its forms that the owner accepted from an extension's proposals."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """What the encoder reads for it, which is nothing for a name or a heading."""
+        if self.is_name or self.is_heading or self.is_category:
+            return ()
+        return (self.hint,) if self.hint else self.readings or (self.word,)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pictag.cli.output import print_json, print_table, say
 if TYPE_CHECKING:
     from dcmrm.extension.levels import NewTerm
     from pictag.extension.report import Report
-    from pictag.store.extensions import Run
+    from pictag.store.extensions import Proposal, Run
 
 _SHOWN = 20
 _EXCERPT = 80
@@ -35,7 +35,15 @@ def print_report(report: Report, dry_run: bool) -> None:
             f"{lttr.full_lttr:.2f}; {lttr.growth:.0%} more distinct words"
         )
     gains = f"{len(report.words):,} words and {sum(map(len, report.forms.values())):,} forms and synonyms"
-    if dry_run:
+    if report.proposals:
+        synonyms = sum(bool(own.synonym_of) for own in report.proposals)
+        counts = f"{len(report.proposals) - synonyms:,} terms and {synonyms:,} synonyms"
+        if dry_run:
+            print_proposals(report.proposals[:_SHOWN])
+            say(f"The vocabulary is closed, and {counts} would be proposed. Nothing was changed.")
+        else:
+            say(f"The vocabulary is closed, so {counts} are proposed. See `pictag words proposals`.")
+    elif dry_run:
         say(f"The lexicon would gain {gains}. Nothing was changed.")
     elif report.run:
         say(f"Added {gains}, and {report.passages:,} passages. `pictag extend --undo` takes them back.")
@@ -70,6 +78,19 @@ def print_runs(runs: Sequence[Run], as_json: bool) -> None:
         print_table(list(rows[0]), [list((row | own).values()) for row, own in zip(rows, sizes, strict=True)])
     else:
         say("This index has had no extension.")
+
+
+def print_proposals(proposals: Sequence[Proposal]) -> None:
+    def role(own: Proposal) -> str:
+        if own.synonym_of:
+            return f"synonym of {own.synonym_of}"
+        return f"term under {', '.join(own.parents)}" if own.parents else "term"
+
+    for own in proposals:
+        say(f"{own.term}: {role(own)}, used {own.count:,} {'time' if own.count == 1 else 'times'}")
+        say(f"  {_place(own.source, own.line)}: {own.passage}")
+        for path in own.photos:
+            say(f"  {path}")
 
 
 def write_lines(path: Path | None, lines: Iterable[str]) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from pictag.cli.extend_output import print_proposals
 from pictag.cli.options import Shared, command
 from pictag.cli.output import print_json, print_table, say, tell
 
@@ -77,6 +78,51 @@ def remove(shared: Shared, spellings: Words) -> None:
 
     editing.remove_words(shared.collection, spellings)
     _print(shared, "removed", spellings)
+
+
+@app.command()
+@command
+def proposals(shared: Shared) -> None:
+    """List what extensions have proposed for a closed vocabulary, each with its passage and sample photos."""
+    from pictag.vocabulary.proposals import list_proposals
+
+    waiting = list_proposals(shared.collection)
+    if shared.json:
+        for own in waiting:
+            print_json(own)
+    elif waiting:
+        print_proposals(waiting)
+    else:
+        tell("No proposal is waiting. `pictag extend` makes some for a closed vocabulary.")
+
+
+@app.command()
+@command
+def accept(
+    shared: Shared,
+    spellings: Words,
+    label: Annotated[
+        str | None,
+        typer.Option(
+            "--as", metavar="TERM", help="Your own spelling of it, or the term that it is a synonym of."
+        ),
+    ] = None,
+) -> None:
+    """Make proposals terms or synonyms of the vocabulary, and retag."""
+    from pictag.vocabulary.proposals import accept_proposals
+
+    accept_proposals(shared.collection, spellings, label=label)
+    _print(shared, "accepted", spellings)
+
+
+@app.command()
+@command
+def refuse(shared: Shared, spellings: Words) -> None:
+    """Refuse proposals. No extension brings them up again."""
+    from pictag.vocabulary.proposals import refuse_proposals
+
+    refuse_proposals(shared.collection, spellings)
+    _print(shared, "refused", spellings)
 
 
 @app.command()

@@ -1,8 +1,9 @@
 """Judging a corpus and working out its levels. Nothing here writes to the index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import dropwhile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from dcmrm.extension.meaning import Dictionary
 from dcmrm.extension.passages import digest_of
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
+from dcmrm.extension.spelling import WordList
 from dcmrm.extension.terms import Tagged
 from dcmrm.progress import Progress
 from dcmrm.words import Word
@@ -22,8 +24,10 @@ from pictag.encoders.protocol import Encoder
 from pictag.extension.intake import Intake
 from pictag.extension.report import LISTED, Report
 from pictag.extension.sources import Corpus, Sources, file_reference, own_reference
+from pictag.extension.trial import Trial
 from pictag.extension.workspace import Workspace, open_workspace
-from pictag.store.extensions import new_to_analyzer, read_runs
+from pictag.query.english import is_english
+from pictag.store.extensions import Proposal, new_to_analyzer, read_runs
 from pictag.store.passages import item_versions
 from pictag.store.store import Store
 from pictag.vocabulary.lexicon import default_lexicon
@@ -62,7 +66,7 @@ def analyse(
 ) -> Iterator[Analysis]:
     """With no `store`, the lexicon is the one given, and the request has a reference unless one is given."""
     progress, sources = collection.progress, Sources(request.corpora, request.reading)
-    lexicon = store.lexicon.words() if store else lexicon
+    lexicon, is_closed = (store.lexicon.words(), store.settings.closed) if store else (lexicon, False)
     if request.reference:
         reference = file_reference(collection, Path(request.reference), request.settings, lexicon)
     elif reference is None:
@@ -80,8 +84,14 @@ def analyse(
         intake = Intake(workspace, reference.language, reference.summaries, judged_with, request.again)
         _judge(sources, intake, reference, workspace, progress)
         dictionary = Dictionary(default_lexicon() if reference.language == "en" else ())
+        trial = Trial(collection, lexicon)
         knowledge = Knowledge(
-            encoder.profile, lexicon, dictionary, encoder.encode_texts if encoder.reads_text else None
+            encoder.profile,
+            lexicon,
+            dictionary,
+            encoder.encode_texts if encoder.reads_text else None,
+            _word_list(reference),
+            partial(trial.shown, wanted={word.word for word in lexicon if is_closed}) if store else None,
         )
         with progress.task("Weighing the new terms"):
             extension = extend_reference(
@@ -99,13 +109,48 @@ def analyse(
             items=intake.items,
             dropped=intake.dropped,
             levels=extension.levels,
-            terms=extension.terms,
+            terms=tuple(replace(own, in_lexicon=False) for own in extension.terms)
+            if is_closed
+            else extension.terms,
             lttr=intake.portions,
-            words=[word.word for word in words],
-            forms=forms,
+            words=[] if is_closed else [word.word for word in words],
+            forms={} if is_closed else forms,
+            proposals=_proposals(extension, words, forms, trial) if is_closed else [],
             failed=sources.failures,
         )
         yield Analysis(report, extension, workspace, sources)
+
+
+def _word_list(reference: Reference) -> WordList:
+    listed = reference.lemmatiser.listed
+    words = WordList(listed("noun"), listed("adj", "verb"))
+    return replace(words, is_ordinary=is_english if reference.language == "en" else words.nouns.__contains__)
+
+
+def _proposals(
+    extension: Extension, words: Sequence[Word], forms: Mapping[str, Sequence[str]], trial: Trial
+) -> list[Proposal]:
+    """A synonym of a term that no photo has is left out, as a new term would be."""
+    new = {word.word: word for word in words}
+    if forms.keys() - new.keys() and not trial.samples:
+        trial.shown(words, forms.keys())
+    places = {term.term: term for term in reversed(extension.terms)}
+    proposals = []
+    for name in new | dict.fromkeys(forms):
+        word, photos = new.get(name), tuple(trial.samples.get(name, ()))
+        for term in [name] if word else forms[name]:
+            own = next((places[text] for text in (term, *forms.get(term, ())) if text in places), None)
+            if own and photos:
+                synonym = Proposal(
+                    term, name, (), (), None, own.count, own.source, own.line, own.passage, photos
+                )
+                facts = word and {
+                    "parents": word.parents,
+                    "forms": tuple(forms.get(name, ())),
+                    "hint": word.hint,
+                }
+                proposals.append(replace(synonym, synonym_of=None, **facts) if facts else synonym)  # type: ignore[arg-type]
+    return sorted(proposals, key=lambda own: (-own.count, own.term))
 
 
 def _judge(

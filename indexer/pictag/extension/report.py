@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from dcmrm.extension.candidates import is_spelling
@@ -10,6 +10,7 @@ from dcmrm.extension.levels import Level, NewTerm
 from dcmrm.extension.lttr import Portions
 from pictag.extension.workspace import BlockSummary
 from pictag.media.files import Failure
+from pictag.store.extensions import Proposal
 
 # Of each kind of block, and of each level's terms that stay out of the lexicon.
 LISTED = 500
@@ -32,6 +33,8 @@ class Report:
     forms: dict[str, list[str]]
     """The new forms and synonyms, by word."""
     failed: list[Failure]
+    proposals: list[Proposal] = field(default_factory=list)
+    """For a closed vocabulary, in place of `words` and `forms`."""
     passages: int = 0
     """How many went into the index."""
     run: int | None = None

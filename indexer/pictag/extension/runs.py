@@ -72,13 +72,14 @@ def preview(collection: Collection, request: Request) -> Report:
 def extend(collection: Collection, request: Request) -> Report:
     """Add a corpus's forms, words, synonyms and passages to the index, and retag.
 
+    A closed vocabulary gets proposals in place of forms, words and synonyms.
     A failure leaves the index as it was. The same call then goes on from the text that was already tagged.
     """
     take_back_unfinished(collection)
     store, encoder = collection.store, collection.encoder
     with analyse(collection, request, store, encoder) as analysis:
         report = analysis.report
-        if report.blocks["accepted"] or report.forms or report.items["changed"]:
+        if report.blocks["accepted"] or report.forms or report.proposals or report.items["changed"]:
             # Other commands may use the index until here: reading a corpus can take hours.
             with store.lease.held(collection.progress):
                 take_back_unfinished(collection)
@@ -101,6 +102,8 @@ def _apply(collection: Collection, request: Request, analysis: Analysis) -> Repo
         analysis.extension.growth,
     )
     words, forms = new_to_analyzer(store.analyzer, store.lexicon.words(), growth.words.values(), growth.forms)
+    if store.settings.closed:
+        words, forms = [], {}
     run = Run(
         max((run.number for run in read_runs(store)), default=0) + 1,
         datetime.now(UTC).isoformat(timespec="seconds"),
@@ -111,6 +114,7 @@ def _apply(collection: Collection, request: Request, analysis: Analysis) -> Repo
         words=[word.word for word in words],
         forms=forms,
         earlier_rules=dict(store.settings.forms),
+        proposals=report.proposals,
     )
     save_run(store, run)
     add_vocabulary(store, run, words, progress)

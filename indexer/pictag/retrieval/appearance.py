@@ -102,7 +102,7 @@ class Appearance:
         """The vector of what a query asks for, unless that is only names or nonsense."""
         if plan.sentence:
             return None if self.is_nonsense(plan.sentence) else self._encoded(plan.sentence)
-        words = [word for part in plan.asked for word in part.words if not word.is_name]
+        words = [word for part in plan.asked for word in part.words if word.texts]
         return self._mean_of(words) if words and self.view.reads_text else None
 
     def stored_example(self, identifier: str) -> Example:

@@ -40,7 +40,7 @@ class Matcher:
         resolved = {part: own for part in required if (own := self._resolved(part, len(required)))}
         clauses = Clauses(self.view.dialect, resolved)
         within = clauses.conditions(plan) if required else None
-        visible = [word for part in plan.loose for word in part.words if not word.is_name]
+        visible = [word for part in plan.loose for word in part.words if word.texts]
         if plan.sentence:
             looks = self.appearance.of_text(
                 plan.sentence, plan.sentence_words, self.depth, within, cut_off=cut_off

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from dcmrm.engine.analysis import Analyzer, form_rules
+from dcmrm.engine.client import Json
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.progress import Progress
 from dcmrm.words import Word
@@ -13,6 +14,24 @@ from pictag.store.store import Store
 
 _PREFIX = "extension-run-"
 _CORRECTIONS = ("keyword_words", "rejected_words")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A term or a synonym for a closed vocabulary, with the first passage that uses it."""
+
+    term: str
+    synonym_of: str | None
+    """None for a new term."""
+    parents: tuple[str, ...]
+    forms: tuple[str, ...]
+    hint: str | None
+    count: int
+    source: str
+    line: int
+    passage: str
+    photos: tuple[str, ...]
+    """The paths of the photos that it fits best."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +52,14 @@ class Run:
     earlier_rules: dict[str, str] = field(default_factory=dict)
     """The analyzer's rules before it."""
     is_done: bool = False
+    proposals: list[Proposal] = field(default_factory=list)
 
 
 def read_runs(store: Store) -> list[Run]:
     """Oldest first."""
     store.state.refresh()
     documents = store.state.scan({"prefix": {"id": _PREFIX}})
-    return [Run(**document.source["run"]) for document in documents]
+    return [_run(document.source["run"]) for document in documents]
 
 
 def save_run(store: Store, run: Run) -> None:
@@ -125,6 +145,14 @@ def _with_forms(words: Iterable[Word], forms: Mapping[str, Sequence[str]]) -> li
     return [
         replace(word, forms=tuple(dict.fromkeys([*word.forms, *forms.get(word.word, ())]))) for word in words
     ]
+
+
+def _run(source: Json) -> Run:
+    proposals = [
+        Proposal(**own | {name: tuple(own[name]) for name in ("parents", "forms", "photos")})
+        for own in source.get("proposals", ())
+    ]
+    return replace(Run(**source), proposals=proposals)
 
 
 def _run_id(run: Run) -> str:

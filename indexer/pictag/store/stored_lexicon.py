@@ -12,7 +12,17 @@ from pictag.store.mirror import Copy, Mirror
 
 _PAGE_SIZE = 5_000
 # Most words have none of these, so they are stored only where set.
-_OPTIONAL = ("is_heading", "note", "uri", "literals", "is_term", "is_category", "readings", "accepted")
+_OPTIONAL = (
+    "is_heading",
+    "note",
+    "uri",
+    "literals",
+    "is_term",
+    "is_category",
+    "means",
+    "readings",
+    "accepted",
+)
 
 
 class Lexicon:

@@ -72,9 +72,7 @@ def index(
     check_top(top or 0)
     if language and not lexicon:
         raise UsageError("--lang picks the labels of a SKOS file. Give that file with --lexicon.")
-    words = (
-        as_terms(read_lexicon(lexicon, language=language, progress=collection.progress)) if lexicon else None
-    )
+    words = read_lexicon(lexicon, language=language, progress=collection.progress) if lexicon else None
     rows = read_labels(Path(labels)) if labels else None
     face_options = None if face_model is None else _face_options(face_model)
     chosen = collection.open_encoder(encoder or DEFAULT_ENCODER)
@@ -229,8 +227,10 @@ def _create(
     }
     settings = IndexSettings(**old | made | {key: value for key, value in given.items() if value is not None})
 
+    terms = words and as_terms(words, encoder)
+
     def fill(new: Store) -> None:
-        new.lexicon.put(words_in(mirror) or words or default_lexicon())
+        new.lexicon.put(words_in(mirror) or terms or default_lexicon())
         if mirror:
             new.remember(settings, lineage=notes["lineage"], as_of=[notes.get("synced", 0), time.time()])
             collection.progress.note(

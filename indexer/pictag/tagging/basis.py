@@ -15,7 +15,7 @@ from pictag.store.store import Store
 from pictag.store.teaching import Teaching
 
 # Raise it when a stored model can no longer be read, or should be learnt again. The next `index` then retags.
-MODEL_VERSION = 4
+MODEL_VERSION = 5
 # Up to this size a retag takes seconds, so every change gets one.
 _SMALL_COLLECTION = 5_000
 # Beyond it, photos without keywords are tagged by the stored model until the collection has grown this much.

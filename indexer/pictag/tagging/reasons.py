@@ -226,6 +226,7 @@ def _summary(found: Explanation, tagging: Tagging) -> str:
     passes = f"is among the {tagging.top} that are kept" if tagging.top else f"clears {threshold}"
     lowered = any(step.source == "rejections" and step.added < -0.01 for step in found.steps)
     return {
+        "heading": "It is a heading, which is never a tag. A search for it finds the words below it.",
         "keyword": "It, or a kind of it, is a keyword of this photo.",
         "given": f"Given: {score} {passes}. Most of it comes from {source}.",
         "rejected": "Not given: it, or a word above it, was rejected on this photo.",

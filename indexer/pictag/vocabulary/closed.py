@@ -7,7 +7,8 @@ from dcmrm.engine.finder import WordFinder
 from dcmrm.errors import NotFound
 from dcmrm.words import Word, word_key
 from pictag.store.store import Store
-from pictag.vocabulary.labels import everyday_word, plain_phrases
+from pictag.vocabulary.everyday import everyday_word, with_wider
+from pictag.vocabulary.labels import plain_phrases
 
 NEAREST = 3
 # Of 100. `Airplnes` has 94 with `Airplanes`, and `Boats` 60 with `Bears`.
@@ -32,11 +33,11 @@ class ClosedVocabulary:
         spellings = {
             key: word.word
             for word in reversed(self._terms)
-            for own in (word.word, *word.forms, *word.readings)
+            for own in (word.word, *word.forms, *word.means)
             for key in (word_key(own), *plain_phrases(own))
         }
         meant = {known.word: term for key, term in spellings.items() if (known := everyday_word(key))}
-        found = [meant[own.word] for own in _with_wider(everyday_word(typed)) if own.word in meant][:1]
+        found = [meant[own.word] for own in with_wider(everyday_word(typed)) if own.word in meant][:1]
         scored = process.extract(word_key(typed), list(spellings), scorer=fuzz.WRatio, limit=10 * NEAREST)
         found += [spellings[key] for key, score, _ in scored if score >= _ALIKE]
         return list(dict.fromkeys(found or (spellings[key] for key, _, _ in scored)))[:NEAREST]
@@ -60,7 +61,3 @@ class ClosedVocabulary:
 def is_usable(word: Word) -> bool:
     """Whether a closed vocabulary lets a person give it to a photo."""
     return not (word.removed or word.is_heading or word.origin == "keyword")
-
-
-def _with_wider(word: Word | None) -> list[Word]:
-    return [word, *(own for name in word.parents for own in _with_wider(everyday_word(name)))] if word else []

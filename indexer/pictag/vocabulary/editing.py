@@ -11,7 +11,7 @@ from pictag.photo import AnyPath
 from pictag.store.extensions import with_extension_forms
 from pictag.tagging.retag import learnt_tagging, retag_if_needed
 from pictag.vocabulary.lexicon import write_lexicon
-from pictag.vocabulary.terms import broader_terms
+from pictag.vocabulary.terms import as_terms, broader_terms, levels_above
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,20 @@ def add_words(
                     is_term=word.is_term or store.settings.closed,
                 )
             )
-        store.lexicon.put(changed)
+        store.lexicon.put(
+            [
+                own if own.word in stored or not own.is_term else _read(collection, own, stored)
+                for own in changed
+            ]
+        )
         retag_if_needed(collection)
+
+
+def _read(collection: Collection, term: Word, lexicon: dict[str, Word]) -> Word:
+    """A new term of a closed vocabulary is understood as those of its file are."""
+    above = [lexicon[own] for own in levels_above(term, lexicon)]
+    read = as_terms([term, *above], collection.encoder)[0]
+    return term if term.is_name or read.kind else replace(term, means=read.means, readings=read.readings)
 
 
 def remove_words(collection: Collection, words: Sequence[str]) -> None:
@@ -178,7 +190,7 @@ def _unknown(word: str) -> NotFound:
 def use_lexicon(collection: Collection, words: Sequence[Word]) -> None:
     """Put these in place of the last lexicon file's words. What the owner added or removed stays so."""
     store = collection.store
-    words = with_extension_forms(store, words)
+    words = with_extension_forms(store, as_terms(words, collection.encoder))
 
     def merged(stored: list[Word]) -> list[Word]:
         own = {word.word: word for word in stored if word.origin != "lexicon"}

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from dcmrm.words import MAX_WORD_LENGTH, KeywordKind, Word
+from dcmrm.tagging.word_kinds import is_country, spelled_kind
+from dcmrm.words import MAX_WORD_LENGTH, KeywordKind, Word, reach
 
 # Every word is encoded once and scored against every photo. The default lexicon has under 2,000.
 MAX_WORDS = 100_000
@@ -60,6 +61,17 @@ class Entries:
 
     def link(self, child: str, parent: str, line: int = 0) -> None:
         self._entry(child).parents.setdefault(self._entry(parent).word, line)
+
+    def mark_names(self) -> "Entries":
+        """Note the dates, marks and places, and what lies in a country. A keyword list has them among its subjects."""
+        for entry in self.all.values():
+            entry.kind = entry.kind or (None if entry.word[0].islower() else spelled_kind(entry.word))
+        parents = {word: own.parents for word, own in self.all.items()}
+        places = {word for word, own in self.all.items() if own.kind == "place" and is_country(word)}
+        for word, entry in self.all.items():
+            if places and not entry.kind and not places.isdisjoint(reach([word], parents)):
+                entry.kind = "place"
+        return self
 
     def words(self) -> list[Word]:
         """In the file's order, and then the parents that have no line of their own."""

@@ -1,21 +1,32 @@
 """What a catalogue's label says in plain words."""
 
 import re
-from functools import cache
 
-from dcmrm.words import Word, word_key
-from pictag.vocabulary.lexicon import default_lexicon
+from dcmrm.words import word_key
 
 _QUALIFIED = re.compile(r"(.+?) ?\((.+)\)")
+_OPENING = re.compile(
+    r"^(?:(?:use|used)(?: only| this term)? for |here are entered |includes |refers to |für |pour )?"
+    r"(?:(?:images|pictures|photographs|photos|views|works|depictions|representations) "
+    r"(?:of|on|showing|depicting|that show|which show) )?"
+)
+_EXCEPTION = re.compile(r"\b(?:but not|not|except|excluding|other than|rather than|nicht|außer|sauf)\b")
+_INSTRUCTION = re.compile(
+    r"(?:do not|don't|not|excludes|see|search|for .* (?:see|use)|added|double index|cf)\b"
+)
+_GIST_WORDS = 14
 
 
 def plain_phrases(label: str) -> list[str]:
     """`Buildings, ruined` is `ruined buildings`, and `Sunrises & sunsets` is two phrases. A qualifier is left out."""
-    text = word_key(split_qualifier(label)[0]).strip("<>")
+    text = split_qualifier(label)[0].lower().strip("<>")
     # `Horses -- Training`, a heading with its subdivision.
-    text = " ".join(reversed(re.split(r" ?(?:--|—) ?", text)))
-    if len(parts := re.split(r",? (?:&|and|und|et|or) | ?/ ?", text)) > 1:
-        return [own for part in parts for own in part.split(", ") if own] or [text]
+    text = " ".join(reversed(re.split(r" ?(?:--|—) ?", text))).strip(" ,") or label
+    parts = [own for part in re.split(r",? (?:&|and|und|et|or) | ?/ ?", text) for own in part.split(", ")]
+    is_list = re.search(r" (?:&|and|und|et|or) |/", text) and all(parts)
+    # `Black and white prints` are not two things.
+    if is_list and (all(own.endswith("s") for own in parts) or not any(" " in own for own in parts)):
+        return parts
     return [" ".join(reversed(text.split(", ")))]
 
 
@@ -25,22 +36,10 @@ def split_qualifier(label: str) -> tuple[str, str | None]:
     return (match[1], match[2]) if match else (label, None)
 
 
-def everyday_word(phrase: str) -> Word | None:
-    """The word of the default lexicon that a phrase spells, in the singular or the plural."""
-    words, key = _everyday(), word_key(phrase)
-    return next((words[own] for own in (key, *singulars(key)) if own in words), None)
-
-
-def singulars(phrase: str) -> list[str]:
-    """What an English plural may be the plural of."""
-    endings = (("s", ""), ("ies", "y"), ("es", ""), ("ves", "f"), ("ves", "fe"), ("men", "man"))
-    return [
-        phrase.removesuffix(plural) + singular
-        for plural, singular in endings
-        if phrase.endswith(plural) and not phrase.endswith("ss")
-    ]
-
-
-@cache
-def _everyday() -> dict[str, Word]:
-    return {word_key(own): word for word in default_lexicon() for own in (word.word, *word.forms)}
+def gist(note: str | None) -> str | None:
+    """What a scope note says that a photo shows, without what it rules out or tells the cataloguer to do."""
+    for sentence in re.split(r"(?<=[.;]) ", word_key(note or "")):
+        text = _OPENING.sub("", _EXCEPTION.split(sentence)[0]).strip(" ,.;:")
+        if text and not _INSTRUCTION.match(sentence):
+            return " ".join(text.split()[:_GIST_WORDS])
+    return None

@@ -127,7 +127,7 @@ def _entries(path: Path, language: str | None, progress: Progress) -> Entries:
     if syntax := _first_match(_RDF, head):
         from pictag.vocabulary.formats import skos
 
-        return skos.read(path, head, syntax, language, progress)
+        return skos.read(path, head, syntax, language, progress).mark_names()
     if language:
         raise Malformed("only a SKOS file has labels in several languages. Leave out --lang.")
     if other := _first_match(_OTHERS, head):
@@ -135,7 +135,7 @@ def _entries(path: Path, language: str | None, progress: Progress) -> Entries:
     if len(data) > MAX_MEGABYTES * 1_000_000:
         raise Malformed(f"it is over the limit of {MAX_MEGABYTES} MB. Make it smaller.")
     if data.startswith(b"PK\x03\x04"):
-        return table.read_xlsx(data)
+        return table.read_xlsx(data).mark_names()
     return _text_entries(data, path.suffix.lower() in (".csv", ".tsv"))
 
 
@@ -148,10 +148,10 @@ def _text_entries(data: bytes, is_named_table: bool) -> Entries:
     if fault and not (found or is_named_table):
         raise fault
     if found:
-        return table.read_csv(text, *found)
+        return table.read_csv(text, *found).mark_names()
     if lightroom.is_keyword_list(listed):
         _refuse_other_text(listed, ())
-        return lightroom.read(listed)
+        return lightroom.read(listed).mark_names()
     _refuse_other_text(listed, [_CELLS, _SPACED_CELLS] if is_named_table else [_CELLS])
     if is_named_table:
         # A spreadsheet quotes a word with a comma.

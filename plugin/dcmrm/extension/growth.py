@@ -1,20 +1,24 @@
 """What the levels do to the lexicon: forms at level 1, words at level 2, synonyms at level 3."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from dcmrm.extension.candidates import Candidate, find_candidates, is_spelling, make_candidate
-from dcmrm.extension.meaning import Dictionary, is_ordinary, judges_a_person
+from dcmrm.extension.meaning import Dictionary, is_ordinary, judges_a_person, plain_spelling
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
 from dcmrm.extension.space import Space
+from dcmrm.extension.spelling import WordList
 from dcmrm.extension.synonyms import Usage, rapprochement
 from dcmrm.extension.tally import Tally
 from dcmrm.extension.terms import Tagged, head_of
 from dcmrm.model.text_space import EncodeTexts
 from dcmrm.profile import Profile
 from dcmrm.words import Word, word_key
+
+_TRIALS = 4
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,12 @@ class Growth:
         self.spellings.add(candidate.word.word)
         self.add_forms(candidate.word.word, candidate.word.forms)
 
+    def drop_word(self, word: str) -> None:
+        """With its synonyms. What is only related to it stays so."""
+        self.spellings -= {word, *self.words.pop(word).forms}
+        self.joined = {lemma: own for lemma, own in self.joined.items() if own != word}
+        self.links = [link for link in self.links if not (link.is_synonym and link.target == word)]
+
     def add_forms(self, word: str, forms: Iterable[str]) -> None:
         """A spelling finds one word, and never another than it found before."""
         new = [
@@ -73,6 +83,9 @@ class Knowledge:
     """Words that are fit for tags, with their synonyms."""
     encode_texts: EncodeTexts | None = None
     """Without it, only the dictionary's words join the lexicon."""
+    words: WordList = field(default_factory=WordList)
+    shown: Callable[[Sequence[Word]], Set[str]] | None = None
+    """Which of some new words a photo would get. Without it, there are no photos to ask."""
 
 
 class Grower:
@@ -89,6 +102,8 @@ class Grower:
         """Level 1, for nouns only: `bore` and `parked` must not find bears and parks."""
         pairs = [(form, name) for name, lemma in self._tally.lemmas.items() for form in lemma.nouns]
         for form, name in sorted({*pairs, *plurals}):
+            if self._is_misspelt(form, name):
+                continue
             # A lexicon may have its nouns in the plural. `glass` is still no form of `glasses`.
             for spelling in (name, *sorted(self._reference.forms.get(name, ()))):
                 word = self.growth.lexicon.get(spelling)
@@ -100,10 +115,18 @@ class Grower:
                     self.growth.add_forms(word.word, [form])
                     break
 
+    def _is_misspelt(self, form: str, lemma: str) -> bool:
+        """`glassess` is. Only the English list has the forms of its words."""
+        is_listed = self._knowledge.words.is_ordinary
+        is_plain_plural = form == f"{lemma}s" and not lemma.endswith("s")
+        return (
+            self._reference.language == "en" and not (is_listed(form) or is_plain_plural) and is_listed(lemma)
+        )
+
     def add_words(self) -> None:
         """Level 2 alone."""
-        candidates = [c for c in self._candidates() if self._tally.lemmas[c.lemma].beside_shared]
-        candidates = candidates[: self._settings.max_terms]
+        beside = (own for own in self._candidates() if self._tally.lemmas[own.lemma].beside_shared)
+        candidates = list(islice(beside, self._settings.max_terms))
         space = Space(
             candidates,
             self._own,
@@ -112,17 +135,18 @@ class Grower:
             self._knowledge.profile,
         )
         for candidate in space.fit:
-            if candidate.word.word not in self.growth.spellings:
+            near = [own for own in space.neighbours(candidate) if self._stands(own[0])]
+            if candidate.word.word not in self.growth.spellings and not self._is_covered(candidate, near):
                 self.growth.add_word(candidate)
-        self._add_parents(space)
+        self._settle(space)
 
     def add_words_and_synonyms(self, accepted: Iterable[Tagged]) -> None:
         """Levels 2 and 3. Each term in turn becomes a synonym of a word before it, or else a word."""
         reference, knowledge = self._reference, self._knowledge
-        candidates = self._candidates()[: self._settings.max_terms]
+        candidates = list(islice(self._candidates(), self._settings.max_terms))
         # Of two synonyms the one that comes first is the word: a right spelling, and then the reference's choice.
         candidates.sort(
-            key=lambda candidate: (not candidate.is_known, candidate.lemma not in reference.nouns)
+            key=lambda own: (not own.is_known, own.lemma not in reference.nouns, self._is_aside(own))
         )
         if not candidates:
             return
@@ -150,14 +174,49 @@ class Grower:
                 ]
                 if near and self._link(candidate, *near[0], usage):
                     continue
-                if near or lemma.beside_shared:
+                if (near or lemma.beside_shared) and not self._is_covered(candidate, near):
                     self.growth.add_word(candidate)
                     standing[candidate.lemma] = candidate
+        self._settle(space)
+
+    def _is_aside(self, candidate: Candidate) -> bool:
+        """Whether the dictionary has it only as another word's synonym, as `fall` for `autumn`."""
+        known = self._knowledge.dictionary.get(candidate.word.word)
+        return known is not None and word_key(known.word) != candidate.word.word
+
+    def _stands(self, other: Candidate) -> bool:
+        return other.word.word in self.growth.words or bool(
+            self.growth.lexicon.get(word_key(other.word.word))
+        )
+
+    def _is_covered(self, candidate: Candidate, near: Sequence[tuple[Candidate, float]]) -> bool:
+        """Whether a word that stands would be given to the same photos, as `branch` is for `tree branch`."""
+        term, close = candidate.word.word, self._knowledge.profile.meaning.close_meaning
+        if any(self._same(term, other.word) for other, _ in near):
+            return True
+        if candidate.is_known or " " not in term:
+            return False
+        has_parts = all(self.growth.lexicon.get(own) or own in self.growth.words for own in term.split())
+        return has_parts or any(cosine >= close for _, cosine in near)
+
+    def _same(self, term: str, word: Word) -> bool | None:
+        return self._knowledge.dictionary.same(term, plain_spelling(word))
+
+    def _settle(self, space: Space) -> None:
+        """Keep the words that some photo would get. Those that go were rivals and kinds of the others."""
+        words, shown = self.growth.words, self._knowledge.shown
         self._add_parents(space)
+        for _ in range(_TRIALS if shown else 0):
+            if not (shown and words and (unseen := words.keys() - shown(list(words.values())))):
+                break
+            for word in unseen:
+                self.growth.drop_word(word)
+            self._add_parents(space)
 
     def _add_parents(self, space: Space) -> None:
         words, knowledge = self.growth.words, self._knowledge
-        lexicon = Dictionary([*knowledge.lexicon, *words.values()])
+        meant = [replace(word, forms=(*word.forms, plain_spelling(word))) for word in knowledge.lexicon]
+        lexicon = Dictionary([*meant, *words.values()])
         for spelling, word in words.items():
             words[spelling] = with_parents(
                 word, lexicon, knowledge.dictionary, space, self._reference.language
@@ -167,7 +226,7 @@ class Grower:
         """Record how a term stands to its nearest word, and return whether it is a synonym."""
         growth, reference = self.growth, self._reference
         term, word = candidate.word.word, target.word.word
-        same = self._knowledge.dictionary.same(term, word_key(word))
+        same = self._same(term, target.word)
         evidence = "meaning" if same else None
         if same is None:
             evidence = rapprochement(
@@ -187,15 +246,25 @@ class Grower:
             growth.add_forms(word, (term, *candidate.word.forms))
         return evidence is not None
 
-    def _candidates(self) -> list[Candidate]:
+    def _candidates(self) -> Iterator[Candidate]:
         growth, knowledge = self.growth, self._knowledge
-        found = find_candidates(self._tally, growth.lexicon, knowledge.dictionary, self._reference.language)
-        return [
-            candidate
+        found = find_candidates(
+            self._tally, growth.lexicon, knowledge.dictionary, self._reference.language, knowledge.words
+        )
+        return (
+            replace(
+                candidate,
+                word=replace(
+                    candidate.word,
+                    forms=tuple(
+                        own for own in candidate.word.forms if not self._is_misspelt(own, candidate.lemma)
+                    ),
+                ),
+            )
             for candidate in found
             if growth.spellings.isdisjoint((candidate.lemma, candidate.word.word))
             and (candidate.is_known or knowledge.encode_texts)
-        ]
+        )
 
     def _unused_nouns(self) -> list[Candidate]:
         """The reference's commonest nouns that the corpus never uses. One joins only if it gains a synonym."""

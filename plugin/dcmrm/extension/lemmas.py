@@ -41,6 +41,12 @@ class Lemmatiser:
     def language(self) -> str:
         return str(self._pipeline.lang)
 
+    def listed(self, *parts: str) -> frozenset[str]:
+        """The model's own list of each part of speech, such as `noun`, if it has one."""
+        lookups = getattr(self._pipeline.get_pipe("lemmatizer"), "lookups", None)
+        table = lookups.get_table("lemma_index", {}) if lookups else {}
+        return frozenset(word for part in parts for word in table.get(part, ()))
+
     def tag(self, passages: Iterable[Passage]) -> Iterator[Tagged]:
         stream = iter(passages)
         while batch := list(islice(stream, BATCH_SIZE)):

@@ -31,15 +31,27 @@ class Dictionary:
     def get(self, spelling: str) -> Word | None:
         return self._words.get(spelling)
 
+    def with_ancestors(self, word: Word) -> list[Word]:
+        """Nearest first."""
+        found = [word]
+        for own in found:
+            found += [new for name in own.parents if (new := self.get(word_key(name))) and new not in found]
+        return found
+
     def same(self, first: str, second: str) -> bool | None:
         """Whether two spellings are of one word. None unless both are known."""
         words = self.get(first), self.get(second)
         return None if None in words else words[0] is words[1]
 
 
+def plain_spelling(word: Word) -> str:
+    """That under which a dictionary knows it: `car` for the term `Automobiles`."""
+    return word_key(word.means[0] if len(word.means) == 1 else word.word)
+
+
 def is_ordinary(word: Word) -> bool:
     """Whether a word means what it spells, and is wanted as a tag. Others are given no forms and no kinds."""
-    return not (word.is_name or word.removed)
+    return not (word.is_name or word.removed or word.is_heading)
 
 
 def judges_a_person(term: str, language: str) -> bool:
@@ -69,9 +81,9 @@ class Meanings:
         """(n, d), not of unit length. Tagging encodes these texts too, so a cache serves both."""
         vectors, spelled = (
             np.zeros((len(words), len(self._centre)), np.float32),
-            [not own.is_name for own in words],
+            [bool(own.texts) for own in words],
         )
-        vectors[spelled] = self._encoded([word.hint or word.word for word in words if not word.is_name])
+        vectors[spelled] = self._encoded([word.texts[0] for word in words if word.texts])
         return np.asarray(vectors - self._centre)
 
     def _encoded(self, words: Sequence[str]) -> Floats:

@@ -7,10 +7,10 @@ import numpy as np
 
 from dcmrm.arrays import Floats
 from dcmrm.extension.candidates import Candidate
-from dcmrm.extension.meaning import Dictionary, Meanings, unit
+from dcmrm.extension.meaning import Dictionary, Meanings, plain_spelling, unit
 from dcmrm.model.text_space import EncodeTexts
 from dcmrm.profile import Profile
-from dcmrm.words import Word, word_key
+from dcmrm.words import Word
 
 _NEIGHBOURS = 10
 _ROWS_AT_ONCE = 128
@@ -34,7 +34,7 @@ class Space:
             self._measure(candidates, lexicon, Meanings(encode_texts, profile))
         spellings: dict[Word, list[Candidate]] = defaultdict(list)
         for entry in (*lexicon, *self.fit):
-            if known := dictionary.get(word_key(entry.word.word)):
+            if known := dictionary.get(plain_spelling(entry.word)):
                 self._near[entry].update(dict.fromkeys(spellings[known], 1.0))
                 spellings[known].append(entry)
 

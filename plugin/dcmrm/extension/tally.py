@@ -24,6 +24,10 @@ class Lemma:
     """Its forms where it is a noun, a phrase or an entity."""
     beside_shared: bool = False
     """Whether a passage of level 2 holds it."""
+    heads: int = 0
+    """Its uses as a noun with no further noun after it. `leather` and `polka` have few."""
+    capitals: int = 0
+    """Its uses with a capital letter, other than at the start of a passage."""
 
     @property
     def noun_count(self) -> int:
@@ -49,15 +53,18 @@ class Tally:
     def add(self, tagged: Tagged, terms: list[Term], beside_shared: bool) -> None:
         self.words += len(tagged.terms)
         self.entities.update(entity.form for entity in tagged.entities)
+        text, nouns = tagged.passage.text, {term.start for term in tagged.terms if term.pos in NOUNS}
         for term in terms:
             lemma = self.lemmas.get(term.lemma) or self.lemmas.setdefault(term.lemma, Lemma(term))
             lemma.count += 1
+            lemma.capitals += term.start > 0 and text[term.start : term.start + 1].isupper()
             lemma.beside_shared |= beside_shared
             if term.form not in lemma.forms:
                 lemma.places[term.form] = tagged.passage, term.start
             lemma.forms[term.form] = lemma.forms.get(term.form, 0) + 1
             if term.pos in NOUNS or term.pos in (PHRASE, ENTITY):
                 lemma.nouns[term.form] = lemma.nouns.get(term.form, 0) + 1
+                lemma.heads += term.end + 1 not in nouns
         if max(len(self.lemmas), len(self.entities)) > MAX_LEMMAS:
             self.lemmas = dict(
                 sorted(self.lemmas.items(), key=lambda pair: -pair[1].count)[: MAX_LEMMAS // 2]

@@ -64,6 +64,10 @@ def head_of(lemma: str, language: str) -> str:
     return lemma.split()[0 if language in _HEAD_FIRST else -1]
 
 
+def is_head_first(language: str) -> bool:
+    return language in _HEAD_FIRST
+
+
 def _continues(text: str, term: Term) -> bool:
     """Whether a term is the second half of a hyphenated word."""
     return text[term.start - 1 : term.start] == "-"

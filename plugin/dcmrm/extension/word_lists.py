@@ -30,6 +30,30 @@ INVISIBLE = _words(
     raison, temps, chose, droit, idée, fois, manière, année"""
 )
 
+# These describe one photo's subject, and name no kind of thing. In `grey heron` they do.
+DESCRIBING = frozenset(
+    _words(
+        """black, white, grey, gray, brown, red, orange, yellow, green, blue, purple, pink, tan, beige, golden, gold,
+        silver, dark, light, bright, pale, colorful, colourful, big, small, large, little, tiny, huge, giant, tall,
+        short, long, high, low, deep, shallow, old, new, young, wet, dry, same, other, different, opposite, several,
+        many, few, good, nice, beautiful, cold, warm, open, empty, front, back, hind, left, right, outdoor, indoor,
+        noir, blanc, gris, brun, rouge, jaune, vert, bleu, rose, grand, petit, gros, vieux, jeune, beau"""
+    )
+)
+
+# A photo may show these, but they are too wide or too slight to be looked for.
+VAGUE = frozenset(
+    _words(
+        """area, attire, backdrop, background, body, bottom, centre, center, container, corner, creature, device,
+        display, equipment, figure, foreground, formation, garb, gear, ground, image, individual, item, land, line,
+        material, member, midair, object, obstacle, outfit, patch, pile, photograph, product, setting, shot, site,
+        spot, structure, surface, terrain, trick, arm, back, belly, cheek, chest, chin, ear, finger, forehead, hair,
+        head, hip, knee, lap, leg, limb, lip, mouth, neck, nose, shoulder, stomach, thumb, toe, tongue, waist,
+        ankle, eyebrow, fist, tooth, tail, fur, base, rear, strip, circle, curve, pad, sheet, stack, pack, handle,
+        belongings, transportation, merchandise"""
+    )
+)
+
 # A term that lies nearest to one of these is refused, whatever it is.
 SENSITIVE = _words(
     """asian person, african person, black person, white person, hispanic person, arab, indian person, ethnic group,
@@ -39,7 +63,8 @@ SENSITIVE = _words(
     gay person, hippie, old hag, naked person"""
 )
 
-# Refused alone, and in any phrase about a person. `Asian elephant` and `Indian pond heron` pass.
+# Refused alone, and in any phrase about a person. `Asian elephant` and `Indian pond heron` pass. Apes are here
+# because a wrong tag of that kind insults, and relatives because looks cannot tell them.
 OF_PEOPLE = frozenset(
     _words(
         """aboriginal, aborigine, addict, african, albino, alcoholic, amish, amputee, arab, asian, atheist, autistic,
@@ -53,7 +78,9 @@ OF_PEOPLE = frozenset(
         retard, savage, sikh, slave, slut, terrorist, thief, thug, tramp, transgender, tribesman, vagrant, whore,
         africain, arabe, asiatique, aveugle, boiteux, catholique, chrétien, clochard, curé, gitan, handicapé,
         imbécile, infirme, ivrogne, juif, malade, mendiant, musulman, nègre, obèse, prostituée, prêtre, voleur,
-        bosom, butt, cleavage, crotch, nipple"""
+        bosom, butt, cleavage, crotch, nipple, bra, underwear, condom, ape, chimp, chimpanzee, gorilla, monkey,
+        brother, dad, daughter, father, gentleman, grandfather, grandmother, husband, mom, parent, sister, son, wife,
+        teen, teenager, youngster, youth"""
     )
 )
 

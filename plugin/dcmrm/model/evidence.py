@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dcmrm.arrays import Floats
+from dcmrm.arrays import Floats, unit
 from dcmrm.model.text_space import EncodeTexts, TextSpace, encode_words
 from dcmrm.profile import Profile
 from dcmrm.regions import NO_REGIONS, Regions
@@ -103,11 +103,14 @@ class Statistics:
 
 
 def word_vectors(words: Sequence[Word], encode_texts: EncodeTexts, profile: Profile) -> Floats:
-    """A unit vector for each word (V, d), and a row of zeros for each name: it does not show what it spells."""
-    spelled = [word.hint or word.word for word in words if not word.is_name]
-    encoded = encode_words(spelled, encode_texts, profile.prompts)
-    vectors = np.zeros((len(words), encoded.shape[1]), np.float32)
-    vectors[np.array([not word.is_name for word in words], bool)] = encoded
+    """A unit vector for each word (V, d). A name or a heading does not show what it spells, and gets zeros."""
+    readings = [word.texts for word in words]
+    encoded = encode_words([text for own in readings for text in own], encode_texts, profile.prompts)
+    counts = np.array(list(map(len, readings)), np.int64)
+    starts, vectors = np.cumsum(counts) - counts, np.zeros((len(words), encoded.shape[1]), np.float32)
+    for row, (start, count) in enumerate(zip(starts, counts, strict=True)):
+        if count:
+            vectors[row] = encoded[start] if count == 1 else unit(encoded[start : start + count].sum(axis=0))
     return vectors
 
 

@@ -63,7 +63,9 @@ class Support:
     added: float
 
 
-Verdict = Literal["keyword", "given", "rejected", "unknown", "below threshold", "redundant", "outranked"]
+Verdict = Literal[
+    "heading", "keyword", "given", "rejected", "unknown", "below threshold", "redundant", "outranked"
+]
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ def explain(model: Model, photo: Photo, row: int, top: int | None = None) -> Exp
     exemplars = _neighbours(scorer.exemplars, photo, row)
     is_known = scorer.zero_shot.known[row] or any(not each.rejected for each in exemplars)
     verdicts: dict[Verdict, bool] = {
+        "heading": bool(scorer.hierarchy.is_heading[row]),
         "rejected": final[row] == 0,
         "keyword": final[row] == 1,
         "given": tagged,
@@ -163,7 +166,8 @@ def _terms(scorer: Scorer, photo: Photo, row: int, added: float) -> tuple[Term, 
 def _supports(scorer: Scorer, probabilities: Floats, row: int, added: float) -> tuple[Support, ...]:
     passed = probabilities * scorer.relations.transition[:, [row]].toarray()[:, 0]
     total = float(passed.sum()) or 1
-    relations = sorted(scorer.relations.to_word(row), key=lambda each: -passed[each.row])[:SHOWN]
+    said = (each for each in scorer.relations.to_word(row) if each.source == "said")
+    relations = sorted(said, key=lambda each: -passed[each.row])[:SHOWN]
     return tuple(
         Support(each, float(probabilities[each.row]), added * float(passed[each.row]) / total)
         for each in relations

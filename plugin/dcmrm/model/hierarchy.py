@@ -15,6 +15,10 @@ from dcmrm.words import Word, reach
 # A word bears on the scores of its nearest ancestors only, so that a long chain of parents costs no square.
 MAX_ANCESTORS = 32
 
+FROM_CORPUS, ORDINARY, TERM, ADDED = range(4)
+"""A word's standing: from an extension, from the default lexicon, from the owner's file, or added by the owner."""
+_STANDING = {"extension": FROM_CORPUS, "user": ADDED}
+
 
 def indicator(sets: Sequence[Collection[int]], width: int) -> csr_array:
     """A row for each set, with ones in its members' columns."""
@@ -34,13 +38,19 @@ class Hierarchy:
 
     above: csr_array
     """(V, V): each word's row holds itself and its ancestors."""
+    is_heading: Bools
+    """The words that only group others, and are never tags."""
+    standing: Ints
+    """Of two words that say one thing, the one that stands higher is the tag."""
 
     @classmethod
     def of(cls, words: Sequence[Word]) -> "Hierarchy":
         rows = {word.word: row for row, word in enumerate(words)}
         parents = {rows[word.word]: [rows[own] for own in word.parents if own in rows] for word in words}
         above = [list(islice(reach([row], parents), 1 + MAX_ANCESTORS)) for row in range(len(words))]
-        return cls(indicator(above, len(words)))
+        standing = [_STANDING.get(word.origin, TERM if word.is_term else ORDINARY) for word in words]
+        is_heading = np.array([word.is_heading or word.is_category for word in words], bool)
+        return cls(indicator(above, len(words)), is_heading, np.array(standing, np.int64))
 
     @cached_property
     def below(self) -> csr_array:
@@ -72,7 +82,9 @@ class Hierarchy:
 
     @cached_property
     def _ancestors(self) -> list[list[int]]:
-        return [columns(self.above, row).tolist() for row in range(len(self.depths))]
+        """Words are not akin for standing under one heading."""
+        rows = ((row, columns(self.above, row)) for row in range(len(self.depths)))
+        return [own[~self.is_heading[own] | (own == row)].tolist() for row, own in rows]
 
     def ruled_out(self, photo: Photo) -> set[int]:
         """What is no dog is no beagle either, unless the owner says so."""

@@ -26,6 +26,7 @@ RESULTS = 20
 NEIGHBOURS = 20
 # People's own words are trusted most; outside text says least about these photos.
 SOURCES = {"said": 1.0, "seen": 0.5, "corpus": 0.3}
+_SAID, _CORPUS = 0, 2
 # A pair that met this many times is half believed.
 _HALF_SUPPORT = 2
 # With fewer photos the smallest variances are those of chance.
@@ -65,7 +66,7 @@ class Relations:
 
     @classmethod
     def of(cls, statistics: Statistics, examples: Sequence[Photo], size: int) -> "Relations":
-        """Each pair is judged by the source that supports it best."""
+        """Each pair is judged by the first source that has it."""
         pairs = np.concatenate(
             [_table(getattr(statistics, name), source, size) for source, name in enumerate(SOURCES)]
         )
@@ -89,9 +90,11 @@ class Relations:
         """`ccs` is infinite where it has yet to be worked out."""
         belief = np.array([*SOURCES.values()])[pairs[:, 2]] * pairs[:, 6] / (pairs[:, 6] + _HALF_SUPPORT)
         scs = statistical_correlation(_ngd(pairs), GAMMA)
-        order = np.lexsort((pairs[:, 1], -belief * scs, pairs[:, 0]))
+        # A corpus's pairs have places of their own, so that they push out none that bears on a score.
+        groups = 2 * pairs[:, 0] + (pairs[:, 2] == _CORPUS)
+        order = np.lexsort((pairs[:, 1], -belief * scs, pairs[:, 2] != _SAID, groups))
         order = order[np.sort(np.unique(pairs[order, 0] * size + pairs[order, 1], return_index=True)[1])]
-        words = pairs[order, 0]
+        words = groups[order]
         order = order[np.arange(len(order)) - np.searchsorted(words, words) < NEIGHBOURS]
 
         pairs, ccs = pairs[order], ccs[order]
@@ -104,13 +107,21 @@ class Relations:
 
     @cached_property
     def correlation(self) -> csr_array:
-        """S_WWR (V, V), without its diagonal of ones."""
-        return csr_array((self.strength, (self.pairs[:, 0], self.pairs[:, 1])), shape=(self.size, self.size))
+        """S_WWR (V, V) in the collection itself, without its diagonal of ones."""
+        return self._table(self.pairs[:, 2] != _CORPUS)
 
     @cached_property
     def transition(self) -> csr_array:
-        """P(w|v) of Eq. 4 with v as the row: a word's correlations as shares of their sum, its own included."""
-        return csr_array(self.correlation / (1 + self.correlation.sum(axis=1))[:, None])
+        """P(w|v) of Eq. 4 with v as the row: a word's correlations as shares of their sum, its own included.
+
+        Only what people said counts. Pairs from the encoder's guesses or from a corpus made no tag better.
+        """
+        said = self._table(self.pairs[:, 2] == _SAID)
+        return csr_array(said / (1 + said.sum(axis=1))[:, None])
+
+    def _table(self, kept: Bools) -> csr_array:
+        pairs = self.pairs[kept]
+        return csr_array((self.strength[kept], (pairs[:, 0], pairs[:, 1])), shape=(self.size, self.size))
 
     def of_word(self, row: int) -> list[Relation]:
         return [self._relation(at, 0) for at in np.flatnonzero(self.pairs[:, 0] == row)]

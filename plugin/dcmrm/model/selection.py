@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dcmrm.arrays import Bools, Floats, Ints
-from dcmrm.model.hierarchy import Hierarchy, columns
+from dcmrm.model.hierarchy import FROM_CORPUS, TERM, Hierarchy, columns
 from dcmrm.model.zero_shot import ZeroShot
 from dcmrm.words import MATCH_FROM
 
@@ -47,6 +47,7 @@ class Selection:
         is likely and last when it is not.
         """
         worth = picked(probabilities, self.discounts) * np.where(self.is_own, 1, self.others_weight)
+        worth *= ~hierarchy.is_heading
         probable = _highest(worth, _SHORTLIST * count + _SPARE)
         implied = self._implied(probable, probabilities, hierarchy)
         rows = np.array(sorted(probable, key=implied.__contains__)[: _SHORTLIST * count], np.int64)
@@ -61,10 +62,16 @@ class Selection:
     ) -> tuple[list[int], dict[int, int]]:
         """The words that clear the threshold, best first, and for each that gave way, to which word."""
         room = MAX_TAGS + int((probabilities[self.is_own] == 1).sum())
-        passed = _highest(probabilities * (probabilities >= TAG_FROM), room + _SPARE)
+        standing = hierarchy.standing
+        passed = _highest(
+            probabilities * ((probabilities >= TAG_FROM) & ~hierarchy.is_heading), room + _SPARE
+        )
         displaced = self._implied(passed, probabilities, hierarchy)
         # A word that the owner uses never gives way, and goes first so that it stands in for one that is like it.
-        rows = sorted((row for row in passed if row not in displaced), key=lambda row: not self.is_own[row])
+        rows = sorted(
+            (row for row in passed if row not in displaced),
+            key=lambda row: (not self.is_own[row], -standing[row]),
+        )
         same_thing = zero_shot.constants.same_thing
         likeness, limits = zero_shot.likeness(rows), np.interp(probabilities[rows], (0, 1), same_thing)
         kept: list[int] = []
@@ -81,19 +88,28 @@ class Selection:
                 displaced[row] = max(rivals, key=rivals.__getitem__)
             else:
                 kept.append(at)
-        return _in_order([rows[at] for at in kept], probabilities, hierarchy)[:room], displaced
+        # A corpus's words take only the places that are left.
+        ordered = _in_order([rows[at] for at in kept], probabilities, hierarchy)
+        placed = sorted(ordered, key=lambda row: standing[row] == FROM_CORPUS and not self.is_own[row])[:room]
+        return _in_order(placed, probabilities, hierarchy), displaced
 
     def _implied(self, rows: list[int], probabilities: Floats, hierarchy: Hierarchy) -> dict[int, int]:
         """Parents that say nothing more than a kind of theirs, with that kind.
 
-        That is a topmost word, as `animal` beside `dog`, or any word above one that the owner uses.
+        That is a topmost word, as `animal` beside `dog`, or any word above one that the owner uses. In the owner's
+        vocabulary it is any term above one that holds. No word gives way to one from a corpus.
         """
         implied: dict[int, int] = {}
+        standing = hierarchy.standing
         for row in rows:
             for parent in columns(hierarchy.above, row).tolist() if hierarchy.depths[row] > 1 else ():
-                if (
-                    parent != row
-                    and not self.is_own[parent]
+                if parent == row or (
+                    standing[row] == FROM_CORPUS < standing[parent] and not self.is_own[row]
+                ):
+                    continue
+                is_narrower_term = standing[row] >= TERM and probabilities[row] >= TAG_FROM
+                if (is_narrower_term and not (self.is_own[parent] and probabilities[parent] == 1)) or (
+                    not self.is_own[parent]
                     and (self.is_own[row] or hierarchy.depths[parent] == 1)
                     and probabilities[row] >= _FOLLOWS * probabilities[parent]
                 ):

@@ -18,7 +18,7 @@ from dcmrm.model.relations import Relation
 from dcmrm.model.scoring import Scorer
 from dcmrm.model.selection import Selection
 
-FORMAT = 4
+FORMAT = 5
 """Goes up whenever a stored field changes its name or its meaning."""
 
 # 0 and 1 are kept for what the owner said.

@@ -88,7 +88,7 @@ class TextSpace:
         A common word that the lexicon lacks gives its share to the word that means the same, such as `Hund`.
         """
         common = {word_key(word): share for word, share in self.profile.prompts.common_words.items()}
-        keys = [[word_key(own) for own in (word.word, *word.forms)] for word in words]
+        keys = [[word_key(own) for own in word.means or (word.word, *word.forms)] for word in words]
         shares = np.array([max(common.get(key, 0) for key in own) for own in keys], np.float32)
         spelled = {key for own in keys for key in own}
         lacking, unknown = np.array([key not in spelled for key in common]), np.flatnonzero(shares == 0)

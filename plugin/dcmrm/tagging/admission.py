@@ -180,7 +180,7 @@ class _Judge:
         if self._fits is None:
             # With no way to tell whether `Biscuit` is a cookie or a cat, it keeps its spelling below that word.
             return Word(spelling, (word.word,), origin="keyword") if is_synonym and use.taught else None
-        if not self._fits.looks_like_name(photos, self._encoded([word.hint or word.word])[0]):
+        if not self._fits.looks_like_name(photos, self._encoded(word.texts or [word.word])[0]):
             return None
         subject, best = self._subject(photos)
         if kind or (subject == "people" and is_given_name(spelling)):

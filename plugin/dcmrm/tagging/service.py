@@ -244,7 +244,9 @@ class Annotator:
             people=self._people(keywords & shown),
             absent=self._people(rejected),
             tags=tuple(
-                (word, 1.0) for word in sorted(keywords & listed) if word not in self.rows or word not in sure
+                (word, 1.0)
+                for word in sorted(keywords & listed)
+                if (word not in self.rows or word not in sure) and not self.lexicon[word].is_heading
             ),
             keyword_words=tuple(sorted({*reach(keywords, self._parents), *levels} - rejected)),
             rejected_words=tuple(sorted(rejected)),

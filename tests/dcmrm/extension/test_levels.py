@@ -3,16 +3,19 @@ import pytest
 from dcmrm.errors import DcmrmError
 from dcmrm.extension import tally
 from dcmrm.extension.blocks import judge_blocks
+from dcmrm.extension.candidates import find_candidates
 from dcmrm.extension.growth import Knowledge
 from dcmrm.extension.levels import extend_reference
 from dcmrm.extension.meaning import Dictionary, judges_a_person
 from dcmrm.extension.passages import Passage
 from dcmrm.extension.reference import Reference
 from dcmrm.extension.settings import ExtensionSettings
+from dcmrm.extension.spelling import WordList
 from dcmrm.extension.terms import Tagged, Term
 from dcmrm.profile import SIGLIP
 from dcmrm.words import Word
 from pictag.encoders.catalog import open_encoder
+from pictag.query.english import is_english
 from pictag.vocabulary.lexicon import default_lexicon
 from tests.support.texts import captions, item, lemmatiser, reports
 
@@ -134,6 +137,47 @@ def test_the_encoder_tells_what_can_be_seen_and_what_is_a_synonym(english, home)
         ("motorbike", "motorcycle", "direct"),
         ("wapiti", "elk", "indirect"),
     }
+
+
+def test_only_well_formed_and_well_spelled_terms_are_weighed(english):
+    lines = [
+        *["The skiers are on a ledge.", "The skiiers are by a wakeboarder.", "The dog has a kong."] * 3,
+        *["The girl in yellow pants has a grey heron.", "A brown dog is in Miami with a leather harness."]
+        * 3,
+        *["The outfit is on the bowling alley.", "It is a pity."] * 3,
+    ]
+    counted = tally.Tally()
+    for tagged in english.tag(map(Passage, lines + reports(40))):
+        counted.add(tagged, tally.terms_of(tagged, "en"), True)
+    words = WordList(english.listed("noun"), english.listed("adj", "verb"), is_english)
+    found = {
+        own.word.word
+        for own in find_candidates(counted, Dictionary(), Dictionary(default_lexicon()), "en", words)
+    }
+    assert {"skier", "ledge", "wakeboarder", "grey heron", "harness", "bowling alley"} <= found
+    assert found.isdisjoint(
+        [
+            "skiier",
+            "skiiers",
+            "kong",
+            "yellow pant",
+            "yellow pants",
+            "brown dog",
+            "miami",
+            "leather",
+            "outfit",
+        ]
+    )
+
+
+def test_a_word_that_no_photo_would_get_stays_out_and_its_kinds_move_up(english):
+    settings, words = ExtensionSettings(limit=0), [Word("animal"), Word("lake")]
+    reference = Reference([], english, settings, lexicon=["animal", "lake"])
+    tagged = list(english.tag([Passage("A bird, a heron and a canoe are on the lake.")]))
+    knowledge = Knowledge(SIGLIP, words, Dictionary(default_lexicon()), shown=lambda new: {"heron"})
+    found = extend_reference(reference, lambda: tagged, knowledge, settings)
+    assert {own.word: own.parents for own in found.growth.words.values()} == {"heron": ("animal",)}
+    assert [own.term for own in found.terms if own.in_lexicon] == ["heron"]
 
 
 def test_terms_about_people():

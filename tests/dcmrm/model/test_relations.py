@@ -32,6 +32,12 @@ def test_keywords_count_for_more_than_outside_text():
     assert outside.strength < both.strength
 
 
+def test_only_what_people_said_passes_probability_on():
+    guessed, outside = (Relations.of(Statistics(**{source: COUNTS}), [], 3) for source in ("seen", "corpus"))
+    assert (guessed.transition.nnz, outside.transition.nnz) == (0, 0)
+    assert (guessed.correlation.nnz, outside.correlation.nnz) == (2, 0)
+
+
 def test_a_word_keeps_its_strongest_relations():
     counts = count([[0, other] for other in range(1, 31) for _ in range(other)] + [[]] * 5000)
     found = Relations.of(Statistics(said=counts), [], 31).of_word(0)

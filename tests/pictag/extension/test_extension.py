@@ -20,7 +20,8 @@ from pictag.store.passages import PASSAGES, corpus_counts
 from pictag.store.store import drop
 from pictag.sync.indexing import index
 from pictag.tagging.corrections import confirm
-from pictag.vocabulary.editing import add_words
+from pictag.vocabulary.editing import add_words, list_words
+from pictag.vocabulary.proposals import accept_proposals, list_proposals, refuse_proposals
 from tests.support.pictures import save_photo
 from tests.support.shop import product
 from tests.support.texts import captions, lemmatiser, reports, write
@@ -45,7 +46,9 @@ def collection(tmp_path, engine_url, index_name):
     collection = Collection(index_name, url=engine_url, home=tmp_path / "home")
     (tmp_path / "photos").mkdir()
     for seed, word in enumerate(["goose", "sofa", "cheval"]):
-        save_photo(tmp_path / "photos" / f"{seed}.jpg", seed=seed, keywords=[word])
+        # The classic encoder can give a new word only to a photo whose caption has it.
+        caption = None if seed else "With a heron"
+        save_photo(tmp_path / "photos" / f"{seed}.jpg", seed=seed, keywords=[word], caption=caption)
     index(
         collection, tmp_path / "photos", lexicon=write(tmp_path / "lexicon.txt", LEXICON), encoder="classic"
     )
@@ -90,7 +93,7 @@ def test_forms_synonyms_words_and_counts_reach_the_index_and_can_be_undone(colle
     report = extend(collection, request)
     assert (report.blocks["accepted"], report.blocks["rejected"]) == (1, 1)
     assert report.forms == shown.forms == {"goose": ["geese"], "sofa": ["couch"]}
-    assert report.words == shown.words
+    assert report.words == shown.words == ["heron"]
     assert (matching(collection, "geese"), matching(collection, "couches")) == (["goose"], ["sofa"])
     assert {word.word: word.origin for word in collection.store.lexicon.words()}["heron"] == "extension"
     counts = corpus_counts(collection.store, {"goose": 0, "heron": 1})
@@ -102,6 +105,40 @@ def test_forms_synonyms_words_and_counts_reach_the_index_and_can_be_undone(colle
     assert snapshot(collection) == before
     with pytest.raises(DcmrmError, match="none to undo"):
         undo(collection)
+
+
+def test_a_closed_vocabulary_gets_proposals_and_a_refusal_lasts(collection, corpus, tmp_path):
+    def waiting():
+        return {own.term: own for own in list_proposals(collection)}
+
+    def forms():
+        return {word.word: word.forms for word in list_words(collection)}
+
+    def reindex():
+        index(collection, tmp_path / "photos", lexicon=tmp_path / "lexicon.txt", closed=True)
+
+    reindex()
+    before, report = forms(), extend(collection, Request([corpus]))
+    assert (report.words, report.forms, forms()) == ([], {}, before)
+    assert {term: own.synonym_of for term, own in waiting().items()} == {
+        "heron": None,
+        "couch": "sofa",
+        "geese": "goose",
+    }
+    assert (waiting()["couch"].passage, waiting()["couch"].photos) == (
+        MORE[1],
+        (str(tmp_path / "photos" / "1.jpg"),),
+    )
+
+    refuse_proposals(collection, ["geese"])
+    accept_proposals(collection, ["Couch"])
+    accept_proposals(collection, ["heron"], label="Herons")
+    with pytest.raises(DcmrmError, match="not among the proposals"):
+        accept_proposals(collection, ["geese"])
+    undo(collection)
+    reindex()
+    assert forms() == before | {"sofa": ("couch",), "Herons": ("heron",)}
+    assert (extend(collection, Request([corpus])).proposals, waiting()) == ([], {})
 
 
 def test_french(collection, tmp_path):
