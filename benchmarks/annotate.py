@@ -1,30 +1,35 @@
-"""`annotate` on stored vectors beside the engine's bare bulk-update rate, and its memory at two sizes.
+"""`annotate` on stored vectors: a full run beside the engine's bare update rate, and a run after a few changes.
 
-    python -m benchmarks.annotate [--documents 50000] [--url URL]
+Usage: python -m benchmarks.annotate [--documents 200000] [--changed 100] [--url URL] [--keep]
 
-Two equal indices are made. One is tagged by the command, timed from its start to its end. The other gets the very
-same updates, serialised beforehand, in bulk requests of the same size over one connection. Both end with a refresh.
+One made-up index is filled, and cloned for each timing. `--keep` leaves it for the next run. The command is timed
+from its start to its end, learning included. The bare updates are the very same, serialised beforehand, in bulk
+requests of the same size, over one connection and over two. Each timing ends with a refresh.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import orjson
 import psutil
 
+from benchmarks import harness
+from benchmarks.synthetic import Scenes
 from dcmrm.engine.bulk import Action, bulk
-from dcmrm.engine.client import Engine
-from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, batches
+from dcmrm.engine.documents import EVERYTHING, PAGE_SIZE, Documents
 from dcmrm.errors import EngineError
 from dcmrm.foreign.foreign_index import ForeignIndex
+from dcmrm.foreign.state import State
 from dcmrm.foreign.tag_field import DEFAULT_FIELD, TagField
 from pictag.collection import Collection
-from pictag.tagging.annotator import vocabulary_of
-from pictag.vocabulary.lexicon import default_lexicon
+from pictag.encoders.catalog import DEFAULT_ENCODER
 
 # The first that the engine takes. The local node has no vector field, and only stores the numbers.
 VECTOR_FIELDS = (
@@ -34,97 +39,132 @@ VECTOR_FIELDS = (
 )
 
 
-def fill(engine: Engine, index: str, count: int, words: np.ndarray) -> str:
-    """Products whose vectors are a mix of three words' and noise. Returns the type of their field."""
+def fill(engine, index, count, scenes):
+    """Unless an earlier run has left it."""
+    with suppress(EngineError):
+        if Documents(engine, index).count() == count:
+            return
+    engine.request("DELETE", f"/{index}", None, {"ignore_unavailable": "true"})
     for field in VECTOR_FIELDS:
         settings = {"number_of_replicas": 0} | ({"knn": True} if field["type"] == "knn_vector" else {})
         try:
-            engine.request(
-                "PUT", f"/{index}", {"settings": settings, "mappings": {"properties": {"vector": field}}}
-            )
+            body = {"settings": settings, "mappings": {"properties": {"vector": field}}}
+            engine.request("PUT", f"/{index}", body)
             break
         except EngineError as error:
             if error.status != 400 or field is VECTOR_FIELDS[-1]:
                 raise
-    random, centred = np.random.default_rng(0), words - words.mean(axis=0)
-    cone = random.standard_normal(768) / 28
-    for numbers in batches(range(count), PAGE_SIZE):
-        shown = centred[random.integers(len(words), size=(len(numbers), 3))]
-        vectors = [0.35, 0.25, 0.2] @ shown + 0.7 * cone + random.standard_normal((len(numbers), 768)) / 56
-        vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-        actions = [
-            Action("index", f"sku-{number}", {"price": number, "vector": vector})
-            for number, vector in zip(numbers, vectors, strict=True)
-        ]
+
+    def write(start):
+        numbers = range(start, min(start + PAGE_SIZE, count))
+        products = zip(numbers, scenes.draw(numbers)[1], strict=True)
+        actions = [Action("index", f"sku-{at}", {"price": at, "vector": vector}) for at, vector in products]
         bulk(engine, index, actions).raise_failures()
-    # Otherwise the first timing would pay for the merges of the filling.
-    engine.request("POST", f"/{index}/_refresh")
-    while engine.request("GET", f"/{index}/_stats/merge")["_all"]["total"]["merges"]["current"]:
-        time.sleep(0.5)
-    return field["type"]
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(write, range(0, count, PAGE_SIZE)))
+    harness.settle(engine, index)
+    engine.request("PUT", f"/{index}/_block/write")
 
 
-def run_command(url: str, index: str) -> tuple[float, float, float]:
-    """Its seconds, its own CPU seconds and its peak memory in MB."""
-    arguments = ["annotate", index, "--vector", "vector", "--encoder", "siglip", "--url", url]
+@contextmanager
+def clone(engine, index, suffix):
+    name = f"{index}-{os.getpid()}-{suffix}"
+    body = {"settings": {"index.blocks.write": None, "number_of_replicas": 0}}
+    engine.request("PUT", f"/{index}/_clone/{name}", body, {"wait_for_active_shards": "1"})
+    tags = TagField(ForeignIndex(engine, name), DEFAULT_FIELD)
+    try:
+        yield tags
+    finally:
+        State.own(tags).delete()
+        engine.request("DELETE", f"/{name}")
+
+
+def run_command(url, index):
+    """Its report, its seconds, its own CPU seconds and its peak memory in MB."""
+    arguments = ["annotate", index, "--vector", "vector", "--encoder", DEFAULT_ENCODER, "--json"]
     start, peak, cpu = time.perf_counter(), 0, 0.0
-    process = psutil.Popen([sys.executable, "-m", "pictag", *arguments], stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        [sys.executable, "-m", "pictag", *arguments],
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PICTAG_URL": url},
+    )
     while process.poll() is None:
         peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
         time.sleep(0.05)
     if process.returncode:
         sys.exit("The command failed.")
-    return time.perf_counter() - start, cpu, peak / 1e6
+    return json.load(process.stdout), time.perf_counter() - start, cpu, peak / 1e6
 
 
-def bare_updates(engine: Engine, tagged: str, index: str) -> float:
-    """The seconds that the engine takes to give `index` the tags of `tagged`."""
-    TagField(ForeignIndex(engine, index), DEFAULT_FIELD).make()
-    bodies = [
+def updates_of(index):
+    """The bodies of the bulk requests that give a copy the same tags."""
+    return [
         b"".join(
-            orjson.dumps({"update": {"_id": hit["_id"]}})
-            + b"\n"
-            + orjson.dumps({"doc": hit["_source"]})
-            + b"\n"
+            b"%s\n%s\n"
+            % (orjson.dumps({"update": {"_id": hit["_id"]}}), orjson.dumps({"doc": hit["_source"]}))
             for hit in page
         )
-        for page in ForeignIndex(engine, tagged).pages(EVERYTHING, [DEFAULT_FIELD], PAGE_SIZE)
+        for page in index.pages(EVERYTHING, [DEFAULT_FIELD], PAGE_SIZE)
     ]
+
+
+def bare_seconds(tags, bodies, connections):
+    engine, name = tags.index.engine, tags.index.name
+    tags.make("none")
     start = time.perf_counter()
-    for body in bodies:
-        if engine.send("POST", f"/{index}/_bulk", body, {"filter_path": "errors"})["errors"]:
+    with ThreadPoolExecutor(connections) as pool:
+        answers = pool.map(
+            lambda body: engine.send("POST", f"/{name}/_bulk", body, {"filter_path": "errors"}), bodies
+        )
+        if any(answer["errors"] for answer in answers):
             sys.exit("A bare update failed.")
-    engine.request("POST", f"/{index}/_refresh")
+    engine.request("POST", f"/{name}/_refresh")
     return time.perf_counter() - start
 
 
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--documents", type=int, default=50_000)
+    parser.add_argument("--documents", type=int, default=200_000)
+    parser.add_argument("--changed", type=int, default=100)
+    parser.add_argument("--connections", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--url", default=os.environ.get("PICTAG_URL"))
+    parser.add_argument("--keep", action="store_true")
     options = parser.parse_args()
     collection = Collection(url=options.url, home=os.environ.get("PICTAG_HOME"))
-    engine, words = (
-        collection.engine,
-        vocabulary_of(default_lexicon(), collection.open_encoder("siglip")).vectors,
-    )
-    tagged, bare = (f"benchmark-annotate-{os.getpid()}-{name}" for name in ("tagged", "bare"))
-    print("documents  field         annotate/s  bare/s  share  own CPU s  peak MB")
-    for count in (options.documents // 10, options.documents):
-        try:
-            kind = fill(engine, tagged, count, words)
-            fill(engine, bare, count, words)
-            seconds, cpu, peak = run_command(options.url or collection.node.start(), tagged)
-            least = bare_updates(engine, tagged, bare)
-        finally:
-            engine.request("DELETE", f"/{tagged},{bare}", None, {"ignore_unavailable": "true"})
+    engine, count, url = collection.engine, options.documents, options.url or collection.node.start()
+    index, scenes = f"benchmark-annotate-{count}", Scenes.of(collection)
+    fill(engine, index, count, scenes)
+    print(f"{harness.hardware()}; {count:,} documents\n")
+    print("| run | seconds | documents a second | own CPU seconds | peak MB | |\n|---|---|---|---|---|---|")
+    with clone(engine, index, "tagged") as tags:
+        report, full, cpu, peak = run_command(url, tags.index.name)
+        assert report["updated"] == count
+        print(f"| the first | {full:.1f} | {count / full:,.0f} | {cpu:.1f} | {peak:.0f} | |", flush=True)
+        bodies = updates_of(tags.index)
+        harness.settle(engine, tags.index.name)
+        numbers = np.random.default_rng(0).choice(count, options.changed, replace=False)
+        changed = zip(numbers, scenes.draw(range(count, count + len(numbers)))[1], strict=True)
+        actions = [Action("update", f"sku-{at}", {"doc": {"vector": vector}}) for at, vector in changed]
+        bulk(engine, tags.index.name, actions).raise_failures()
+        report, seconds, cpu, peak = run_command(url, tags.index.name)
         print(
-            f"{count:9,}  {kind:12}  {count / seconds:10,.0f}  {count / least:6,.0f}  {least / seconds:5.0%}"
-            f"  {cpu:9.1f}  {peak:7.0f}",
+            f"| after {len(numbers)} changes | {seconds:.1f} | | {cpu:.1f} | {peak:.0f} "
+            f"| {report['updated']} updated, in {seconds / full:.1%} of the first's time |",
             flush=True,
         )
+    for connections in options.connections:
+        with clone(engine, index, f"bare-{connections}") as tags:
+            seconds = bare_seconds(tags, bodies, connections)
+        print(
+            f"| bare updates, {connections} at a time | {seconds:.1f} | {count / seconds:,.0f} | | "
+            f"| the first run reaches {seconds / full:.0%} of this |",
+            flush=True,
+        )
+    if not options.keep:
+        engine.request("DELETE", f"/{index}")
 
 
 if __name__ == "__main__":

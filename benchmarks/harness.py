@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from dcmrm.engine.client import Engine
 from pictag.collection import Collection
 from pictag.node.local import LocalNode
 from pictag.store.store import drop
@@ -53,6 +54,20 @@ def pictag(own: Collection, *arguments: str | Path) -> Run:
         sys.exit(f"pictag {arguments[0]} failed")
     cpu = ended[2].ru_utime + ended[2].ru_stime
     return Run(json.loads(output), seconds, cpu, sum(node.cpu_times()[:2]) - engine_cpu, peak / 1e6)
+
+
+def settle(engine: Engine, index: str) -> None:
+    """Otherwise the next timing would pay for the merges of the last writes."""
+    engine.request("POST", f"/{index}/_refresh")
+    while engine.request("GET", f"/{index}/_stats/merge")["_all"]["total"]["merges"]["current"]:
+        time.sleep(0.5)
+    engine.request("POST", f"/{index}/_flush")
+
+
+def engine_cpu(engine: Engine) -> float:
+    """The seconds that its nodes have used so far."""
+    nodes = engine.request("GET", "/_nodes/stats/process")["nodes"].values()
+    return sum(node["process"]["cpu"]["total_in_millis"] for node in nodes) / 1000
 
 
 def exported(own: Collection) -> list[dict]:

@@ -12,7 +12,7 @@ import argparse
 import os
 
 from benchmarks import harness
-from benchmarks.synthetic import LOOK_ALIKES, common_word, fill, path_of
+from benchmarks.synthetic import LOOK_ALIKES, Scenes, fill, path_of
 from pictag.admin.status import status
 from pictag.collection import Collection
 from pictag.tagging.corrections import forget
@@ -34,17 +34,17 @@ def main():
     print(f"{harness.hardware()}\n")
     for size in arguments.sizes:
         pet, scene = [path_of(number * LOOK_ALIKES) for number in range(3)], [path_of(1)]
-        retags = {}
+        retags, common = {}, Scenes.of(Collection(home=os.environ.get("PICTAG_HOME"))).common_word
         if arguments.reuse:
             own = Collection(harness.INDEX, home=os.environ.get("PICTAG_HOME"))
             forget(own, pet, "Rex", learn=False)
-            forget(own, scene, common_word())
+            forget(own, scene, common)
         else:
             own = harness.collection()
             fill(own, size)
             retags["first `retag`"] = harness.pictag(own, "retag")
         corrections = []
-        for command, paths, word in (("confirm", pet, "Rex"), ("reject", scene, common_word())):
+        for command, paths, word in (("confirm", pet, "Rex"), ("reject", scene, common)):
             before = tagged(own, word)
             run = harness.pictag(own, command, *paths, word)
             corrections.append((command, word, run, before, tagged(own, word)))

@@ -39,6 +39,7 @@ from pictag.node.local import LocalNode
 from pictag.people.editing import hide_person, merge_people, name_faces, name_person, split_person
 from pictag.people.listing import faces_in, faces_to_review, list_faces, list_people
 from pictag.people.pictures import face_picture
+from pictag.retrieval.foreign import query_builder
 from pictag.retrieval.searcher import Searcher, search
 from pictag.sync.indexing import index
 from pictag.sync.watch import changes
@@ -108,6 +109,7 @@ __all__ = [
     "preview_extension",
     "preview_prune",
     "prune",
+    "query_builder",
     "read_lexicon",
     "records",
     "refuse_proposals",

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 import dcmrm
@@ -10,6 +11,8 @@ from pictag.admin.backup import backup
 from pictag.admin.doctor import doctor
 from pictag.admin.migrate import migrate
 from pictag.exchange.photo_records import records
+from pictag.store.clauses import Ranked, ranked_clause
+from tests.support.manual import check_searches
 from tests.support.shop import KINDS, Shop, vector
 
 FIELDS = dcmrm.Fields(vector="media.vector", keywords=["labels"])
@@ -49,3 +52,20 @@ def test_a_writer_can_migrate_and_a_reader_can_back_up(secured, connect, story, 
     assert [own.detail for own in doctor(reader) if own.check == "privileges"] == [
         "Forbidden (403): manage, write."
     ]
+
+
+@pytest.mark.parametrize("name", ["elasticsearch-9", "opensearch-knn"])
+def test_the_manuals_requests_and_the_engines_own_vector_field(name, start, index_name):
+    connection = start(name).connection()
+    with closing(Shop(Engine(connection), index_name)) as shop:
+        check_searches(shop, connection)
+        vectors = shop.engine.request("GET", f"/{shop.kept()[1]}/_mapping").popitem()[1]["mappings"]
+        assert vectors["properties"]["nearest_8"]["type"] in ("dense_vector", "knn_vector")
+
+
+def test_elasticsearch_takes_a_ranking_of_any_length(secured, index_name):
+    ranked = Ranked([str(number) for number in range(60_000, 0, -1)], np.linspace(1, 0.1, 60_000))
+    with closing(Shop(Engine(secured.connection()), index_name).stock(3)) as shop:
+        assert {hit["_id"] for hit in shop.hits(ranked_clause(ranked))} == {"1", "2"}
+        with pytest.raises(dcmrm.EngineError, match="Too many ids"):
+            shop.hits({"ids": {"values": ranked.ids}})

@@ -27,11 +27,29 @@ def requests(prefix):
 
 
 def check_searches(shop, where):
-    """Each finds just the ten products of one kind, of which half have no label."""
-    shop.create()
+    """Two workers tag three kinds of products, of which half have no label. Each request finds just one kind."""
+    fields = dcmrm.Fields(vector="media.vector", keywords=["labels"])
+    shop.create(settings={"number_of_shards": 3})
     shop.put({str(at): product(at) | {"labels": [WORDS[at % 3].word] * (at < 15)} for at in range(30)})
-    dcmrm.annotate(where, shop.name, dcmrm.Fields(vector="media.vector", keywords=["labels"]), words=WORDS)
+    reports = [
+        dcmrm.annotate(where, shop.name, fields, words=WORDS, knn=True, shard=(own, 2)) for own in (0, 1)
+    ]
+    assert [(0 < own.updated < 30, own.unchanged, own.learnt) for own in reports] == [
+        (True, 0, True),
+        (True, 0, False),
+    ]
+
+    def found(body):
+        hits = shop.engine.request("POST", f"/{shop.name}/_search", body | {"size": 30})["hits"]["hits"]
+        return [int(hit["_id"]) for hit in hits]
+
     bodies = [*requests("/products"), {"query": {"multi_match": {"query": "Bikes"}}}]
     for body, kind in zip(bodies, (0, 2, 1, 0, 0, 1), strict=True):
-        hits = shop.engine.request("POST", f"/{shop.name}/_search", body | {"size": 30})["hits"]["hits"]
-        assert sorted(int(hit["_id"]) for hit in hits) == list(range(kind, 30, 3)), body
+        assert sorted(found(body)) == list(range(kind, 30, 3)), body
+
+    builder, dear = dcmrm.QueryBuilder(where, shop.name), {"range": {"price": {"gte": 20}}}
+    assert sorted(found({"query": builder.like("1")})) == list(range(4, 30, 3))
+    assert found({"query": builder.like(product(16)["media"]["vector"])})[0] == 16
+    assert sorted(found({"query": builder.like("1", within=dear, limit=3)})) == [22, 25, 28]
+    assert len(found({"query": builder.like("1", min_cosine=-1)})) == 29
+    assert dcmrm.annotate(where, shop.name, fields, words=WORDS).unchanged == 30

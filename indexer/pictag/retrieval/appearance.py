@@ -10,7 +10,7 @@ from dcmrm.arrays import Floats, unit
 from dcmrm.engine.client import Json
 from dcmrm.errors import FileError, NotFound, StateError
 from dcmrm.model.evidence import word_vectors
-from dcmrm.model.text_match import TextMatch, encode_text
+from dcmrm.model.text_match import TextMatch, encode_text, match_scores
 from dcmrm.model.text_space import TextSpace
 from dcmrm.regions import Regions, pack_region
 from dcmrm.words import MATCH_FROM, Word
@@ -156,6 +156,4 @@ class Appearance:
 def _ranked(candidates: Candidates, log_odds: Callable[[Floats, Sequence[Regions]], Floats]) -> Ranked:
     odds = log_odds(candidates.vectors, candidates.regions)
     order = np.argsort(-odds, kind="stable")
-    # The upper half of the curve is flattened, so that the engine's 32-bit scores can tell the best photos apart.
-    chances = np.where(odds < 0, np.exp(-np.logaddexp(0, -odds)), 1 - 1 / (2 + np.abs(odds)))
-    return Ranked([candidates.ids[at] for at in order], np.asarray(chances[order], np.float32))
+    return Ranked([candidates.ids[at] for at in order], match_scores(odds)[order])

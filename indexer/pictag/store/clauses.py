@@ -11,6 +11,7 @@ from dcmrm.arrays import Floats
 from dcmrm.engine.analysis import has_signs
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect
+from dcmrm.engine.documents import batches
 from dcmrm.words import MATCH_FROM, word_key
 from pictag.query.filters import FILTER_FIELDS, Range, bare_date_filter, field_filter
 from pictag.query.plan import Part, Plan
@@ -38,6 +39,8 @@ _WORD = Weights(2.0, 0.5, 0.25, 1.0)
 _HINT = Weights(0.008, 0.01, 0.005, 0.005)
 # Elasticsearch refuses a term of over 32,766 bytes, and a longer prefix than this.
 _MAX_TERM_LENGTH, _MAX_PREFIX_LENGTH = 8_000, 1_000
+# Elasticsearch 9.5 refuses more in one query.
+_MAX_IDS = 10_000
 _OWN_TEXT = ("text.title", "text.caption", "text.names", "text.file")
 
 
@@ -178,8 +181,9 @@ def ranked_clause(ranked: Ranked, exact: int = 100, steps: int = 12) -> Json:
     if count > exact:
         edges += np.unique(np.rint(np.geomspace(exact + 1, count, steps + 1)[1:])).astype(int).tolist()
     return _any(
-        _fixed({"ids": {"values": ranked.ids[start:end]}}, max(float(ranked.scores[start]), 0))
+        _fixed({"ids": {"values": ids}}, max(float(ranked.scores[start]), 0))
         for start, end in pairwise(edges)
+        for ids in batches(ranked.ids[start:end], _MAX_IDS)
     )
 
 

@@ -123,8 +123,10 @@ class Item:
 
     def record(self) -> Record:
         assert self.picture
-        vector, _, _ = self.picture
-        return Record(photo_id(self.address), vector, self.keywords, self.rejections, self.texts)
+        vector, regions, _ = self.picture
+        return Record(
+            photo_id(self.address), vector, self.keywords, self.rejections, self.texts, regions=regions
+        )
 
 
 def photo_id(address: Address) -> str:

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import orjson
 
+from dcmrm.arrays import unit
 from dcmrm.engine.client import Json
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.engine.finder import WordFinder
@@ -31,6 +33,7 @@ MAX_EXAMPLES = 10_000
 SMALL_INDEX = 5_000
 # Beyond, a model serves until the documents, or those that have one of the fields, differ in number by this much.
 _GROWTH = 0.05
+_COMPARED = 300
 LIGHT_PAGE_SIZE = 2_000
 IMAGES_PAGE_SIZE = 100
 """All that a kill costs: some seconds of encoding."""
@@ -46,6 +49,14 @@ class Sample:
     dimensions: int
     """The usual length of the vectors, or 0 if there are none."""
     has_failures: bool
+
+    @property
+    def usual_cosine(self) -> float:
+        """Between two pictures."""
+        vectors = unit([item.record().vector for item in self.background[:_COMPARED]])
+        return float(
+            np.median((vectors @ vectors.T)[np.triu_indices(len(vectors), min(len(vectors) - 1, 1))])
+        )
 
     @property
     def digest(self) -> str:
@@ -211,6 +222,7 @@ class Learner:
         basis |= {
             "sample": sample.digest,
             "dimensions": sample.dimensions,
+            "usual_cosine": sample.usual_cosine,
             "examples": len(evidence.examples),
         }
         self.state.lease.check()

@@ -88,6 +88,12 @@ class TagField:
         """The query for the documents whose field has this member."""
         return {"exists": {"field": f"{self.name}.{member}"}}
 
+    def keys(self, query: Json, most: int) -> list[str]:
+        """Those of the matching documents' pictures."""
+        terms = {"terms": {"field": f"{self.name}.key", "size": most, "execution_hint": "map"}}
+        answer = self.index.documents.search({"size": 0, "query": query, "aggs": {"own": terms}})
+        return [bucket["key"] for bucket in answer["aggregations"]["own"]["buckets"]]
+
     def _fields(self) -> dict[str, Json | None]:
         return {
             name: mapping.get("properties", {}).get(self.name) or mapping.get("runtime", {}).get(self.name)

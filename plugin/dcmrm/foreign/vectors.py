@@ -92,10 +92,7 @@ class Vectors(OwnIndex):
         field, old = f"{tags.name}.key", {"range": {"stored": {"lte": int(time.time()) - _UNUSED_SECONDS}}}
         hits = self.documents.hits({"query": old} | _BARE, _PAGE_SIZE)
         for keys in batches((hit["sort"][0] for hit in hits), _PAGE_SIZE):
-            terms = {"terms": {"field": field, "size": len(keys), "execution_hint": "map"}}
-            body = {"size": 0, "query": {"terms": {field: keys}}, "aggs": {"own": terms}}
-            used = tags.index.documents.search(body)["aggregations"]["own"]["buckets"]
-            self.documents.delete({*keys} - {bucket["key"] for bucket in used})
+            self.documents.delete({*keys} - {*tags.keys({"terms": {field: keys}}, len(keys))})
 
     def refresh(self) -> None:
         if self._dialects:

@@ -35,6 +35,13 @@ def encode_text(text: str, length: float, encode_texts: EncodeTexts, prompts: Pr
     return np.asarray(encode_texts([prompts.of(text)])[0])
 
 
+def match_scores(odds: Floats) -> Floats:
+    """From log-odds. The upper half of the curve is flattened, so that 32-bit scores can tell the best photos apart."""
+    return np.asarray(
+        np.where(odds < 0, np.exp(-np.logaddexp(0, -odds)), 1 - 1 / (2 + np.abs(odds))), np.float32
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class TextMatch:
     """Log-odds are `offset`, plus a photo's product with `whole`, plus its best region's gain along `region`."""

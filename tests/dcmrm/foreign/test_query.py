@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dcmrm import DcmrmError, QueryBuilder, Word
+from dcmrm import DcmrmError, Fields, QueryBuilder, Word, annotate
 from dcmrm.engine.analysis import OfflineAnalyzer
+from dcmrm.foreign import appearance
 from dcmrm.foreign.foreign_index import ForeignIndex
 from dcmrm.foreign.state import State
 from dcmrm.foreign.tag_field import Spellings, TagField, tag_values
@@ -77,5 +78,20 @@ def test_a_spelling_is_one_that_the_analyzer_takes_for_the_word(word):
     assert len(set(OfflineAnalyzer().keys(spellings))) == 1
 
 
-def test_the_manuals_requests(shop):
+def test_the_manuals_requests_and_examples(shop, monkeypatch):
     check_searches(shop, shop.engine)
+    builder = QueryBuilder(shop.engine, shop.name)
+    monkeypatch.setattr(appearance, "WINDOW", 20)
+    wide = builder.like("1", within={"range": {"price": {"gte": 6}}}, limit=8)
+    assert sorted(int(hit["_id"]) for hit in shop.hits(wide)) == list(range(7, 30, 3))
+    for mistake, cause in [
+        (lambda: builder.like("absent"), "no tagged document"),
+        (lambda: builder.like([1, 2]), "8 finite numbers"),
+        (lambda: builder.like("1", limit=0), "limit"),
+        (lambda: builder.sentence("a wet dog"), "text encoder"),
+    ]:
+        with pytest.raises(DcmrmError, match=cause):
+            mistake()
+    annotate(shop.engine, shop.name, Fields(vector="media.vector", keywords=["labels"]), knn=False)
+    with pytest.raises(DcmrmError, match="not searchable"):
+        QueryBuilder(shop.engine, shop.name).like("1")

@@ -28,13 +28,14 @@ def test_a_foreign_cursor_is_refused(cursor):
         place_of(cursor, "best")
 
 
-@given(st.integers(2, 30_000))
+@given(st.integers(2, 60_000))
 def test_any_number_of_ranked_photos_fits_one_request_in_order(count):
     ids = list(map(str, range(count)))
     clauses = ranked_clause(Ranked(ids, np.linspace(1, 0.1, count)))["bool"]["should"]
     groups = [clause["constant_score"]["filter"]["ids"]["values"] for clause in clauses]
     scores = [clause["constant_score"]["boost"] for clause in clauses]
     assert [own for group in groups for own in group] == ids
-    assert scores == sorted(set(scores), reverse=True)
+    assert (scores, len({*scores[:100]})) == (sorted(scores, reverse=True), min(count, 100))
+    assert max(map(len, groups)) <= 10_000
     assert len(clauses) <= 150
     assert all(len(group) == 1 for group in groups[:100])

@@ -1,8 +1,17 @@
+import json
+
 import pytest
 
+import dcmrm
 from dcmrm import DcmrmError, Fields
 from dcmrm.engine.documents import Documents
 from dcmrm.foreign import vectors
+from dcmrm.foreign.foreign_index import ForeignIndex
+from dcmrm.foreign.state import State
+from dcmrm.foreign.tag_field import TagField
+from dcmrm.foreign.vectors import Vectors
+from pictag.encoders.catalog import DEFAULT_ENCODER
+from pictag.retrieval.foreign import query_builder
 from pictag.tagging.foreign import annotate, document_tagger
 from tests.support.files import file_server
 from tests.support.gallery import serving
@@ -27,21 +36,42 @@ def server():
 def test_images_and_their_stored_vectors_are_tagged_with_no_keywords(shop, collection, root):
     (root / "words.txt").write_text("cat > animal\nrocket\ncoffee\n")
     photos = {"cat": real_photo("chelsea"), "rocket": real_photo("rocket")}
-    encoder = collection.open_encoder("siglip")
+    encoder = collection.open_encoder(DEFAULT_ENCODER)
     shop.create(mappings={"dynamic": False})
     for word, photo in photos.items():
         save_photo(root / f"{word}.jpg", photo)
         shop.put(
             {word: {"media": {"file": f"{word}.jpg", "vector": encoder.encode_picture(photo)}, "few": [1, 2]}}
         )
-    options = {"lexicon": root / "words.txt", "encoder": "siglip"}
+    options = {"lexicon": root / "words.txt", "encoder": DEFAULT_ENCODER}
 
-    annotate(collection, shop.name, Fields(image="media.file"), root=root, **options)
+    annotate(collection, shop.name, Fields(image="media.file"), root=root, knn=True, **options)
     annotate(collection, shop.name, Fields(vector="media.vector", tags="second"), **options)
     sources = shop.sources()
     for field in ("dcmrm", "second"):
         assert set(sources["cat"][field]["tag_words"]) == {"cat", "animal"}
         assert sources["rocket"][field]["tags"] == ["rocket"]
+    assert len(json.dumps(sources["cat"]["dcmrm"])) < 500
+    (picture,) = (
+        Vectors(State.of(TagField(ForeignIndex(shop.engine, shop.name), "dcmrm")))
+        .get([sources["cat"]["dcmrm"]["key"]])
+        .values()
+    )
+    assert picture.regions.vectors(picture.vector).shape == (encoder.region_count, 768)
+
+    builder = query_builder(collection, shop.name)
+
+    def found(text, **options):
+        return [hit["_id"] for hit in shop.hits(builder.sentence(text, **options))]
+
+    assert found("a rocket on its launch pad at dusk") == found("rockets") == ["rocket"]
+    assert found("a tabby with green eyes") == found('close-up of a "cat" -rocket') == ["cat"]
+    assert (
+        found("a plate of spaghetti") == found("xqzt wrrbl") == found("a tabby with green eyes -animal") == []
+    )
+    assert found("a tabby with green eyes", within={"ids": {"values": ["rocket"]}}) == []
+    dcmrm.correct(shop.engine, shop.name, ["cat"], "cat")
+    assert found("a cat with green eyes") == []
     with pytest.raises(DcmrmError, match="2 dimensions and the encoder's have 768"):
         annotate(collection, shop.name, Fields(vector="few"), **options)
 
