@@ -80,7 +80,9 @@ class Detector:
         if (best := max(same, key=lambda own: own.score, default=None)) is None:
             return None
         best = best.scaled(1 / scale)
-        return replace(best, box=best.box + np.r_[corner, 0, 0], points=best.points + corner)
+        return replace(
+            best, box=best.box + np.r_[corner, 0, 0], points=(best.points + corner).astype(np.float32)
+        )
 
     def _candidates(self, picture: Pixels, least: float) -> list[Detection]:
         height, width = picture.shape[:2]
