@@ -25,6 +25,8 @@ FITTED_SIGMA = 0.5
 # A rejection halves a word at this distance, which is that between photos of one subject in one setting.
 _REJECTION_REACH = 0.4
 _REJECTION_SLOPE = 14.0
+# More voters would let a much-used word drown out any rejection.
+_VOTERS = 4
 # Only the most used words get a fitted α, which bounds the stored model. The others keep a fixed one.
 FITTED_WORDS = 1000
 # The ridge of the fit: for a photo with keywords (chosen on Corel5k's training photos), and for one without.
@@ -140,13 +142,18 @@ class Exemplars:
         return Readings(distance.astype(np.float32), fitted, self._spared(apart), by_subject)
 
     def _spared(self, apart: Floats) -> Floats:
-        """A rejection counts where it is near, and nearer than any exemplar of the word."""
+        """Near rejections vote against the word's exemplars, so that one does not undo several that are as near."""
         spared = np.ones((len(apart), len(self.rows)), np.float32)
         for word in np.flatnonzero(np.diff(self.rejected.indptr)).tolist():
-            against = apart[:, columns(self.rejected, word)].min(axis=1)
-            reach = apart[:, columns(self.given, word)].min(axis=1, initial=_REJECTION_REACH)
-            spared[:, word] = expit(_REJECTION_SLOPE * (against - reach))
+            against, given = (_vote(apart[:, columns(own, word)]) for own in (self.rejected, self.given))
+            spared[:, word] = expit(np.maximum(given, -_REJECTION_SLOPE * _REJECTION_REACH) - against)
         return spared
+
+
+def _vote(apart: Floats) -> Floats:
+    """The logarithm (n,) of the weight of the few nearest among some landmarks (n, k)."""
+    nearest = np.sort(apart, axis=1)[:, :_VOTERS]
+    return np.asarray(np.logaddexp.reduce(-_REJECTION_SLOPE * nearest, axis=1, initial=-np.inf), np.float32)
 
 
 def lessons_from(photos: Sequence[Photo], zero_shot: ZeroShot, hierarchy: Hierarchy) -> list[Lesson]:

@@ -143,6 +143,17 @@ def test_a_rejection_yields_to_a_nearer_exemplar():
     assert carriers(learnt(photos), twins, REX) == [1]
 
 
+@pytest.mark.parametrize(
+    ("confirmed", "rejected", "spared"), [(4, 1, 0.8), (2, 2, 0.5), (1, 4, 0.2), (9, 1, 0.8)]
+)
+def test_equally_near_exemplars_and_rejections_vote(confirmed, rejected, spared):
+    photos = collection()
+    twins = [replace(photos[0], id=f"twin {number}") for number in range(confirmed + rejected)]
+    say(twins, range(confirmed), keywords=(REX,))
+    say(twins, range(confirmed, len(twins)), rejections=(REX,))
+    assert learnt(photos + twins).scorer.exemplars.read(photos[:1]).spared == pytest.approx(spared, abs=0.01)
+
+
 def test_a_word_with_no_vector_and_no_example_is_a_tag_only_to_fill_top():
     photos = [replace(photo, text={CAR: 50}) for photo in collection(1)]
     model = learnt(photos, UNREAD)
