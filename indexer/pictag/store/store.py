@@ -165,11 +165,13 @@ class Store:
             mirror.note(**notes, lineage=self.lineage, settings=asdict(self.settings))
         keeper = None if notes.get("is_shared") or mirror.has_failed else notes["keeper"]
         if not (found := self.state.get([_KEEPER])):
-            self.state.write([Action("create", _KEEPER, {"id": _KEEPER, "keeper": keeper})])
+            self.state.write([Action("create", _KEEPER, {"id": _KEEPER, "keeper": keeper})]).raise_failures()
             found = self.state.get([_KEEPER])
-        if found[_KEEPER].source["keeper"] not in (keeper, None):
+        # Another's entry may not have reached the replica that was read.
+        enrolled = found[_KEEPER].source["keeper"] if found else ""
+        if enrolled not in (keeper, None):
             self.state.put([{"id": _KEEPER, "keeper": None}])
-        is_shared = keeper is None or found[_KEEPER].source["keeper"] != keeper
+        is_shared = keeper is None or enrolled != keeper
         if is_shared and not notes.get("is_shared"):
             mirror.note(is_shared=True)
         return is_shared
