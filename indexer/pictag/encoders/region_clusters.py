@@ -9,6 +9,7 @@ COUNT = 12
 ROUNDS = 5
 # The share of the picture within which a region's patches support each other.
 NEARBY = 0.15
+ONE_PART = 0.3
 
 
 def cluster(tokens: Floats, owners: Ints) -> tuple[Floats, Floats]:
@@ -38,8 +39,10 @@ def _boxes(patches: Bools) -> Floats:
     """
     grid = round(patches.shape[1] ** 0.5)
     places = (np.indices((grid, grid))[::-1].reshape(2, -1).T + 0.5) / grid
-    nearness = np.exp(-np.square(places[:, None] - places).sum(axis=2) / (2 * NEARBY**2))
-    density = (patches * (patches @ nearness)) ** 4
+    squares = np.square(places[:, None] - places).sum(axis=2)
+    density = (patches * (patches @ np.exp(-squares / (2 * NEARBY**2)))) ** 4
+    # Of two dense parts it takes the denser, and not the gap between them.
+    density *= np.exp(-squares[density.argmax(axis=1)] / (2 * ONE_PART**2))
     shares = density / density.sum(axis=1, keepdims=True)
     centres = shares @ places
     reach = np.sqrt(3 * np.maximum(shares @ places**2 - centres**2, 0) + (0.5 / grid) ** 2)
