@@ -50,7 +50,9 @@ class TextSpace:
         }
         for name in ("people", "pets", "things", "activities", "nonsense", "common_words"):
             probes[name] = encode_words(list(getattr(prompts, name)), encode_texts, prompts)
-        return cls(profile, probes["common_words" if prompts.common_words else "subjects"], probes)
+        # These are read within the prompt for a word, which so drops out with their centre.
+        names = ["common_words"] if prompts.common_words else ["people", "pets", "things"]
+        return cls(profile, np.vstack([probes[name] for name in names]), probes)
 
     def probe(self, name: str) -> Floats:
         return self.probes.get(name, self.reference[:0])

@@ -47,7 +47,9 @@ class ZeroShot:
         known = np.asarray(vectors.any(axis=1))
         space = vocabulary.space or TextSpace(vocabulary.profile, vectors[known])
         directions = space.directions(vectors) * known[:, None]
-        shares = np.maximum(RARE, 0 if vocabulary.shares is None else vocabulary.shares)
+        # A profile that knows no word's share expects one word of the lexicon in a photo.
+        least = RARE if vocabulary.profile.prompts.common_words else max(RARE, 1 / known.sum())
+        shares = np.maximum(least, 0 if vocabulary.shares is None else vocabulary.shares)
         prior = space.log_prior(vectors, shares)
         return cls(
             directions.astype(np.float16),

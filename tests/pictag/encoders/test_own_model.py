@@ -156,8 +156,8 @@ def test_its_texts_are_forgotten_too(opened, tmp_path):
 
 
 def test_constants_are_neutral_unless_given(opened):
-    profile = opened(PICTURE + TEXT + "[profile.search]\nword_floor = 0.3").profile
-    assert (profile.zero_shot.slope, profile.search.word_floor) == (24, 0.3)
+    profile = opened(PICTURE + TEXT + "[profile.search]\nasked_word = 0.3").profile
+    assert (profile.zero_shot.slope, profile.search.asked_word) == (24, 0.3)
     assert profile.prompts.of("vert") == "couleur vert"
     english = TEXT.partition("[profile")[0] + '[profile]\nprompts = "english"'
     assert opened(PICTURE + english).profile.prompts == SIGLIP.prompts
@@ -181,7 +181,7 @@ def test_a_description_saved_by_notepad_is_the_same(opened):
         ('"tokenizer.json"', '"text.onnx"', "tokenizer .* cannot be loaded"),
         ("[profile.prompts]", "[profile.prompt]", "profile.prompts: Field required"),
         ("[profile.prompts]", "[profile.zero_shot]\nslop = 1\n[profile.prompts]", "zero_shot.slop"),
-        ("[profile.prompts]", "[profile.search]\nword_gates = [1]\n[profile.prompts]", "one gate a size"),
+        ("[profile.prompts]", "[profile.search]\nsentence = [1]\n[profile.prompts]", "search.sentence"),
         ("couleur {}", "couleur", "needs {}"),
     ],
 )
