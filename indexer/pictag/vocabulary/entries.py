@@ -65,7 +65,8 @@ class Entries:
     def mark_names(self) -> "Entries":
         """Note the dates, marks and places, and what lies in a country. A keyword list has them among its subjects."""
         for entry in self.all.values():
-            entry.kind = entry.kind or (None if entry.word[0].islower() else spelled_kind(entry.word))
+            if not (entry.kind or entry.hint or entry.word[0].islower()):
+                entry.kind = spelled_kind(entry.word)
         parents = {word: own.parents for word, own in self.all.items()}
         places = {word for word, own in self.all.items() if own.kind == "place" and is_country(word)}
         for word, entry in self.all.items():

@@ -1,6 +1,7 @@
 """An archive's work with a closed vocabulary, from the first run to the export."""
 
 import pytest
+from PIL import ImageOps
 
 from dcmrm.errors import NotFound
 from pictag.exchange.photo_records import records
@@ -18,11 +19,12 @@ LIST = "[WHAT]\n\tWildlife\n\t\tHerons\n\t\t\t{Ardeidae}\n\t\tDogs\n\tAirplanes\
 
 @pytest.fixture
 def archive(library):
-    """Two of the red photos are herons, so that the third gets that tag."""
+    """Two of the red photos are herons, and the third is so like the first that it gets that tag."""
     library.lexicon.write_text(LIST)
     for seed, (name, colour) in enumerate(zip("abcdefgh", [RED] * 3 + [BLUE] * 3 + [GREEN] * 2, strict=True)):
         keywords = {"a": ["Ardeidae", "Lake Ohrid"], "b": ["herons"], "d": ["regatta"], "e": ["regatta"]}
-        library.add(f"{name}.jpg", drawing(seed, colour=colour), keywords=keywords.get(name, []))
+        picture = ImageOps.mirror(drawing(0, colour=RED)) if name == "c" else drawing(seed, colour=colour)
+        library.add(f"{name}.jpg", picture, keywords=keywords.get(name, []))
     return library
 
 

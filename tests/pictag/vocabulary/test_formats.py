@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from dcmrm.errors import FileError, UsageError
 from dcmrm.words import Word, word_key
+from pictag.encoders.catalog import open_encoder
 from pictag.vocabulary.entries import tidy
 from pictag.vocabulary.lexicon import FORMATS, default_lexicon, read_lexicon, write_lexicon
-from pictag.vocabulary.terms import broader_terms
+from pictag.vocabulary.terms import as_terms, broader_terms
 from tests.conftest import Notes
 
 TABLE = [
@@ -131,7 +132,7 @@ def test_a_tables_other_columns(read):
     assert notes.notes[0].endswith("These columns were not read: 'Added'.")
     assert read('Term\n"Walls, ruined"\nLabels\n', "one.csv") == [Word("Walls, ruined"), Word("Labels")]
     assert read('Herons\n"Walls, ruined"\nLabels\n', "one.csv")[1] == Word("Walls, ruined")
-    assert read(as_xlsx([["Term"], [1967]])) == [Word("1967")]
+    assert read(as_xlsx([["Term"], [1967]])) == [Word("1967", kind="date")]
 
 
 @pytest.mark.parametrize(
@@ -218,7 +219,10 @@ def test_any_vocabulary_survives_a_round_trip(folder, format, words):
 @pytest.mark.parametrize("format", ["pictag", "csv", "turtle"])
 def test_the_default_lexicon_survives_a_round_trip(folder, format):
     write_lexicon(default_lexicon(), folder / "out", format, progress=(notes := Notes()))
-    assert (set(read_lexicon(folder / "out")), notes.notes) == (set(default_lexicon()), [])
+    words = read_lexicon(folder / "out")
+    assert ({replace(word, kind=None) for word in words}, notes.notes) == (set(default_lexicon()), [])
+    # `Mount Fuji` is spelled as a place, and must still be a tag.
+    assert [word.word for word in as_terms(words, open_encoder("classic", folder)) if word.is_name] == []
 
 
 def test_what_a_format_cannot_hold_is_said(folder):

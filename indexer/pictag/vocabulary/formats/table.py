@@ -78,7 +78,7 @@ def find_header(rows: Iterable[Row]) -> Header | None:
             )
         }
         if "term" in columns:
-            header = Header(cells[0], cells[1], columns | {"term": columns["term"][:1]})
+            header = Header(cells[0], cells[1], {**columns, "term": columns["term"][:1]})
             # Further down, a lone `Labels` is a term like any other.
             if (
                 header.known > 1
