@@ -103,6 +103,14 @@ def library(collection, tmp_path):
     return Library(collection, tmp_path)
 
 
+@pytest.fixture(scope="module")
+def shared_library(engine_url, home, tmp_path_factory):
+    """One library for the tests of a file."""
+    collection = Collection(f"test-{uuid.uuid4().hex[:10]}", url=engine_url, home=home)
+    yield Library(collection, tmp_path_factory.mktemp("library"))
+    drop(collection.engine, collection.name)
+
+
 @pytest.fixture
 def pictag(collection):
     """Runs the command line on `collection`."""

@@ -53,6 +53,8 @@ def test_every_command_in_the_manual_exists_with_its_options():
         for line in re.findall(r"^(?:pictag|scripts/run) (.*)", "".join(blocks(page, "sh")), re.MULTILINE):
             words = shlex.split(line.rstrip("\\"), comments=True)
             command = known.get(tuple(words[:2])) or known.get(tuple(words[:1]))
+            if not command and all(word.startswith("-") for word in words[1:2]):
+                command = known.get((words[0], "list"))
             assert command, f"{page.name}: {line}"
             options = {
                 name for parameter in command.params for name in parameter.opts + parameter.secondary_opts

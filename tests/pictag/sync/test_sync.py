@@ -30,7 +30,8 @@ def test_only_the_fast_encoder_takes_a_heic_thumbnail_and_the_digest_is_no_encod
 
     def expected(**options):
         encoder = library.collection.encoder
-        return encoder.encode_picture(open_picture(path, encoder.side, **options)).astype("e").tolist()
+        vector = encoder.encode_picture(open_picture(path, encoder.side, **options))
+        return pytest.approx(vector.tolist(), rel=1e-3, abs=1e-6)  # Stored in half precision.
 
     library.index(encoder="siglip-fast")
     (fast,) = library.stored()

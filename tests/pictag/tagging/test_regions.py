@@ -62,17 +62,15 @@ def test_a_clip_is_found_with_its_moment(library, query):
     assert pictag.search(library.collection, "kind:video").hits[0].time is None
 
 
-def test_a_shared_region_makes_photos_more_alike(library):
+def test_regions_can_only_raise_the_likeness_to_an_example(library):
     def whole(name):
-        return next(own.vector for own in library.stored() if own.files[0].path.endswith(name))
+        return next(own.vector for own in library.stored() if own.files[0].path.endswith(f"{name}.jpg"))
 
-    scores = {
-        hit.path[-5]: hit.score for hit in pictag.search(library.collection, like=library / "a.jpg").hits
-    }
-    assert scores["a"] == pytest.approx(1, abs=1e-3)
-    assert scores["c"] - whole("a.jpg") @ whole("c.jpg") > max(
-        scores["d"] - whole("a.jpg") @ whole("d.jpg"), 0
-    )
+    hits = pictag.search(library.collection, like=library / "a.jpg").hits
+    gains = {name: hit.score - whole("a") @ whole(name) for hit in hits if (name := hit.path[-5]) in "abcde"}
+    assert (gains["a"], min(gains.values())) == pytest.approx((0, 0), abs=1e-3)
+    assert max(gains.values()) > 0.005
+    assert [name for name in found(library, like=library / "a.jpg") if name in "ce"] == ["c", "e"]
 
 
 def test_a_pets_name_follows_the_pet_and_not_its_surroundings(library):

@@ -33,7 +33,7 @@ def test_pages_list_every_photo_once_newest_first(album):
 
 def test_each_facet_finds_as_many_as_it_counts(album):
     facets = album.read("search", facets=True)["facets"]
-    assert set(facets) == {"tags", "year", "place", "kind", "camera", "folder"}
+    assert set(facets) == {"tags", "person", "year", "place", "kind", "camera", "folder"}
     for facet in facets["year"] + facets["camera"] + facets["tags"]:
         assert album.read("search", q=facet["term"])["total"] == facet["count"], facet
 

@@ -69,7 +69,8 @@ def test_only_asking_for_the_original_downloads_a_photo_from_the_cloud(tmp_path,
     photo = stored(path := save_photo(tmp_path / "a.jpg"))
     monkeypatch.setattr(files, "is_dataless", lambda status: True)
     with monkeypatch.context() as browsing:
-        browsing.setattr(thumbnails, "open_regular", pytest.fail)
+        for reader in ("file_digest", "open_picture"):
+            browsing.setattr(thumbnails, reader, pytest.fail)
         for picture in (Thumbnails(tmp_path).get, preview):
             with pytest.raises(FileUnavailable, match="only in the cloud"):
                 picture(photo)
