@@ -16,7 +16,7 @@ from dcmrm.engine.documents import batches
 from pictag.collection import Collection
 from pictag.encoders.catalog import DEFAULT_ENCODER
 from pictag.extractors.extractor import Extractors
-from pictag.extractors.faces import LEAST_LEAD, Faces
+from pictag.extractors.faces import Faces
 from pictag.media.files import PhotoFile
 from pictag.media.read import read_photo
 from pictag.people.listing import FaceRecord
@@ -43,7 +43,7 @@ def main():
         )
         found[path], leads[path] = extractor.of_still(opened), extractor.lead(photo)
     print(f"{len(found)} photos, {sum(map(bool, found.values()))} with {sum(map(len, found.values()))} faces")
-    searched = [path for path in found if leads[path] >= LEAST_LEAD]
+    searched = [path for path in found if leads[path] >= encoder.profile.people_lead]
     held = [path.name for path in found if found[path] and path not in searched]
     print(f"{len(searched)} are searched. Held back, with faces: {held}")
 

@@ -147,7 +147,7 @@ def main():
         if strangers:
             report("  with the strangers", scaled(sheets + strangers, threshold), people)
             print(
-                "  {} wrong names from each of {} strangers as an exemplar".format(
+                "  {} wrong names in all, with each of {} strangers in turn as an exemplar".format(
                     *mistaken(scaled(strangers, threshold))
                 )
             )

@@ -168,6 +168,8 @@ class Profile:
     search: SearchConstants
     meaning: MeaningConstants
     printed: PrintConstants
+    people_lead: float
+    """A photo is searched for faces if people lead the other subjects by so many deviations in one of its regions."""
     edit_cosines: tuple[float, float]
     """A file saved again with a vector this close is an edit: with the same capture time, and with none."""
     duplicate_cosines: tuple[float, float]
@@ -315,6 +317,8 @@ SIGLIP = Profile(
         least_lead=-0.0117,
         least_whole_lead=-0.033,
     ),
+    # On the photos for tuning, those with a human face lead by over 1, and by over 1.6 with SigLIP 2.
+    people_lead=0.9,
     # On 24 everyday photos, crops and most brightenings are near or above the second, and 99% of unrelated pairs
     # below it.
     edit_cosines=(0.75, 0.87),
@@ -350,6 +354,7 @@ SIGLIP2 = replace(
         SIGLIP.meaning, sensitive_from=0.44, kind_from=0.61, close_meaning=0.77, same_meaning=0.844
     ),
     printed=replace(SIGLIP.printed, least_lead=-0.0018, least_whole_lead=-0.019),
+    people_lead=1.4,
     edit_cosines=(0.76, 0.88),
     duplicate_cosines=(0.94, 0.965),
 )

@@ -120,6 +120,7 @@ def neutral_profile(dimensions: int) -> Profile:
             same_phrase=0.98,
         ),
         printed=ALL_PRINTED,
+        people_lead=0.0,
         edit_cosines=(0.8, 0.9),
         duplicate_cosines=(0.96, 0.98),
     )

@@ -26,8 +26,6 @@ _SIDE = 1_000
 # In pixels. A smaller face is passed over, and one that is not sharp is read again at up to this shorter edge.
 _SMALLEST, _SHARP, _LARGEST_SIDE = 24, 44, 2_400
 _MOST_FACES, _MOST_FRAMES = 100, 8
-LEAST_LEAD = 0.9
-"""Of 67 everyday photos with faces the lowest lead was 1.0, and three quarters of those without people had less."""
 
 
 class Faces(SlowExtractor):
@@ -40,13 +38,17 @@ class Faces(SlowExtractor):
         return face_version(self.options)
 
     def chooses(self, photos: Sequence[StoredPhoto]) -> list[bool]:
-        """All of them, if the encoder cannot tell."""
+        """Only regions can rule people out: in a whole picture or frame they are often too small to count."""
         if not self.encoder.reads_text:
             return [True] * len(photos)
-        return [bool(photo.annotation.people) or self.lead(photo) >= LEAST_LEAD for photo in photos]
+        return [
+            bool(photo.annotation.people or photo.duration is not None or not len(photo.regions))
+            or self.lead(photo) >= self.encoder.profile.people_lead
+            for photo in photos
+        ]
 
     def lead(self, photo: StoredPhoto) -> float:
-        """By how many deviations people fit better than other subjects, in the region or frame where they lead most."""
+        """By how many deviations people fit better than other subjects, in the region where they lead most."""
         vectors = np.vstack([photo.vector, photo.regions])
         people, others = (vectors @ own.T for own in self._subjects)
         return float(((people.mean(axis=1) - others.mean(axis=1)) / (others.std(axis=1) + 1e-9)).max())

@@ -1,11 +1,15 @@
 """Small things, pets and moments, with the real encoder and the default lexicon."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from PIL import ImageOps
 
 import pictag
+from pictag.extractors.embedding import Embedding
+from pictag.extractors.faces import Faces
+from pictag.photo import EMBEDDING
 from tests.support.pictures import real_photo
 from tests.support.videos import save_video
 
@@ -71,6 +75,17 @@ def test_regions_can_only_raise_the_likeness_to_an_example(library):
     assert (gains["a"], min(gains.values())) == pytest.approx((0, 0), abs=1e-3)
     assert max(gains.values()) > 0.005
     assert [name for name in found(library, like=library / "a.jpg") if name in "ce"] == ["c", "e"]
+
+
+def test_only_regions_can_spare_a_photo_the_search_for_faces(library):
+    collection = library.collection
+    photos = {own.files[0].path[-5]: own for own in library.stored()}
+    wall = photos["e"]
+    upgraded = replace(wall, extractions={EMBEDDING: replace(wall.extractions[EMBEDDING], parts=())})
+    person = Embedding(collection.encoder).of_picture(scene("brick", real_photo("astronaut")))
+    cases = [wall, upgraded, photos["f"], replace(wall, extractions={EMBEDDING: person})]
+    faces = Faces(collection.encoder, collection.home, collection.progress)
+    assert faces.chooses(cases) == [False, True, True, True]
 
 
 def test_a_pets_name_follows_the_pet_and_not_its_surroundings(library):
