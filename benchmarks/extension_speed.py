@@ -104,7 +104,7 @@ def main() -> None:
                 pool.submit(prepare, arguments, collection.name, Path(folder)).result()
                 clock, cpu, peak, blocks = pool.submit(job, arguments, collection.name, corpus).result()
             finally:
-                drop(collection.engine, collection.name)
+                drop(collection.engine, collection.name, collection.mirrors)
             size = corpus.stat().st_size
             shares = " | ".join(
                 f"{size / t / rate:.0%}" for t, rate in ((clock, same), (cpu, same), (cpu, least))

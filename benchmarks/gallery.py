@@ -51,7 +51,7 @@ def main() -> None:
             teach(collection, connection, words[5])
         finally:
             server.terminate()
-    drop(collection.engine, collection.name)
+    drop(collection.engine, collection.name, collection.mirrors)
 
 
 def ask(connection, path, body=None):

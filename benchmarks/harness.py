@@ -34,7 +34,7 @@ class Run:
 def collection() -> Collection:
     """The benchmarks' own index on the local node, emptied."""
     own = Collection(INDEX, home=os.environ.get("PICTAG_HOME"))
-    drop(own.engine, INDEX)
+    drop(own.engine, INDEX, own.mirrors)
     return own
 
 

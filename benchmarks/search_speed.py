@@ -182,7 +182,7 @@ def main():
         subprocess.run(command(own, "search", query), check=True, capture_output=True)
         print(f"pictag search {query!r}: {time.perf_counter() - start:.2f} s")
     if not (arguments.keep or arguments.reuse):
-        drop(own.engine, own.name)
+        drop(own.engine, own.name, own.mirrors)
 
 
 if __name__ == "__main__":

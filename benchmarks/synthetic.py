@@ -74,7 +74,7 @@ def fill(collection: Collection, count: int, *, tagged: bool = False, grow: bool
     """
     encoder, scenes = collection.open_encoder(DEFAULT_ENCODER), Scenes.of(collection)
     if not grow:
-        drop(collection.engine, collection.name)
+        drop(collection.engine, collection.name, collection.mirrors)
     collection.forget_store()
     settings = IndexSettings(encoder.name, encoder.recipe, encoder.dimensions, encoder.metric)
     store = Store.create(
