@@ -291,7 +291,7 @@ SIGLIP = Profile(
     # By `benchmarks.calibration`, down to `sentence`.
     search=SearchConstants(
         asked_word=0.3,
-        phrase=(36.9, 61.0, 32.2, 13.4, 0.8, -8.95),
+        phrase=(49.3, 30.7, 34.9, 13.9, 0.8, -6.28),
         sentence=(100.0, -7.2),
         sentence_centring=0.5,
         # With SigLIP 2, 13 of 15 made-up texts are above it, and none of 1,200 words and captions in seven languages.
