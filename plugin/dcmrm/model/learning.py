@@ -232,17 +232,21 @@ def held_out_probabilities(sample: Sample, scorer: Scorer, limit: int | None = N
 
 
 def best_scorer(sample: Sample, scorers: Sequence[Scorer]) -> Scorer:
-    """The scorer that ranks the held-out keywords best, or the first where that is not clear."""
+    """The scorer that ranks the held-out photos of each word best, or the first where that is not clear.
+
+    One ranking over all words would favour whatever raises the common ones.
+    """
     judged = sample.judged[:_TRIAL_PHOTOS]
-    truth = sample.given[:_TRIAL_PHOTOS][judged]
+    truth = sample.given[:_TRIAL_PHOTOS] & judged
     if truth.sum() < _ENOUGH_KEYWORDS:
         return scorers[0]
-    results = [
-        average_precision(
-            held_out_probabilities(sample, scorer, _TRIAL_PHOTOS)[:, scorer.exemplars.rows][judged], truth
-        )
-        for scorer in scorers
-    ]
+
+    def mean_precision(scorer: Scorer) -> float:
+        scores = held_out_probabilities(sample, scorer, _TRIAL_PHOTOS)[:, scorer.exemplars.rows]
+        words = zip(scores.T, truth.T, judged.T, strict=True)
+        return float(np.mean([average_precision(own[at], true[at]) for own, true, at in words if true.any()]))
+
+    results = list(map(mean_precision, scorers))
     results[0] += _CLEAR_GAIN
     return scorers[int(np.argmax(results))]
 
