@@ -159,7 +159,8 @@ def report_captions(index, captions, paths, translations):
     dogs = [
         path for path in paths if sum(bool(re.search(BLACK_DOG, own.lower())) for own in captions[path]) > 2
     ]
-    dogs = [path for path in dogs if not says("dogs|and a|white|brown", path)][:3]
+    dogs = [path for path in dogs if not says("and a|white|brown", path)]
+    dogs = sorted(dogs, key=lambda path: says("dogs", path))[:3]
     index.run("confirm", *dogs, "Rex")
     named = pictag.search(index.own, "Rex", limit=None).hits
     index.run("forget", *dogs, "Rex")
