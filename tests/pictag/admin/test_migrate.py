@@ -70,6 +70,7 @@ def test_another_encoder_tags_and_searches_beside_a_photo_that_waits(library, tm
         return [Path(hit.path).name for hit in searcher.search(query, **options).hits]
 
     assert migrate(collection, encoder="siglip").encoded == 2
+    assert "`pictag admin migrate --encoder siglip2`" in status(collection).advice
     assert (library.tags("1.jpg"), library.tags("2.jpg")) == (["cat"], ["rocket"])
     assert (found("coffee")[0], found("a kitten with green eyes")[0]) == ("3.jpg", "1.jpg")
     assert "3.jpg" not in found(like=library / "2.jpg")

@@ -1,4 +1,4 @@
-"""What a photo's name or keywords hold never steers the terminal."""
+"""What a terminal gets, and a pipe does not."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from tests.support.pictures import drawing
+from tests.support.pictures import drawing, real_photo
 
 NAME = "a\x1b]0;owned\x07\x9b31m\u202egpj.jpg"
 
@@ -34,3 +34,11 @@ def test_a_terminal_gets_no_control_characters_and_a_pipe_gets_the_exact_name(li
         assert not re.search("[\x00\x07\x1b\x9b\u202e]", shown), arguments
     assert json.loads(pictag("export").stdout)["path"] == str(photo)
     assert str(photo) in pictag("export", "--format", "csv").stdout
+
+
+def test_only_a_terminal_gets_the_closest_photos(library, pictag):
+    library.add("cat.jpg", real_photo("chelsea"))
+    pictag("index", library.root, "--fast")
+    assert pictag.json("admin", "status")[0]["encoder"] == "siglip2-fast"
+    assert "cat.jpg" in on_terminal(pictag, "search", "giraffe").partition("These do not match")[2]
+    assert pictag("search", "giraffe").stdout == ""

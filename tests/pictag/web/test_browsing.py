@@ -154,3 +154,10 @@ def test_starts_empty_then_scrolls_without_end_and_comes_back_to_its_place(libra
 )
 def test_an_old_link_says_what_to_do(album, new_page, path, advice):
     expect(new_page(album, path).locator(".state", has_text=advice)).to_be_visible()
+
+
+def test_the_closest_photos_are_set_apart_where_none_matches(album, new_page):
+    page = new_page(album, "?q=giraffe")
+    closest = page.locator(".closest", has_text="These do not match")
+    expect(closest.locator("img").first).to_be_visible()
+    assert page.locator("main img").count() == closest.locator("img").count()
