@@ -16,7 +16,9 @@ NAME = "a\x1b]0;owned\x07\x9b31m\u202egpj.jpg"
 def on_terminal(pictag, *arguments):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "pictag", *arguments]
-    with subprocess.Popen(command, env=pictag.environment | {"TERM": "dumb"}, stdout=theirs, stderr=theirs):
+    # A narrow terminal folds a long path.
+    environment = pictag.environment | {"TERM": "dumb", "COLUMNS": "300", "LINES": "50"}
+    with subprocess.Popen(command, env=environment, stdout=theirs, stderr=theirs):
         os.close(theirs)
         shown = b""
         with suppress(OSError), open(ours, "rb", buffering=0) as terminal:
