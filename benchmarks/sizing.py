@@ -5,8 +5,8 @@ Usage: python -m benchmarks.sizing [--photos 1000000] [--url URL] [--keep] [--re
 Run it on the local node for an engine without k-NN, and with the URL of one that has it, as
 `python -m tests.support.engines opensearch-knn` prints. The photos are made up, and come with their tags. `--keep`
 leaves the index, and the next run uses it or adds to it, also after Ctrl-C. Searches ask for 50 hits, and medians
-are given. Recall is the share of an exact scan's 50 nearest vectors that the search finds, and of the 50 best photos
-by their regions too.
+are given. Recall is the share of an exact scan's 50 nearest vectors that the search finds, and of the first 50 hits
+of the same search when it scans all vectors.
 """
 
 import argparse
@@ -21,17 +21,15 @@ from benchmarks import harness
 from benchmarks.search_speed import HITS, answer, medians
 from benchmarks.synthetic import fill
 from dcmrm.engine.connection import Connection
-from dcmrm.model.text_match import TextMatch, encode_text
-from dcmrm.model.text_space import TextSpace
 from pictag.collection import Collection
-from pictag.query.plan import text_length
 from pictag.retrieval.searcher import Searcher
+from pictag.store.queries import WINDOW
 from pictag.store.store import drop
 from pictag.store.vector_cache import VectorCache
 from pictag.tagging.retag import retag
 
-# For the best photos of a sentence, the exact scan looks at the regions of so many of the nearest.
-DEPTH = 10_000
+# A search for more hits than the engine's window scans all vectors, and looks at the regions of so many.
+EXACT = WINDOW + 1
 SHARE = 5_000
 
 
@@ -49,20 +47,15 @@ def memory(own):
 
 
 def recalls(own, searcher, sentences):
-    encoder, cached = own.encoder, VectorCache.of(own.store, own.home, own.progress).current()
-    space, found = TextSpace.of(encoder.encode_texts, encoder.profile), []
-    for text in sentences:
-        length = text_length(text)
-        match = TextMatch.of(
-            encode_text(text, length, encoder.encode_texts, encoder.profile.prompts), length, space
+    cached, found = VectorCache.of(own.store, own.home, own.progress).current(), []
+    for text, vector in zip(sentences, own.encoder.encode_texts(sentences), strict=True):
+        nearest = cached.ids[np.argsort(-(cached.vectors @ vector))[:HITS]].astype(str)
+        hits, exact = (
+            {hit.id for hit in searcher.search(text, limit=limit, cut_off=False).hits[:HITS]}
+            for limit in (HITS, EXACT)
         )
-        rows = np.argsort(-(cached.vectors @ match.whole.astype(np.float32)))[:DEPTH]
-        odds = match.log_odds(cached.vectors[rows], [*map(cached.regions, rows.tolist())])
-        exact = [set(cached.ids[best[:HITS]].astype(str)) for best in (rows, rows[np.argsort(-odds)])]
-        hits = searcher.search(text, limit=HITS, cut_off=False).hits
-        given = set(searcher.nearest(match.whole, HITS)), {hit.id for hit in hits}
-        found.append([len(one & other) / HITS for one, other in zip(exact, given, strict=True)])
-    return np.mean(found, axis=0)
+        found.append([len({*nearest} & {*searcher.nearest(vector, HITS)}), len(hits & exact)])
+    return np.mean(found, axis=0) / HITS
 
 
 def main():
