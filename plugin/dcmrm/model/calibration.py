@@ -8,6 +8,7 @@ owner leaves out a word where it plainly shows, the more `shown` counts.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from zlib import crc32
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -136,8 +137,9 @@ class Calibration:
         shown = draft._shown(sample.zero_shot_odds[:, exemplars.rows], readings)
         if weights is None:
             # A word's only exemplar cannot be foretold, and unpromising cases are so many that a tenth will do.
-            likely = given | (readings.fitted > 0.05)
-            tenth = np.add.outer(np.arange(len(given)), np.arange(given.shape[1])) % 10 == 0
+            # It is drawn by id, so that one more correction does not draw another and move every word.
+            likely = given | (readings.fitted > 0.05) | (shown > 0)
+            tenth = np.array([crc32(photo.id.encode()) % 10 == 0 for photo in sample.photos], bool)[:, None]
             cases = sample.judged & known & (trust > 0.5) & (likely | tenth)
             features = np.column_stack(_features(readings.fitted[cases], shown[cases]))
             weights = logistic_regression(features, given[cases], np.where(likely[cases], 1.0, 10.0), usual)

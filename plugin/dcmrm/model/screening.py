@@ -74,8 +74,13 @@ def affected(
     floor: float,
     photos: Sequence[Photo],
     collection: Vectors,
+    *,
+    same_words: bool = False,
 ) -> list[str]:
-    """The ids of the photos on which a touched word has moved, above the floor. See `relearn` for the rest."""
+    """The ids of the photos on which a touched word has moved, above the floor. See `relearn` for the rest.
+
+    With `same_words` in both models, the costly log-odds of the word vectors are worked out once.
+    """
     rows, earlier = np.flatnonzero(touched), np.full(len(touched), -1)
     if not len(rows):
         return []
@@ -87,9 +92,13 @@ def affected(
     def moves(places: Ints) -> bool:
         rest = places[~is_scored[places]]
         for batch in batches(collection.photos(rest), len(touched)):
-            now, (at, rest) = after(batch), np.split(rest, [len(batch)])
+            log_odds = new.scorer.zero_shot.log_odds(batch, new.scorer.hierarchy)
+            now, (at, rest) = after(batch, log_odds), np.split(rest, [len(batch)])
             then = np.zeros_like(now)
-            then[:, existed] = before(batch) if existed.any() else 0
+            if existed.any():
+                if not same_words:
+                    log_odds = old.scorer.zero_shot.log_odds(batch, old.scorer.hierarchy)
+                then[:, existed] = before(batch, log_odds)
             # Text and related words can raise a word, so half the floor counts.
             counts = np.maximum(now, then) >= floor / 2
             has_moved[at] = (counts & (np.abs(now - then) > _MOVED)).any(axis=1)
@@ -106,16 +115,15 @@ def affected(
     return list(collection.ids[has_moved | crossed].astype(str).tolist())
 
 
-def _by_picture(model: Model, rows: Ints) -> Callable[[Sequence[Photo]], Floats]:
-    """Gives some words' probabilities (n, k) from word vectors, exemplars and rejections."""
+def _by_picture(model: Model, rows: Ints) -> Callable[[Sequence[Photo], Floats], Floats]:
+    """Gives some words' probabilities (n, k) from all words' log-odds (n, V), exemplars and rejections."""
     scorer = model.scorer
     words = np.isin(scorer.exemplars.rows, rows)
     if scorer.calibration.is_name[words].any():
         words |= scorer.calibration.is_name
     exemplars, calibration = scorer.exemplars.quick(words), scorer.calibration.only(words)
 
-    def score(photos: Sequence[Photo]) -> Floats:
-        log_odds = scorer.zero_shot.log_odds(photos, scorer.hierarchy)
+    def score(photos: Sequence[Photo], log_odds: Floats) -> Floats:
         result: Floats = expit(log_odds)
         if words.any():
             readings = exemplars.read(photos)

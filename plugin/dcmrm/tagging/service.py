@@ -310,7 +310,9 @@ class Tagger:
         # A fixed number of tags is filled up with improbable words.
         floor = 0 if self.top else MATCH_FROM
         corrected = [photo for photo in photos if photo.is_corrected] or photos
-        return tagger, words, affected(self.model, model, moved, touched, floor, corrected, collection)
+        same_words = annotator.words == self.annotator.words
+        ids = affected(self.model, model, moved, touched, floor, corrected, collection, same_words=same_words)
+        return tagger, words, ids
 
     def annotate(self, records: Sequence[Record]) -> list[Annotation]:
         """Each record's tags, and the words by which it is found."""

@@ -293,6 +293,16 @@ def test_relearning_agrees_with_learning_afresh_and_leaves_other_words(places, s
     assert tags(new, photos[CAR::6]) == tags(old, photos[CAR::6])
 
 
+def test_the_weights_do_not_depend_on_which_photo_was_corrected_last():
+    photos = [replace(photo, keywords=(at % 6,)) for at, photo in enumerate(collection(40))]
+    weights = []
+    for at in (7, 100):
+        own = list(photos)
+        say(own, [at], is_corrected=True)
+        weights.append(learnt(own).scorer.calibration.weights)
+    assert weights[0] == pytest.approx(weights[1], abs=1e-5)
+
+
 def test_no_exemplar_is_counted_at_a_rejected_photo():
     photos = collection(40)
     say(photos, range(BEACH + 6, 240, 6), keywords=(BEACH,))
