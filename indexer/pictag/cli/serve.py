@@ -28,6 +28,12 @@ def serve(
         typer.Option(metavar="NAME", help="Also answer to this host name, as behind a proxy."),
     ] = None,
     open_browser: Annotated[bool, typer.Option("--open", help="Open the gallery in the browser.")] = False,
+    tiles: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", help="Draw the map with this server's tiles: an address with {z}, {x} and {y}."
+        ),
+    ] = None,
     annotate: Annotated[
         str | None, typer.Option(metavar="INDEX", help="Also tag documents for this index of your own.")
     ] = None,
@@ -43,7 +49,13 @@ def serve(
     tagger = document_tagger(shared.collection, annotate, into, root=root) if annotate else None
     own_token = os.environ.get("PICTAG_TOKEN") or None
     server = Server(
-        shared.collection, host, port, token=own_token, allowed_hosts=allow_host or (), tagger=tagger
+        shared.collection,
+        host,
+        port,
+        token=own_token,
+        allowed_hosts=allow_host or (),
+        tagger=tagger,
+        tiles=tiles,
     )
     # A token that was made up is shown this once. The owner's own stays out of whatever keeps the output.
     url = server.url if own_token else f"{server.url}?{urlencode({'token': server.token})}"

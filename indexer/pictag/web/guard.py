@@ -18,6 +18,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dcmrm.errors import UsageError
+from pictag.web.error_page import STYLE_SOURCE, is_navigation
 from pictag.web.problems import problem
 
 # The largest request, a correction of 5,000 photos, takes a third of this.
@@ -26,12 +27,11 @@ _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,200}")
 _COOKIE_SECONDS = 30 * 24 * 3600
 # Trusted Types make the browser refuse any string as markup, so users' text cannot become any.
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "media-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
+    "default-src 'none'; script-src 'self'; style-src 'self' {style}; img-src {images}; "
+    "connect-src 'self'; media-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
 _HEADERS = [
-    (b"content-security-policy", _POLICY.encode()),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"referrer-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
@@ -74,9 +74,13 @@ class Access:
 class Guard:
     """Plain ASGI, which costs far less a request than Starlette's `BaseHTTPMiddleware`."""
 
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    def __init__(self, app: ASGIApp, access: Access, image_origin: str | None = None) -> None:
+        """`image_origin` is the one other site whose pictures a page may show."""
         self._app = app
         self._access = access
+        images = f"'self' {image_origin}" if image_origin else "'self'"
+        policy = _POLICY.format(style=STYLE_SOURCE, images=images)
+        self._headers = [(b"content-security-policy", policy.encode()), *_HEADERS]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -85,7 +89,7 @@ class Guard:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = [*message["headers"], *_HEADERS]
+                headers = [*message["headers"], *self._headers]
                 if not any(name == b"cache-control" for name, _ in headers):
                     headers.append((b"cache-control", b"private, no-cache"))
                 message["headers"] = headers
@@ -116,10 +120,10 @@ class Guard:
 
     def _check_token(self, request: Request) -> Response | None:
         access, query, path = self._access, request.query_params, request.scope["path"]
-        # A plus sign that was pasted into an address arrives as a space.
-        if request.method == "GET" and (
-            _equal(query.get("token", "").replace(" ", "+"), access.token) or self._takes_ticket(request)
-        ):
+        # A plus sign that was pasted into an address arrives as a space. A paste into the form may bring spaces.
+        given = query.get("token", "")
+        is_given = any(_equal(own, access.token) for own in (given.replace(" ", "+"), given.strip()))
+        if request.method == "GET" and (is_given or self._takes_ticket(request)):
             return _remember(request, access)
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         cookie = request.cookies.get(_cookie_name(request), "")
@@ -129,13 +133,11 @@ class Guard:
         key = request.headers.get("pictag-key") or query.get("key", "")
         if _equal(cookie, access.cookie) and (shows_nothing or _equal(key, access.key)):
             return None
-        refusal = problem(
+        return problem(
             "unauthorized",
             "This gallery needs its token. Open its address with `?token=TOKEN` at the end, as `pictag serve` "
             "printed it, or send the header `Authorization: Bearer TOKEN`.",
         )
-        refusal.headers["www-authenticate"] = "Bearer"
-        return refusal
 
     def _takes_ticket(self, request: Request) -> bool:
         """A ticket is on the browser's command line, where every user can read it."""
@@ -188,7 +190,7 @@ def _check_length(request: Request) -> Response | None:
 def _remember(request: Request, access: Access) -> Response:
     """Take the token out of the address, which people bookmark and pass on. The page's script takes the key out."""
     address = request.url.remove_query_params(["token", "ticket"])
-    is_browser = "text/html" in request.headers.get("accept", "")
+    is_browser = is_navigation(request)
     query = (address.include_query_params(key=access.key) if is_browser else address).query
     # A target that starts with two slashes would name another host.
     path = quote("/" + request.scope["path"].lstrip("/"))

@@ -26,10 +26,11 @@ from pictag.collection import Collection
 from pictag.web.api import correction_routes, ingest_routes, photo_routes, search_routes, word_routes
 from pictag.web.gallery import Gallery
 from pictag.web.guard import MAX_BODY_BYTES, Access, Guard
-from pictag.web.problems import HANDLED, Problem, answer_error
+from pictag.web.problems import HANDLED, Problem, answer_crash, answer_error
+from pictag.web.tiles import tile_origin
 
 _STATIC = Path(__file__).with_name("static")
-_PAGES = ("/", "/words", "/review")
+_PAGES = ("/", "/words", "/review", "/people", "/map", "/duplicates", "/proposals", "/folders")
 _SHUTDOWN_SECONDS = 5
 
 
@@ -60,7 +61,8 @@ class Server:
     """Making one takes the port. Port 0 is any free one.
 
     Every request needs `token`, which is made up unless it is given. `allowed_hosts` are for a proxy or a name on
-    the network. `tagger` answers `POST /api/annotate`.
+    the network. `tagger` answers `POST /api/annotate`. `tiles` is the address of the map's tiles, with `{z}`,
+    `{x}` and `{y}` in it.
     """
 
     def __init__(
@@ -72,7 +74,9 @@ class Server:
         token: str | None = None,
         allowed_hosts: Sequence[str] = (),
         tagger: DocumentTagger | None = None,
+        tiles: str | None = None,
     ) -> None:
+        image_origin = None if tiles is None else tile_origin(tiles)
         family, address = _resolve(host, port)
         bound = ipaddress.ip_address(address[0])
         # A name that leads to the network is one that people there will use.
@@ -87,7 +91,7 @@ class Server:
         self._gallery = Gallery(collection)
         self._running = threading.RLock()
         config = _Config(
-            _application(self._gallery, self._access, tagger),
+            Guard(_application(self._gallery, tagger, tiles), self._access, image_origin),
             server_header=False,
             http=_Protocol,
             ws="none",
@@ -126,7 +130,7 @@ class Server:
             pass
 
 
-def _application(gallery: Gallery, access: Access, tagger: DocumentTagger | None) -> ASGIApp:
+def _application(gallery: Gallery, tagger: DocumentTagger | None, tiles: str | None) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
@@ -147,15 +151,15 @@ def _application(gallery: Gallery, access: Access, tagger: DocumentTagger | None
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         responses={"default": {"model": Problem, "description": "Any failure."}},
-        exception_handlers=dict.fromkeys(HANDLED, answer_error),
+        exception_handlers={**dict.fromkeys(HANDLED, answer_error), Exception: answer_crash},
     )
-    app.state.gallery, app.state.tagger = gallery, tagger
+    app.state.gallery, app.state.tagger, app.state.tiles = gallery, tagger, tiles
     for routes in (search_routes, photo_routes, correction_routes, word_routes, ingest_routes):
         app.include_router(routes.router, prefix="/api")
     for path in _PAGES:
         app.add_api_route(path, _page, methods=["GET", "HEAD"], include_in_schema=False)
     app.mount("/static", _StaticFiles(directory=_STATIC))
-    return Guard(app, access)
+    return app
 
 
 async def _page() -> FileResponse:
