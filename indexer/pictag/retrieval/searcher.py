@@ -33,7 +33,7 @@ class Searcher:
     """Searches one collection, from any number of threads, and follows its changes."""
 
     def __init__(self, collection: Collection) -> None:
-        self._views = Views(collection)
+        self.views = Views(collection)
         self._appearance: Appearance | None = None
 
     def search(
@@ -89,11 +89,11 @@ class Searcher:
 
     def complete(self, typed: str, limit: int = 10) -> list[Completion]:
         """Ways to go on with the end of a query, the most used first."""
-        return suggestions.completions(self._views.current(), typed, limit)
+        return suggestions.completions(self.views.current(), typed, limit)
 
     def nearest(self, vector: Floats, count: int) -> list[str]:
         """The ids of the photos nearest to a vector of the index's encoder, with no cut-off."""
-        return list(self._appearance_of(self._views.current()).nearest.to(vector, count).ids)
+        return list(self._appearance_of(self.views.current()).nearest.to(vector, count).ids)
 
     def warm_up(self) -> None:
         """Do now what the first search by a sentence would have to."""
@@ -101,10 +101,10 @@ class Searcher:
 
     def _plan(self, query: str) -> tuple[View, Plan]:
         query, now = check_query(query), time.monotonic()
-        view = self._views.current()
+        view = self.views.current()
         plan = view.plan(query)
         # An unknown word may have joined the lexicon a moment ago.
-        if not all(part.words for part in plan.asked) and (fresh := self._views.current(now)) is not view:
+        if not all(part.words for part in plan.asked) and (fresh := self.views.current(now)) is not view:
             return fresh, fresh.plan(query)
         return view, plan
 

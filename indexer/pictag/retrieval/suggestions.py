@@ -23,14 +23,13 @@ _COMPLETED["year"] = _COMPLETED["date"] = "year"
 _COMPLETED |= {"place": "place", "near": "place", "kind": "kind", "person": "people", "is": "review"}
 # One wrong, missing or swapped letter in a word of four leaves this much of it.
 _ALIKE = 0.75
-_FRESH_SECONDS = 2.0
 
 
 def completions(view: View, typed: str, limit: int) -> list[Completion]:
     """Values that start with the end of the query come first, then those with a word that does."""
     before, field, start = last_term(typed)
     if field is None:
-        counts = view.counts("place", _FRESH_SECONDS) | view.present(_FRESH_SECONDS)
+        counts = view.counts("place") | view.present()
     elif field in _COMPLETED:
         counts = {real_path(str(value)): count for value, count in view.counts(_COMPLETED[field]).items()}
     else:
@@ -63,7 +62,7 @@ def respelled(view: View, query: str, plan: Plan) -> str | None:
     """The query with each unknown word replaced by a present word or place that is spelled much like it."""
     spellings = {
         _folded(own): own
-        for spelling in _spellings(view, view.counts("place", _FRESH_SECONDS) | view.present(_FRESH_SECONDS))
+        for spelling in _spellings(view, view.counts("place") | view.present())
         for own in spelling.split()
     }
     pieces = query.split(" ")
@@ -81,7 +80,7 @@ def respelled(view: View, query: str, plan: Plan) -> str | None:
 
 def nearest_words(view: View, plan: Plan, vector: Floats | None) -> list[str]:
     """The query's own present words, then those closest in meaning. Without a vector, in spelling."""
-    present = view.present(_FRESH_SECONDS)
+    present = view.present()
     asked = [part for part in plan.asked if part.words or not (part.term.places or part.term.dates)]
     if not asked:
         return []

@@ -2,13 +2,15 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from datetime import date
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from dcmrm.engine.models import Models
+from dcmrm.words import Word
 from pictag.collection import Collection
 from pictag.photo import PLACE_LEVELS
 from pictag.query.dates import Calendar
@@ -16,19 +18,19 @@ from pictag.query.plan import Analysed, Meanings, Plan, make_plan
 from pictag.query.rewriting import Context, rewritten
 from pictag.query.syntax import parse
 from pictag.store.queries import Queries
+from pictag.store.revision import Revision, read_revision
 from pictag.store.store import Store
 from pictag.store.vector_cache import VectorCache
 
 if TYPE_CHECKING:
     from dcmrm.model.tagger import Model
 
-# Photos, keywords and rejections are never remembered, so what ages here is only how a query is read.
+# Photos, keywords and rejections are never remembered. What ages is how a query is read, and the suggestions' counts.
 _CHECK_SECONDS = 1.0
-_RECOUNT_SECONDS = 30.0
 
 
 class View:
-    """An index under one lexicon and one model."""
+    """An index at one revision."""
 
     def __init__(self, collection: Collection, store: Store) -> None:
         self.collection = collection
@@ -38,10 +40,28 @@ class View:
         self._store = copy(store)
         encoder = collection.open_encoder(store.settings.encoder)
         self.reads_text, self.profile = encoder.reads_text, encoder.profile
-        entries = store.lexicon.with_keys()
-        self.meanings = Meanings((word, keys) for word, keys in entries if not word.removed)
-        self._counts: dict[str, tuple[float, dict[str, int]]] = {}
-        self._present: tuple[float, dict[str, int]] | None = None
+        self._entries = store.lexicon.with_keys()
+        self._unlearnt: list[str] = []
+        self.meanings = self._meanings()
+        self._counts: dict[str, dict[str, int]] = {}
+        self._present: dict[str, int] | None = None
+
+    def renewed(self, confirmed: Iterable[str]) -> "View":
+        """For the photos as they are now, under the same lexicon and model.
+
+        A `confirmed` word joins the lexicon only when it is learnt. Till then it is a name that finds just its own
+        photos: read as a sentence, `Biscuit` would find whatever the encoder makes of it.
+        """
+        view = copy(self)
+        view._counts, view._present = {}, None
+        spelled = {word.word for word, _ in self._entries}
+        typed = sorted({*confirmed} - spelled)
+        known = {key for _, keys in self._entries for key in keys} if typed else set()
+        keys = self.analyzer.keys(typed)
+        view._unlearnt = [word for word, key in zip(typed, keys, strict=True) if key not in known]
+        if view._unlearnt != self._unlearnt:
+            view.meanings = view._meanings()
+        return view
 
     def plan(self, query: str) -> Plan:
         """The query, read with this lexicon."""
@@ -58,22 +78,19 @@ class View:
         )
         return make_plan(rewritten(terms, context), self._analyse, self.meanings, self.reads_text)
 
-    def counts(self, field: str, age: float = _CHECK_SECONDS) -> dict[str, int]:
-        """How many photos have each value of a field, as counted at most `age` seconds ago."""
-        counted = self._counts.get(field)
-        if counted is None or time.monotonic() - counted[0] > age:
-            counts = self.photos.value_counts(field)
-            counted = self._counts[field] = time.monotonic(), counts
-        return counted[1]
+    def counts(self, field: str) -> dict[str, int]:
+        """How many photos have each value of a field."""
+        if field not in self._counts:
+            self._counts[field] = self.photos.value_counts(field)
+        return self._counts[field]
 
-    def present(self, age: float = _RECOUNT_SECONDS) -> dict[str, int]:
+    def present(self) -> dict[str, int]:
         """The words that photos have as a tag or a keyword, with the number of those photos."""
-        if self._present is None or time.monotonic() - self._present[0] > age:
+        if self._present is None:
             tagged, keyworded = self.counts("tag_words"), self.counts("keyword_words")
             counts = tagged | {word: max(count, tagged.get(word, 0)) for word, count in keyworded.items()}
-            counts |= self.counts("people")
-            self._present = time.monotonic(), counts
-        return self._present[1]
+            self._present = counts | self.counts("people")
+        return self._present
 
     @cached_property
     def vector_cache(self) -> VectorCache:
@@ -101,6 +118,13 @@ class View:
                 relations.setdefault(words[row], []).append((words[other], strength))
         return relations
 
+    def _meanings(self) -> Meanings:
+        names = [
+            (Word(word, origin="keyword", is_name=True, kind="unproven"), [key])
+            for word, key in zip(self._unlearnt, self.analyzer.keys(self._unlearnt), strict=True)
+        ]
+        return Meanings([*(own for own in self._entries if not own[0].removed), *names])
+
     def _analyse(self, texts: Sequence[str]) -> list[Analysed]:
         return [
             Analysed(tuple(token.term for token in tokens), phrase)
@@ -115,26 +139,45 @@ class Views:
         self._collection = collection
         self._lock = threading.Lock()
         self._view: View | None = None
-        self._version: object = None
-        self._checked = 0.0
+        self._revision: Revision | None = None
+        self._saving: list[str] = []
+        self._saved: list[str] = []
+        self._checked = self._expired = 0.0
 
     def current(self, since: float | None = None) -> View:
         """A view that was right at the monotonic time `since`, or later."""
         with self._lock:
             now = time.monotonic()
-            if self._view is None or self._checked < (now - _CHECK_SECONDS if since is None else since):
-                store = self._collection.store
-                store.reload()
-                head = Models(store.state).head()
-                # A word can join the lexicon long before the next model.
-                version = (
-                    store.index.uuid,
-                    store.index.facts,
-                    store.settings,
-                    head and head.digest,
-                    store.lexicon.count(),
-                )
-                if self._view is None or self._version != version:
-                    self._view, self._version = View(self._collection, store), version
-                self._checked = now
+            since = max(now - _CHECK_SECONDS if since is None else since, self._expired)
+            if self._view is None or self._checked <= since:
+                # In this order, a word that is no longer being saved is among the confirmed ones.
+                saving, store = self._saving.copy(), self._collection.store
+                revision, view = read_revision(store), self._view
+                if view is None or self._revision is None or revision.words != self._revision.words:
+                    view = View(self._collection, store)
+                if (revision, saving) != (self._revision, self._saved):
+                    view = view.renewed([*saving, *view.photos.confirmed_words()])
+                self._view, self._revision, self._saved, self._checked = view, revision, saving, now
             return self._view
+
+    def revision(self) -> Revision:
+        """That of the index now. No view that is handed out after this is older."""
+        revision = read_revision(self._collection.store)
+        if revision != self._revision:
+            self._expire()
+        return revision
+
+    @contextmanager
+    def changing(self, *confirmed: str) -> Iterator[None]:
+        """Around this process's own write, which the next view then shows. `confirmed` words are known at once."""
+        self._saving.extend(confirmed)
+        self._expire()
+        try:
+            yield
+        finally:
+            for word in confirmed:
+                self._saving.remove(word)
+            self._expire()
+
+    def _expire(self) -> None:
+        self._expired = time.monotonic()

@@ -13,9 +13,11 @@ from dcmrm.errors import NotFound, StateError
 from dcmrm.progress import Advance, Progress
 from dcmrm.words import Word, check_word
 from pictag.collection import Collection
+from pictag.store.extensions import Proposal
 from pictag.tagging.annotator import Tagging
 from pictag.tagging.corrections import Acceptance, Correction, Verdict
 from pictag.tagging.retag import learn_corrections, stored_tagging
+from pictag.vocabulary.proposals import list_proposals
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +44,7 @@ class Teacher:
         self._writing, self._loading = threading.Lock(), threading.Lock()
         self._stored: Tagging | None = None
         self._undos: dict[str, Correction | Acceptance] = {}
+        self._proposals: tuple[str, list[Proposal]] = "", []
         self._learner, self._stop = ThreadPoolExecutor(1, "learner"), _Stop()
         self._learning: Future[None] = Future()
         self._learning.set_result(None)
@@ -72,6 +75,13 @@ class Teacher:
         if not (meant := tagging.annotator.meanings(word)):
             raise NotFound(f"The word {word!r} is not in the lexicon. Add it to a photo, and it joins.")
         return tagging, tagging.annotator.lexicon[meant[0]]
+
+    def proposals(self, revision: str) -> list[Proposal]:
+        """Those that wait for an answer. That takes the whole lexicon, so they are read once a revision."""
+        known = self._proposals
+        if known[0] != revision:
+            known = self._proposals = revision, list_proposals(self._collection)
+        return known[1]
 
     def correct(self, ids: Sequence[str], word: str, verdict: Verdict) -> Corrected:
         """Returns when it is stored and searchable. Similar photos follow in the background."""

@@ -13,6 +13,8 @@ from pictag.store.rebuild import rebuild
 from pictag.store.store import Store
 
 _PREFIX = "extension-run-"
+RUNS: Json = {"prefix": {"id": _PREFIX}}
+"""The query for the runs among the state's records."""
 _CORRECTIONS = ("keyword_words", "rejected_words")
 
 
@@ -58,8 +60,12 @@ class Run:
 def read_runs(store: Store) -> list[Run]:
     """Oldest first."""
     store.state.refresh()
-    documents = store.state.scan({"prefix": {"id": _PREFIX}})
-    return [_run(document.source["run"]) for document in documents]
+    return searchable_runs(store)
+
+
+def searchable_runs(store: Store) -> list[Run]:
+    """`read_runs` for a user who may only read. It can be a second behind a command that was killed."""
+    return [_run(document.source["run"]) for document in store.state.scan(RUNS)]
 
 
 def save_run(store: Store, run: Run) -> None:

@@ -102,6 +102,11 @@ class Photos:
         """How many photos have each value of a keyword field."""
         return count_terms(self.documents, field, query)
 
+    def confirmed_words(self) -> dict[str, int]:
+        """On how many photos the owner has confirmed each word, as it was typed."""
+        counts = self.value_counts("verdicts", {"term": {"corrected": True}})
+        return {verdict[1:]: count for verdict, count in counts.items() if verdict[0] == "+"}
+
     def at(self, paths: Iterable[str]) -> dict[str, StoredPhoto]:
         """The photo at each of the paths that the index has, present or missing."""
         photos: dict[str, StoredPhoto] = {}

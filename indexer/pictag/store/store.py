@@ -24,6 +24,8 @@ from pictag.store.stored_lexicon import Lexicon
 MIRROR_PREFIX = "mirror-"
 """Of the state's records that concern the homes' copies."""
 _KEEPER, _DELETED = f"{MIRROR_PREFIX}keeper", f"{MIRROR_PREFIX}deleted-"
+# Replicas refresh at different moments. A process that keeps to one copy of each shard never sees time run backwards.
+_READER = uuid.uuid4().hex
 
 
 class NoIndex(NotFound):
@@ -100,9 +102,8 @@ class Store:
     def documents(self, part: str) -> Documents:
         """One of `PARTS`, as plain documents."""
         if self._by_alias:
-            return Documents(
-                self.engine, indices.alias_of(self.name, part), on_damage=partial(self.damaged, part)
-            )
+            alias = indices.alias_of(self.name, part)
+            return Documents(self.engine, alias, preference=_READER, on_damage=partial(self.damaged, part))
         return Documents(
             self.engine, indices.index_of(self.name, part, self.index.generation), is_alias=False
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dcmrm.errors import NotFound, UsageError
 from dcmrm.words import Word, check_word, word_key
 from pictag.collection import Collection
-from pictag.store.extensions import Proposal, read_runs
+from pictag.store.extensions import Proposal, searchable_runs
 from pictag.store.store import Store
 from pictag.tagging.retag import retag_if_needed
 from pictag.vocabulary.editing import with_accepted
@@ -65,7 +65,7 @@ def refuse_proposals(collection: Collection, terms: Sequence[str]) -> None:
 
 def _waiting(store: Store) -> list[Proposal]:
     """An answer is kept in the lexicon alone, which has a copy in the home and outlasts an undo."""
-    proposals = {own.term: own for run in read_runs(store) if run.is_done for own in run.proposals}
+    proposals = {own.term: own for run in searchable_runs(store) if run.is_done for own in run.proposals}
     words = store.lexicon.with_keys() if proposals else []
     answered, terms = (
         {key for _, keys in words for key in keys},

@@ -39,11 +39,16 @@ class Documents:
         *,
         is_alias: bool = True,
         shard: int | None = None,
+        preference: str | None = None,
         on_damage: Callable[[], DamagedIndex] | None = None,
     ) -> None:
-        """Searches ask only `shard`, if one is given. `on_damage` gives an error in the caller's own terms."""
+        """Searches ask only `shard`, if one is given. Those with one `preference` ask the same copies of the shards.
+
+        `on_damage` gives an error in the caller's own terms.
+        """
         self._on_damage = on_damage
-        self.preference = {} if shard is None else {"preference": f"_shards:{shard}"}
+        preference = preference if shard is None else f"_shards:{shard}"
+        self.preference = {"preference": preference} if preference else {}
         self.engine = engine
         self.name = name
         # Without this, a write that comes after the index was dropped would make a new one with no mapping.

@@ -77,7 +77,7 @@ def test_a_stop_cuts_a_long_warm_up_short(library, monkeypatch):
     begun, finished = threading.Event(), []
 
     def lengthy(searcher):
-        with searcher._views._collection.progress.task("Reading the vectors") as advance:
+        with searcher.views._collection.progress.task("Reading the vectors") as advance:
             begun.set()
             for _ in range(600):
                 time.sleep(0.1)

@@ -5,10 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from dcmrm.words import MAX_WORD_LENGTH
+from dcmrm.words import MAX_WORD_LENGTH, check_word
+from pictag.face import FACES
 from pictag.review.teacher import Corrected
 from pictag.review.word_report import MAX_QUESTIONS, questions
 from pictag.store.photos import LISTED
+from pictag.store.revision import runs_revision
 from pictag.store.teaching import Teaching, WordCounts
 from pictag.tagging.corrections import Verdict
 from pictag.web.api.shapes import PhotoId, Picture, WordParameter, name_of
@@ -35,8 +37,16 @@ class Review(BaseModel):
     photos: list[Question]
 
 
+class Features(BaseModel):
+    faces: bool = Field(description="Whether the index looks for faces.")
+    closed: bool = Field(description="Whether the lexicon is a closed vocabulary.")
+    proposals: int = Field(description="How many wait for an answer.")
+
+
 class Status(BaseModel):
     index: str
+    revision: str = Field(description="Changes when anything that a search or a page shows has changed.")
+    features: Features
     photos: int
     learning: bool = Field(description="Whether a correction has yet to reach every photo.")
     failure: str | None = Field(description="Why the last corrections could not be learnt.")
@@ -45,13 +55,16 @@ class Status(BaseModel):
 @router.post("/corrections")
 def correct(gallery: Served, correction: Correction) -> Corrected:
     """Confirm, reject or forget a word on photos. A new word joins the lexicon."""
-    return gallery.teacher.correct(correction.ids, correction.word, correction.verdict)
+    confirmed = [check_word(correction.word)] if correction.verdict == "confirm" else []
+    with gallery.searcher.views.changing(*confirmed):
+        return gallery.teacher.correct(correction.ids, correction.word, correction.verdict)
 
 
 @router.delete("/corrections/{id}")
 def undo(gallery: Served, id: str) -> Corrected:
     """Put the word back on those photos as it was before."""
-    return gallery.teacher.undo(id)
+    with gallery.searcher.views.changing():
+        return gallery.teacher.undo(id)
 
 
 @router.get("/review")
@@ -76,11 +89,20 @@ def review(
 
 @router.get("/status")
 def status(gallery: Served) -> Status:
-    """The size of the collection, and whether corrections are being learnt."""
-    collection, teacher = gallery.collection, gallery.teacher
+    """The size of the collection, whether it has changed, and whether corrections are being learnt."""
+    store, teacher = gallery.collection.store, gallery.teacher
+    # Before the revision, which is then the final one if the learning has ended.
+    is_learning, failure = teacher.is_learning, teacher.failure
+    revision, runs = gallery.searcher.views.revision(), runs_revision(store)
     return Status(
-        index=collection.name,
-        photos=collection.store.photos.count(LISTED),
-        learning=teacher.is_learning,
-        failure=teacher.failure,
+        index=store.name,
+        revision="".join([*revision, runs]),
+        features=Features(
+            faces=FACES in store.settings.extractor_options,
+            closed=store.settings.closed,
+            proposals=len(teacher.proposals(revision.words + runs)),
+        ),
+        photos=store.photos.count(LISTED),
+        learning=is_learning,
+        failure=failure,
     )
