@@ -243,6 +243,11 @@ def _owner_stem(name: str) -> str | None:
     return match[1] if match else None
 
 
+def lone_stamp(status: os.stat_result) -> str:
+    """The `PhotoFile.stamp` of a file with no sidecar and no saved page, for which no folder need be listed."""
+    return _digest(_state(status))
+
+
 def _state(status: os.stat_result) -> str:
     # The change time catches the editors that put the modification time back.
     return f"{status.st_size},{status.st_mtime_ns},{status.st_ctime_ns}"

@@ -98,7 +98,7 @@ def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Js
         "faces": [vars(own) for own in photo.faces],
         **face_fields(photo),
         **_annotation_source(photo.annotation),
-        "review": _review_states(photo),
+        "review": review_states(photo),
         **_file_fields(photo),
         **_place_fields(photo),
         **_shot_fields(photo),
@@ -289,7 +289,7 @@ def _annotation_source(annotation: Annotation) -> Json:
     }
 
 
-def _review_states(photo: StoredPhoto) -> list[str]:
+def review_states(photo: StoredPhoto) -> list[str]:
     """A photo is reviewed once no tag of it is a guess. One with no tag needs some word from its owner for that."""
     tags = photo.annotation.tags
     is_open = any(score < 1 for _, score in tags) or not (tags or photo.is_corrected)

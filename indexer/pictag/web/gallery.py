@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from pictag.collection import Collection
 from pictag.photo import StoredPhoto
 from pictag.retrieval.searcher import Searcher
 from pictag.review.teacher import Teacher, unknown_photo
+from pictag.web.downloads import Downloads
 from pictag.web.thumbnails import Thumbnails
 
 
@@ -51,6 +52,9 @@ class Gallery:
         self.thumbnails = Thumbnails(collection.home)
         # A screenful of pictures must not take every thread and core from the searches.
         self.decoders = asyncio.Semaphore(max(2, min(os.cpu_count() or 1, 8)))
+        # A picture at full resolution can take most of a gigabyte.
+        self.full_decoder = asyncio.Semaphore(1)
+        self.downloads = Downloads()
 
     def warm_up(self) -> None:
         """Load what the first search and the first correction would wait for."""
@@ -72,6 +76,12 @@ class Gallery:
         if not (found and found.photo.current_files):
             raise unknown_photo()
         return found.photo
+
+    def shots(self, photos: Sequence[StoredPhoto]) -> dict[str, StoredPhoto]:
+        """These photos and the others of their shots, by id."""
+        known = {photo.id: photo for photo in photos}
+        others = {own for photo in photos if photo.shot for own in photo.shot.ids} - known.keys()
+        return known | {id: own.photo for id, own in self.collection.store.photos.get(others).items()}
 
 
 async def _gallery(request: Request) -> Gallery:

@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from dcmrm.errors import DcmrmError, EngineError, EngineUnavailable, NotFound, UsageError
 from pictag.store.store import NoIndex
 from pictag.web.error_page import error_page, is_navigation, token_page
-from pictag.web.thumbnails import FileUnavailable
+from pictag.web.originals import FileUnavailable
 
 Code = Literal[
     "bad_request",

@@ -23,7 +23,14 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from dcmrm.errors import StateError, UsageError
 from dcmrm.foreign.tagger import DocumentTagger
 from pictag.collection import Collection
-from pictag.web.api import correction_routes, ingest_routes, photo_routes, search_routes, word_routes
+from pictag.web.api import (
+    correction_routes,
+    download_routes,
+    ingest_routes,
+    photo_routes,
+    search_routes,
+    word_routes,
+)
 from pictag.web.gallery import Gallery
 from pictag.web.guard import MAX_BODY_BYTES, Access, Guard
 from pictag.web.problems import HANDLED, Problem, answer_crash, answer_error
@@ -154,7 +161,14 @@ def _application(gallery: Gallery, tagger: DocumentTagger | None, tiles: str | N
         exception_handlers={**dict.fromkeys(HANDLED, answer_error), Exception: answer_crash},
     )
     app.state.gallery, app.state.tagger, app.state.tiles = gallery, tagger, tiles
-    for routes in (search_routes, photo_routes, correction_routes, word_routes, ingest_routes):
+    for routes in (
+        search_routes,
+        photo_routes,
+        correction_routes,
+        word_routes,
+        download_routes,
+        ingest_routes,
+    ):
         app.include_router(routes.router, prefix="/api")
     for path in _PAGES:
         app.add_api_route(path, _page, methods=["GET", "HEAD"], include_in_schema=False)

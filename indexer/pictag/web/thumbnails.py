@@ -4,25 +4,25 @@ import io
 import os
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
 
-from dcmrm.errors import FileError
-from pictag.media.content import cause
-from pictag.media.files import is_placeholder
-from pictag.media.read import UnreadablePhoto, file_digest, open_picture
+from pictag.media.read import UnreadablePhoto, open_picture
+from pictag.people.listing import FaceRecord
+from pictag.people.pictures import face_picture
 from pictag.photo import StoredPhoto
+from pictag.web.originals import FileUnavailable, original_path
 
 # Bounds on (width, height). A row of the grid is about 220 CSS pixels high, which is 440 on a dense screen.
 THUMBNAIL = (1320, 440)
 PREVIEW = (2560, 2560)
 MAX_CACHE_BYTES = 4 * 10**9
-_REMEDY = "Connect its drive, or run `pictag index` on its folder again"
-
-
-class FileUnavailable(FileError):
-    """No file holds this photo now."""
+# Pillow holds four bytes a pixel, and a second copy while it turns a picture.
+MAX_FULL_PIXELS = 110_000_000
+_MAX_JPEG_SIDE = 65_500
+FACE_SIDE = 192
 
 
 class Thumbnails:
@@ -62,24 +62,18 @@ def preview(photo: StoredPhoto) -> bytes:
     return _encoded(_picture(photo, PREVIEW), "JPEG", quality=88, subsampling="4:4:4")
 
 
-def original_path(photo: StoredPhoto, *, download: bool = True) -> str:
-    """A path that still holds the very bytes that were indexed. Whatever took their place is never handed out."""
-    reason, remedy = "The photo has no file", _REMEDY
-    for file in photo.present_files or photo.current_files:
-        if not download and is_placeholder(file.path):
-            reason = f"{file.path} is only in the cloud"
-            remedy = "Keep it on this device, or download the original"
-            continue
-        remedy = _REMEDY
-        try:
-            if file_digest(file.path) == photo.id:
-                return file.path
-            reason = f"{file.path} has changed since it was indexed"
-        except OSError as error:
-            reason = f"Cannot read {file.path}: {cause(error)}"
-        except UnreadablePhoto as error:
-            reason = f"Cannot read {file.path}: {error}"
-    raise FileUnavailable(f"{reason}. {remedy}.")
+def full_picture(photo: StoredPhoto) -> bytes:
+    """A JPEG of every pixel, or halved until it is within `MAX_FULL_PIXELS`. Raises `FileUnavailable`."""
+    width, height = photo.width, photo.height
+    while width * height > MAX_FULL_PIXELS or max(width, height) > _MAX_JPEG_SIDE:
+        width, height = -(-width // 2), -(-height // 2)
+    return _encoded(_picture(photo, (width, height)), "JPEG", quality=90, subsampling="4:4:4")
+
+
+def face_thumbnail(photo: StoredPhoto, face: FaceRecord) -> bytes:
+    """A square JPEG. No copy is kept, so erasing faces leaves none behind. Raises `FileError`."""
+    picture = face_picture(replace(face, path=original_path(photo, download=False)), FACE_SIDE)
+    return _encoded(picture, "JPEG", quality=85)
 
 
 def _picture(photo: StoredPhoto, bounds: tuple[int, int]) -> Image.Image:

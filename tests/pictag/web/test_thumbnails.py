@@ -9,8 +9,9 @@ from pictag.media import files
 from pictag.media.files import PhotoFile
 from pictag.media.read import read_photo
 from pictag.photo import StoredFile, StoredPhoto
-from pictag.web import thumbnails
-from pictag.web.thumbnails import THUMBNAIL, FileUnavailable, Thumbnails, preview
+from pictag.web import originals, thumbnails
+from pictag.web.originals import FileUnavailable
+from pictag.web.thumbnails import THUMBNAIL, Thumbnails, preview
 from tests.support.pictures import drawing, save_photo
 
 
@@ -69,12 +70,12 @@ def test_only_asking_for_the_original_downloads_a_photo_from_the_cloud(tmp_path,
     photo = stored(path := save_photo(tmp_path / "a.jpg"))
     monkeypatch.setattr(files, "is_dataless", lambda status: True)
     with monkeypatch.context() as browsing:
-        for reader in ("file_digest", "open_picture"):
-            browsing.setattr(thumbnails, reader, pytest.fail)
+        browsing.setattr(originals, "open_regular", pytest.fail)
+        browsing.setattr(thumbnails, "open_picture", pytest.fail)
         for picture in (Thumbnails(tmp_path).get, preview):
             with pytest.raises(FileUnavailable, match="only in the cloud"):
                 picture(photo)
-    assert thumbnails.original_path(photo) == str(path)
+    assert originals.original_path(photo) == str(path)
 
 
 def test_an_undecodable_file_says_why(tmp_path):
