@@ -13,7 +13,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 
 class Client(httpx2.Client):
-    def read(self, path, **parameters):
+    def read(self, path, /, **parameters):
         response = self.get(f"/api/{path}", params=parameters)
         assert response.status_code == 200, response.text
         return response.json()

@@ -55,6 +55,7 @@ def index(
     replicas: int | None = None,
     workers: int | None = None,
     learn: bool = True,
+    report: IndexReport | None = None,
 ) -> IndexReport:
     """Add new photos, follow changed and moved ones, hide missing ones, learn, and tag.
 
@@ -63,9 +64,9 @@ def index(
     It also remembers `closed`, which is whether only the lexicon's terms can be tags. `language` picks the labels
     of a SKOS lexicon. `shards` and `replicas` apply to a new index.
     `shard` is this worker's number, from 0, and the number of workers. Without `learn`, new photos get the
-    tags of the stored model until the next `retag`.
+    tags of the stored model until the next `retag`. Give an empty `report` to read it while the run goes on.
     """
-    report = IndexReport()
+    report = report or IndexReport()
     if not 0 <= shard[0] < shard[1]:
         raise UsageError(f"There is no worker {shard[0]} of {shard[1]}. Give K/N with K from 0 to N-1.")
     scope = Scope(_roots(paths, report), tuple(exclude), shard)

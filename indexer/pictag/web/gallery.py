@@ -15,6 +15,7 @@ from pictag.photo import StoredPhoto
 from pictag.retrieval.searcher import Searcher
 from pictag.review.teacher import Teacher, unknown_photo
 from pictag.web.downloads import Downloads
+from pictag.web.scan import Scanner
 from pictag.web.thumbnails import Thumbnails
 
 
@@ -54,6 +55,7 @@ class Gallery:
         self.decoders = asyncio.Semaphore(max(2, min(os.cpu_count() or 1, 8)))
         # A picture at full resolution can take most of a gigabyte.
         self.full_decoder = asyncio.Semaphore(1)
+        self.scanner = Scanner(self.collection)
         self.downloads = Downloads()
 
     def warm_up(self) -> None:
@@ -68,6 +70,7 @@ class Gallery:
 
     def close(self) -> None:
         """Let the learning of corrections finish, and end all other work."""
+        self.scanner.close()
         self.teacher.close()
         self._progress.is_cancelled = True
 

@@ -24,6 +24,10 @@ from pictag.web.problems import problem
 # The largest request, a correction of 5,000 photos, takes a third of this.
 MAX_BODY_BYTES = 1_000_000
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,200}")
+_LOOPBACK_HOST = re.compile(
+    r"(localhost|127(\.[0-9]{1,3}){3}|\[::1\])(:(?P<port>[0-9]{1,5}))?", re.IGNORECASE
+)
+_PROXY_HEADER = re.compile(r"via$|(x-)?forwarded|x-original-|cf-|tailscale-|.*(real|client)-ip$")
 _COOKIE_SECONDS = 30 * 24 * 3600
 # Trusted Types make the browser refuse any string as markup, so users' text cannot become any.
 _POLICY = (
@@ -45,7 +49,14 @@ class Access:
     holds the token, but two halves that work only together: a cookie, and a key in the page's own storage.
     """
 
-    def __init__(self, address: str, token: str | None = None, allowed_hosts: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        address: str,
+        token: str | None = None,
+        allowed_hosts: Sequence[str] = (),
+        *,
+        has_proxy: bool = False,
+    ) -> None:
         if token is not None and not _TOKEN.fullmatch(token):
             raise UsageError("The token must be 16 to 200 letters, digits or any of ._~+/=-. Choose another.")
         self.token = token or secrets.token_urlsafe(24)
@@ -55,6 +66,7 @@ class Access:
         self.tickets: set[str] = set()
         """Each lets in one browser, if that runs as the gallery's own user."""
         self._is_shared = bool(token or allowed_hosts) or not ipaddress.ip_address(address).is_loopback
+        self._has_proxy = has_proxy
         machine = socket.gethostname()
         self._hosts = {name.lower() for name in (machine, f"{machine}.local", *allowed_hosts)}
 
@@ -69,6 +81,28 @@ class Access:
         with suppress(ValueError):
             return ipaddress.ip_address(name).is_loopback or self._is_shared
         return self._is_shared and name in self._hosts
+
+    def is_owner(self, request: Request) -> bool:
+        """Whether a request that has passed the guard comes straight from this user's program on this computer.
+
+        A proxy here may well run as this user, so any sign of one counts against it.
+        """
+        headers, client, server = request.headers, request.scope["client"], request.scope["server"]
+        # Unless told otherwise, nginx adds no header, but speaks HTTP/1.0.
+        if (
+            self._has_proxy
+            or request.scope["http_version"] == "1.0"
+            or any(map(_PROXY_HEADER.match, headers))
+        ):
+            return False
+        host = _LOOPBACK_HOST.fullmatch(headers.get("host", ""))
+        # A tunnel shows in the port, and a proxy that rewrites the Host in the page's own address.
+        return bool(
+            host
+            and int(host["port"] or 80) == server[1]
+            and headers.get("referer", f"http://{host[0]}/").startswith(f"http://{host[0]}/")
+            and _is_own_connection(client, server)
+        )
 
 
 class Guard:

@@ -14,6 +14,11 @@ from pictag.store.store import NoIndex
 from pictag.web.error_page import error_page, is_navigation, token_page
 from pictag.web.originals import FileUnavailable
 
+
+class Forbidden(DcmrmError):
+    """The token is not enough for this."""
+
+
 Code = Literal[
     "bad_request",
     "unauthorized",
@@ -39,6 +44,7 @@ _KINDS: dict[Code, tuple[int, str]] = {
 }
 _CODES: dict[type[DcmrmError], Code] = {
     UsageError: "bad_request",
+    Forbidden: "forbidden",
     NoIndex: "no_index",
     NotFound: "not_found",
     FileUnavailable: "file_unavailable",

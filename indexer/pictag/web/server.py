@@ -28,6 +28,7 @@ from pictag.web.api import (
     download_routes,
     ingest_routes,
     photo_routes,
+    scan_routes,
     search_routes,
     word_routes,
 )
@@ -88,7 +89,7 @@ class Server:
         bound = ipaddress.ip_address(address[0])
         # A name that leads to the network is one that people there will use.
         names = allowed_hosts if bound.is_loopback else [*allowed_hosts, host]
-        self._access = Access(address[0], token, names)
+        self._access = Access(address[0], token, names, has_proxy=bool(allowed_hosts))
         self._socket = _listen(family, address)
         shown = (
             socket.gethostname() if bound.is_unspecified else f"[{bound}]" if bound.version == 6 else bound
@@ -98,7 +99,7 @@ class Server:
         self._gallery = Gallery(collection)
         self._running = threading.RLock()
         config = _Config(
-            Guard(_application(self._gallery, tagger, tiles), self._access, image_origin),
+            Guard(_application(self._gallery, self._access, tagger, tiles), self._access, image_origin),
             server_header=False,
             http=_Protocol,
             ws="none",
@@ -137,7 +138,9 @@ class Server:
             pass
 
 
-def _application(gallery: Gallery, tagger: DocumentTagger | None, tiles: str | None) -> ASGIApp:
+def _application(
+    gallery: Gallery, access: Access, tagger: DocumentTagger | None, tiles: str | None
+) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
@@ -160,13 +163,15 @@ def _application(gallery: Gallery, tagger: DocumentTagger | None, tiles: str | N
         responses={"default": {"model": Problem, "description": "Any failure."}},
         exception_handlers={**dict.fromkeys(HANDLED, answer_error), Exception: answer_crash},
     )
-    app.state.gallery, app.state.tagger, app.state.tiles = gallery, tagger, tiles
+    app.state.gallery, app.state.access = gallery, access
+    app.state.tagger, app.state.tiles = tagger, tiles
     for routes in (
         search_routes,
         photo_routes,
         correction_routes,
         word_routes,
         download_routes,
+        scan_routes,
         ingest_routes,
     ):
         app.include_router(routes.router, prefix="/api")
