@@ -4,6 +4,7 @@ import json
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
+from PIL import Image
 
 from pictag.encoders.graph import Graph
 
@@ -22,6 +23,15 @@ def made_up_faces(people, seed=0, spread=0.6):
     )
     vectors *= LENGTH / np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.c_[vectors, np.zeros(len(people), np.float32)]
+
+
+def portraits(shared_data, *names):
+    """Side by side: `"a1", "b2"` shows the first of person a and the second of person b."""
+    folders = dict(zip("abcde", sorted((shared_data / "faces" / "tune").iterdir()), strict=False))
+    picture = Image.new("RGB", (120 * len(names), 140), (60, 60, 60))
+    for at, (person, number) in enumerate(names):
+        picture.paste(Image.open(folders[person] / f"0{number}.png"), (14 + 120 * at, 14))
+    return picture
 
 
 def mwg_regions(regions, size, kind="Face"):

@@ -37,6 +37,8 @@ class Duplicate:
     """None if the file cannot be reached now."""
     is_exact: bool
     """Whether it is a copy of the group's first file. That one's is False."""
+    id: str
+    """The photo's."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def duplicates(collection: Collection) -> list[tuple[Duplicate, ...]]:
     order = sorted((row for row in files if files[row]), key=lambda row: files[row][0].rank)
     groups = [
         tuple(
-            Duplicate(file.path, *file.size, file.bytes, row == members[0] and number > 0)
+            Duplicate(file.path, *file.size, file.bytes, row == members[0] and number > 0, known[row].id)
             for row in members
             for number, file in enumerate(files[row])
         )

@@ -81,20 +81,38 @@ def split_person(collection: Collection, who: Who, paths: AnyPath | Sequence[Any
             return _release_name(collection, roster.words[who], typed)
         rest = _faces_of(collection, who)
         ids = [_photo_of(collection, who, path) for path in paths] or _unlike_half(collection, who)
-        moved = {own: rest.pop(own) for own in dict.fromkeys(ids)}
-        stored = Faces(collection.store)
-        number = stored.next_number()
-        stored.use_numbers(number)
-        if isinstance(who, int):
-            _label(collection, rest, group=who)
-            _label(collection, moved, group=number)
-        else:
-            _change(
-                collection,
-                moved,
-                lambda own: _labelled(_without(own, roster, who), moved[own.id], group=number),
-            )
+        return _move_out(collection, roster, who, rest, ids)
+
+
+def split_faces(collection: Collection, who: Who, faces: Sequence[FaceRecord]) -> None:
+    """Take faces from a person or a group. They become a new group, unless they were only suggested."""
+    with _editing(collection) as roster:
+        who = roster.who(who)
+        rest = _faces_of(collection, who)
+        if any(who not in (own.name, own.group) or (own.who == who and own.id not in rest) for own in faces):
+            called = f"group {who}" if isinstance(who, int) else who
+            raise NotFound(f"One of these faces is no longer taken for {called}. Look at the faces again.")
+        if ids := [own.id for own in faces if own.who == who]:
+            _move_out(collection, roster, who, rest, ids)
+        if isinstance(who, str) and (suggested := {own.id for own in faces}.difference(ids)):
+            _change(collection, suggested, lambda own: _without(own, roster, who))
             learn_corrections(collection)
+
+
+def _move_out(collection: Collection, roster: Roster, who: Who, every: Chosen, ids: Sequence[str]) -> int:
+    """Returns the number of the new group."""
+    moved = {own: every[own] for own in ids}
+    stored = Faces(collection.store)
+    number = stored.next_number()
+    stored.use_numbers(number)
+    if isinstance(who, int):
+        _label(collection, {own: faces for own, faces in every.items() if own not in moved}, group=who)
+        _label(collection, moved, group=number)
+    else:
+        _change(
+            collection, moved, lambda own: _labelled(_without(own, roster, who), moved[own.id], group=number)
+        )
+        learn_corrections(collection)
     return number
 
 

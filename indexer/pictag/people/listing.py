@@ -61,6 +61,13 @@ def list_people(
 
     With `hidden`, only those that were hidden.
     """
+    return list(each_person(collection, hidden=hidden, least=least, limit=limit))
+
+
+def each_person(
+    collection: Collection, *, hidden: bool = False, least: int = 2, limit: int | None = None
+) -> Iterator[Person]:
+    """`list_people` one by one, since each cover takes a request."""
     roster_of(collection)
     stored = Faces(collection.store)
     counts = stored.counts()
@@ -80,23 +87,12 @@ def list_people(
         group, _, name = key.partition(" ")
         if 2 * count > counts["group"][group]:
             hints[group] = name
-    people = [
-        Person(
-            name,
-            None,
-            count,
-            counts["guessed"].get(name, 0),
-            counts["maybe"].get(name, 0),
-            None,
-            cover("said", name),
-        )
-        for name, count in ranked("people")
-    ]
-    return people + [
-        Person(None, int(group), count, 0, 0, hints.get(group), cover("group", int(group)))
-        for group, count in ranked("group")[:limit]
-        if count >= least or hidden
-    ]
+    for name, count in ranked("people"):
+        guessed, to_review = (counts[kind].get(name, 0) for kind in ("guessed", "maybe"))
+        yield Person(name, None, count, guessed, to_review, None, cover("said", name))
+    for group, count in ranked("group")[:limit]:
+        if count >= least or hidden:
+            yield Person(None, int(group), count, 0, 0, hints.get(group), cover("group", int(group)))
 
 
 def count_photos(collection: Collection, who: Who) -> tuple[int, int, int]:

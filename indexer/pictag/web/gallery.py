@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Annotated
@@ -10,12 +11,15 @@ from fastapi import Depends, Request
 
 from dcmrm.errors import DcmrmError, StateError
 from dcmrm.progress import Advance, Progress
+from pictag.admin.duplicates import Duplicate, duplicates
 from pictag.collection import Collection
 from pictag.photo import StoredPhoto
 from pictag.retrieval.searcher import Searcher
 from pictag.review.teacher import Teacher, unknown_photo
+from pictag.store.revision import read_revision
 from pictag.web.downloads import Downloads
 from pictag.web.scan import Scanner
+from pictag.web.shown_groups import ShownGroups
 from pictag.web.thumbnails import Thumbnails
 
 
@@ -57,6 +61,9 @@ class Gallery:
         self.full_decoder = asyncio.Semaphore(1)
         self.scanner = Scanner(self.collection)
         self.downloads = Downloads()
+        self.groups = ShownGroups(self.collection)
+        self._comparing = threading.Lock()
+        self._duplicates: tuple[object, list[tuple[Duplicate, ...]]] = None, []
 
     def warm_up(self) -> None:
         """Load what the first search and the first correction would wait for."""
@@ -79,6 +86,15 @@ class Gallery:
         if not (found and found.photo.current_files):
             raise unknown_photo()
         return found.photo
+
+    def duplicates(self) -> list[tuple[Duplicate, ...]]:
+        """They are worked out again only when the photos in the index have changed."""
+        with self._comparing:
+            store = self.collection.store
+            revision = read_revision(store).photos, store.index.uuid
+            if self._duplicates[0] != revision:
+                self._duplicates = revision, duplicates(self.collection)
+            return self._duplicates[1]
 
     def shots(self, photos: Sequence[StoredPhoto]) -> dict[str, StoredPhoto]:
         """These photos and the others of their shots, by id."""

@@ -26,7 +26,9 @@ from pictag.collection import Collection
 from pictag.web.api import (
     correction_routes,
     download_routes,
+    duplicate_routes,
     ingest_routes,
+    people_routes,
     photo_routes,
     scan_routes,
     search_routes,
@@ -170,6 +172,8 @@ def _application(
         photo_routes,
         correction_routes,
         word_routes,
+        people_routes,
+        duplicate_routes,
         download_routes,
         scan_routes,
         ingest_routes,

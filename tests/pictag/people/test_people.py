@@ -10,23 +10,14 @@ from PIL import Image
 import pictag as api
 from pictag.face import FACES
 from pictag.store.store import drop
-from tests.support.faces import mwg_regions, save_face_model
+from tests.support.faces import mwg_regions, portraits, save_face_model
 from tests.support.pictures import real_photo, save_sidecar, save_takeout
 from tests.support.videos import save_video
 
 
 @pytest.fixture
 def scene(shared_data):
-    """Portraits side by side: `scene("a1", "b2")` shows the first of person a and the second of person b."""
-    folders = dict(zip("abcde", sorted((shared_data / "faces" / "tune").iterdir()), strict=False))
-
-    def make(*portraits):
-        picture = Image.new("RGB", (120 * len(portraits), 140), (60, 60, 60))
-        for at, (person, number) in enumerate(portraits):
-            picture.paste(Image.open(folders[person] / f"0{number}.png"), (14 + 120 * at, 14))
-        return picture
-
-    return make
+    return lambda *names: portraits(shared_data, *names)
 
 
 @pytest.fixture
