@@ -1,4 +1,5 @@
 import os
+import shutil
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +14,7 @@ from pictag.collection import Collection
 from pictag.node.local import LocalNode
 from pictag.store.store import drop
 from tests.support.command import Command
+from tests.support.engines import link_or_copy
 from tests.support.library import Library
 from tests.support.shop import Shop
 
@@ -62,6 +64,16 @@ def home():
 def engine_url(home):
     """The engine named by PICTAG_TEST_URL, or else the local node of the tests' home."""
     return os.environ.get("PICTAG_TEST_URL") or LocalNode(home).start()
+
+
+@pytest.fixture
+def own_home(home, tmp_path):
+    """A home whose node may be stopped or harmed."""
+    runtime, folder = LocalNode(home).install(), tmp_path / "own"
+    shutil.copytree(runtime, folder / "node" / runtime.name, symlinks=True, copy_function=link_or_copy)
+    yield folder
+    LocalNode(folder).stop()
+    shutil.rmtree((folder / "node").resolve())
 
 
 @pytest.fixture

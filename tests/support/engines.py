@@ -150,7 +150,7 @@ def running(name, home, certificates=None):
         folder = Path(temporary)
         folder.chmod(0o755)
         layout = Layout(folder)
-        shutil.copytree(installed, layout.runtime, symlinks=True, copy_function=_link_or_copy)
+        shutil.copytree(installed, layout.runtime, symlinks=True, copy_function=link_or_copy)
         if name.startswith("elasticsearch"):
             launches = [_elasticsearch(archive, layout, certificates)]
         else:
@@ -190,7 +190,7 @@ def _checksum(file):
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _link_or_copy(source, target):
+def link_or_copy(source, target):
     try:
         os.link(source, target)
     except OSError:

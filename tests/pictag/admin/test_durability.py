@@ -1,6 +1,5 @@
 """What people said outlives the engine's data, and what they took back stays taken back."""
 
-import os
 import shutil
 
 import numpy as np
@@ -190,24 +189,14 @@ def test_a_backup_keeps_the_earlier_one_only_if_it_lacks_its_work(taught, tmp_pa
         assert file.read() == good
 
 
-@pytest.fixture
-def own(home, tmp_path):
-    """A home whose node may be harmed."""
-    runtime, folder = pictag.LocalNode(home).install(), tmp_path / "own"
-    shutil.copytree(runtime, folder / "node" / runtime.name, symlinks=True, copy_function=_link)
-    yield folder
-    pictag.LocalNode(folder).stop()
-    shutil.rmtree((folder / "node").resolve())
-
-
-def test_the_data_of_a_running_node_is_deleted_and_a_later_drop_reaches_every_home(own, tmp_path):
-    library = Library(Collection(home=own), tmp_path)
+def test_the_data_of_a_running_node_is_deleted_and_a_later_drop_reaches_every_home(own_home, tmp_path):
+    library = Library(Collection(home=own_home), tmp_path)
     library.add("a.jpg")
     library.index()
     pictag.confirm(library.collection, library / "a.jpg", "Rex", learn=False)
     node = library.collection.node
     # Moved first, since the node goes on writing there.
-    shutil.rmtree(node.status().data.rename(own / "node" / "gone"), ignore_errors=True)
+    shutil.rmtree(node.status().data.rename(own_home / "node" / "gone"), ignore_errors=True)
     assert library.sync() == {"unchanged": 1}
     assert said(library) == {"a.jpg": ["Rex"]}
 
@@ -218,7 +207,7 @@ def test_the_data_of_a_running_node_is_deleted_and_a_later_drop_reaches_every_ho
     assert said(elsewhere) == {}
 
 
-def test_each_damaged_part_of_a_real_node(own, tmp_path):
+def test_each_damaged_part_of_a_real_node(own_home, tmp_path):
     """The node takes seconds to start, so one test damages it in every way."""
     names = ["photos", "lexicon", "texts", "state", "running", "unknown"]
     libraries = {}
@@ -266,13 +255,6 @@ def test_each_damaged_part_of_a_real_node(own, tmp_path):
         assert not any("drop" in note for note in collection.progress.notes)
         pictag.migrate(collection)
         assert len(indices.own_indices(collection.engine, name)) == (5 if name == "unknown" else 4)
-
-
-def _link(source, target):
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
 
 
 def _with_spoilt_fields(data):
