@@ -117,6 +117,10 @@ class StoredPhoto:
     shot: Shot | None = None
     face_labels: tuple[FaceLabel, ...] = ()
     faces: tuple[Face, ...] = ()
+    judged_tags: tuple[str, ...] = ()
+    """The words that were the model's tags when the owner confirmed or rejected them."""
+    is_passed: bool = False
+    """Whether the owner has accepted it while it had no tag."""
 
     @property
     def recipe(self) -> str:

@@ -51,6 +51,14 @@ class Meanings:
         spelled = [word for word in plain if word_key(typed) in map(word_key, (word.word, *word.forms))]
         return (*(spelled or plain), *owners)[:_MAX_MEANINGS]
 
+    def spelled_by(self, keys: Iterable[str]) -> set[str]:
+        """The words that have a spelling with one of these keys."""
+        return {word.word for key in keys for word in self._by_key.get(key, ())}
+
+    def homographs(self) -> set[str]:
+        """The words that share a key with another."""
+        return self.spelled_by(key for key, words in self._by_key.items() if len(words) > 1)
+
     def is_in_a_name(self, key: str) -> bool:
         """Such as `Anna` of `Anna Müller`."""
         return key in self._name_terms

@@ -12,6 +12,7 @@ MAX_QUERY_LENGTH = 10_000
 FIELDS = (
     "tag",
     "keyword",
+    "rejected",
     "person",
     "folder",
     "camera",

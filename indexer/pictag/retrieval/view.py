@@ -41,7 +41,8 @@ class View:
         encoder = collection.open_encoder(store.settings.encoder)
         self.reads_text, self.profile = encoder.reads_text, encoder.profile
         self._entries = store.lexicon.with_keys()
-        self._unlearnt: list[str] = []
+        self.unlearnt: list[str] = []
+        """The confirmed words that have yet to join the lexicon."""
         self.meanings = self._meanings()
         self._counts: dict[str, dict[str, int]] = {}
         self._present: dict[str, int] | None = None
@@ -58,8 +59,8 @@ class View:
         typed = sorted({*confirmed} - spelled)
         known = {key for _, keys in self._entries for key in keys} if typed else set()
         keys = self.analyzer.keys(typed)
-        view._unlearnt = [word for word, key in zip(typed, keys, strict=True) if key not in known]
-        if view._unlearnt != self._unlearnt:
+        view.unlearnt = [word for word, key in zip(typed, keys, strict=True) if key not in known]
+        if view.unlearnt != self.unlearnt:
             view.meanings = view._meanings()
         return view
 
@@ -121,7 +122,7 @@ class View:
     def _meanings(self) -> Meanings:
         names = [
             (Word(word, origin="keyword", is_name=True, kind="unproven"), [key])
-            for word, key in zip(self._unlearnt, self.analyzer.keys(self._unlearnt), strict=True)
+            for word, key in zip(self.unlearnt, self.analyzer.keys(self.unlearnt), strict=True)
         ]
         return Meanings([*(own for own in self._entries if not own[0].removed), *names])
 

@@ -1,29 +1,23 @@
 """Corrections that are saved at once, learnt in the background, and can be undone."""
 
-import copy
-import logging
 import secrets
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from dcmrm.errors import NotFound, StateError
-from dcmrm.progress import Advance, Progress
-from dcmrm.words import Word, check_word
+from dcmrm.errors import EngineError, NotFound, StateError, UsageError
 from pictag.collection import Collection
+from pictag.review.learner import Interrupted, Interruptible, Learner
 from pictag.store.extensions import Proposal
-from pictag.tagging.annotator import Tagging
 from pictag.tagging.corrections import Acceptance, Correction, Verdict
-from pictag.tagging.retag import learn_corrections, stored_tagging
-from pictag.vocabulary.proposals import list_proposals
-
-logger = logging.getLogger(__name__)
+from pictag.vocabulary.proposals import accept_proposals, list_proposals, refuse_proposals
 
 MAX_UNDOS = 200
-# How long `close` lets the learning go on. What is left then, the next correction or `index` takes up.
-_GRACE_SECONDS = 20.0
+# Longer than it takes to find that the lease's holder has gone.
+_LEASE_SECONDS = 40.0
 
 
 @dataclass(frozen=True)
@@ -34,47 +28,57 @@ class Corrected:
     photos: int
 
 
+class _Made(NamedTuple):
+    request: int
+    """A hash of what was asked."""
+    key: str | None
+    change: Correction | Acceptance
+    answer: Corrected
+
+
 class Teacher:
     """Lives as long as a server, and is safe to share between threads."""
 
     def __init__(self, collection: Collection) -> None:
-        self.failure: str | None = None
-        """Why the last corrections could not be learnt."""
+        self.learner = Learner(collection)
         self._collection = collection
-        self._writing, self._loading = threading.Lock(), threading.Lock()
-        self._stored: Tagging | None = None
-        self._undos: dict[str, Correction | Acceptance] = {}
+        self._writing = threading.Lock()
+        self._made: list[_Made] = []
         self._proposals: tuple[str, list[Proposal]] = "", []
-        self._learner, self._stop = ThreadPoolExecutor(1, "learner"), _Stop()
-        self._learning: Future[None] = Future()
-        self._learning.set_result(None)
 
-    @property
-    def is_learning(self) -> bool:
-        """Whether some correction has yet to reach every photo."""
-        return not self._learning.done()
+    def correct(self, ids: Sequence[str], word: str, verdict: Verdict, key: str | None = None) -> Corrected:
+        """Returns when it is stored and searchable. Similar photos follow in the background.
 
-    def stored_tagging(self) -> Tagging | None:
-        """The stored model, by whichever command. It is loaded once."""
-        with self._loading:
-            self._collection.store.reload()
-            self._stored = stored_tagging(self._collection, self._stored)
-            return self._stored
-
-    def knowing(self, word: str, *, learnt: bool = False) -> tuple[Tagging, Word]:
-        """A model that knows the word, even one that has only just been added, and the lexicon's entry.
-
-        With `learnt`, the model has seen every correction so far.
+        A repeat gets the first one's answer if it changes nothing, or if it has the same `key`.
         """
-        word, learning, tagging = check_word(word), self._learning, self.stored_tagging()
-        if learnt or tagging is None or word not in tagging.annotator.lexicon:
-            wait([learning])
-            tagging = self.stored_tagging()
-        if tagging is None:
-            raise StateError("Nothing has been learnt from this index yet. Run `pictag retag`.")
-        if not (meant := tagging.annotator.meanings(word)):
-            raise NotFound(f"The word {word!r} is not in the lexicon. Add it to a photo, and it joins.")
-        return tagging, tagging.annotator.lexicon[meant[0]]
+
+        def make() -> tuple[Correction, int]:
+            correction = Correction(self._collection.writable_store(), word)
+            return correction, len(correction.make(ids, verdict, self.learner.stored_tagging()))
+
+        return self._once(hash((frozenset(ids), word, verdict)), key, make)
+
+    def accept(self, ids: Sequence[str], only: Sequence[str] | None = None) -> Corrected:
+        """Confirm all the photos' tags at once, or `only` those that the owner was shown."""
+        shown = None if only is None else frozenset(only)
+
+        def make() -> tuple[Acceptance, int]:
+            acceptance = Acceptance(self._collection.writable_store(), shown)
+            return acceptance, len(acceptance.make(ids, self.learner.stored_tagging()))
+
+        return self._once(hash((frozenset(ids), shown)), None, make)
+
+    def undo(self, identifier: str) -> Corrected:
+        """Take back one of the last `MAX_UNDOS` corrections."""
+        with self._saving():
+            if not (made := next((own for own in self._made if own.answer.id == identifier), None)):
+                raise NotFound(
+                    "This correction has been undone already, or is too old for that. "
+                    "If the word is still wrong, change it on the photo itself."
+                )
+            saved = made.change.undo(self._collection.writable_store(), self.learner.stored_tagging())
+            self._made.remove(made)
+        return Corrected(identifier, len(saved))
 
     def proposals(self, revision: str) -> list[Proposal]:
         """Those that wait for an answer. That takes the whole lexicon, so they are read once a revision."""
@@ -83,80 +87,54 @@ class Teacher:
             known = self._proposals = revision, list_proposals(self._collection)
         return known[1]
 
-    def correct(self, ids: Sequence[str], word: str, verdict: Verdict) -> Corrected:
-        """Returns when it is stored and searchable. Similar photos follow in the background."""
-        with self._writing:
-            correction = Correction(self._collection.writable_store(), word)
-            return self._keep(correction, len(correction.make(ids, verdict, self.stored_tagging())))
-
-    def accept(self, ids: Sequence[str], only: Sequence[str] | None = None) -> Corrected:
-        """Confirm all the photos' tags at once, or `only` those that the owner was shown."""
-        with self._writing:
-            acceptance = Acceptance(self._collection.writable_store(), only)
-            return self._keep(acceptance, len(acceptance.make(ids, self.stored_tagging())))
-
-    def undo(self, identifier: str) -> Corrected:
-        """Take back one of the last `MAX_UNDOS` corrections."""
-        with self._writing:
-            if (correction := self._undos.get(identifier)) is None:
-                raise NotFound(
-                    "This correction can no longer be undone. Change the word on the photo itself."
-                )
-            saved = correction.undo(self._collection.writable_store(), self.stored_tagging())
-            del self._undos[identifier]
-            self._learn_soon()
-        return Corrected(identifier, len(saved))
+    def answer_proposals(self, terms: Sequence[str], accepts: bool, label: str | None = None) -> None:
+        """Returns when the lexicon has the answer. The photos follow in the background."""
+        if label is not None and not accepts:
+            raise UsageError("A label is for a proposal that you accept. Leave it out.")
+        deadline = time.monotonic() + _LEASE_SECONDS
+        collection = self._collection.reporting_to(Interruptible(lambda: time.monotonic() > deadline))
+        try:
+            with self.learner.giving_way():
+                if accepts:
+                    accept_proposals(collection, terms, label=label, learn=False)
+                else:
+                    refuse_proposals(collection, terms, learn=False)
+        except Interrupted:
+            raise StateError(
+                "The lexicon is in use while the model learns, so this answer was not saved. Give it again later."
+            ) from None
 
     def close(self) -> None:
-        """Stop learning, and join the thread. Every correction is stored already."""
-        wait([self._learning], _GRACE_SECONDS)
-        self._stop.is_set = True
-        self._learner.shutdown(cancel_futures=True)
+        self.learner.close()
 
-    def _keep(self, made: Correction | Acceptance, photos: int) -> Corrected:
-        if not photos:
-            raise unknown_photo()
-        identifier = secrets.token_hex(8)
-        self._undos = dict([*self._undos.items(), (identifier, made)][-MAX_UNDOS:])
-        self._learn_soon()
-        return Corrected(identifier, photos)
-
-    def _learn_soon(self) -> None:
-        """A lesson that has not begun will find this correction too."""
-        if self._learning.running() or self._learning.done():
-            self._learning = self._learner.submit(self._learn)
-
-    def _learn(self) -> None:
-        # The copy shares the engine and the loaded encoder.
-        collection = copy.copy(self._collection)
-        collection.forget_store()
-        collection.progress = self._stop
-        try:
-            self._stored, self.failure = learn_corrections(collection, self._stored), None
-        except _Stopped:
-            logger.info("Stopped before the last corrections were learnt")
-        except Exception as error:
-            logger.warning("The last corrections could not be learnt", exc_info=True)
-            self.failure = str(error)
-
-
-class _Stopped(Exception):
-    pass
-
-
-class _Stop(Progress):
-    """Ends the job that reports to it. Learning may be ended anywhere: it keeps no state but in the index."""
-
-    is_set = False
+    def _once(
+        self, request: int, key: str | None, make: Callable[[], tuple[Correction | Acceptance, int]]
+    ) -> Corrected:
+        with self._saving():
+            if key and (earlier := next((own for own in self._made if own.key == key), None)):
+                if earlier.request != request:
+                    raise UsageError("Another correction had this key. Give each a key of its own.")
+                return earlier.answer
+            change, photos = make()
+            if not photos:
+                raise unknown_photo()
+            repeated = [own for own in self._made if own.request == request]
+            if repeated and not change.has_changed:
+                return repeated[-1].answer
+            answer = Corrected(secrets.token_hex(8), photos)
+            self._made = [*self._made, _Made(request, key, change, answer)][-MAX_UNDOS:]
+            return answer
 
     @contextmanager
-    def task(self, title: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
-        self._check(0)
-        yield self._check
-
-    def _check(self, amount: int) -> None:
-        if self.is_set:
-            raise _Stopped
+    def _saving(self) -> Iterator[None]:
+        with self._writing:
+            try:
+                yield
+            except EngineError:
+                # The engine may have made the write whose answer it failed to give.
+                self.learner.learn_soon()
+                raise
+            self.learner.learn_soon()
 
 
 def unknown_photo() -> NotFound:

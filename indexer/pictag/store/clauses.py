@@ -101,6 +101,8 @@ class Clauses:
     def _alternative(self, part: Part, weights: Weights) -> Json:
         if part.term.field == "person":
             clause = _person(part)
+        elif part.term.field == "rejected":
+            clause = _any(_rejections([part], part.rejection_keys))
         elif part.term.field:
             clause = self._field(part, weights)
         else:

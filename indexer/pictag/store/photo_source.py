@@ -94,11 +94,14 @@ def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Js
             "rejections": _keyword_sources(photo.rejections),
             "sheet_rows": photo.sheet_rows,
             **({"faces": [vars(own) for own in photo.face_labels]} if photo.face_labels else {}),
+            **({"judged_tags": photo.judged_tags} if photo.judged_tags else {}),
+            **({"is_passed": True} if photo.is_passed else {}),
         },
         "faces": [vars(own) for own in photo.faces],
         **face_fields(photo),
         **_annotation_source(photo.annotation),
         "review": review_states(photo),
+        **({"checked_tags": _checked_tags(photo)} if photo.judged_tags else {}),
         **_file_fields(photo),
         **_place_fields(photo),
         **_shot_fields(photo),
@@ -136,6 +139,8 @@ def from_source(source: Json) -> StoredPhoto:
         _shot(source.get("shot")),
         boxed(FaceLabel, corrections.get("faces")),
         boxed(Face, source.get("faces")),
+        tuple(corrections.get("judged_tags", ())),
+        corrections.get("is_passed", False),
     )
 
 
@@ -292,8 +297,14 @@ def _annotation_source(annotation: Annotation) -> Json:
 def review_states(photo: StoredPhoto) -> list[str]:
     """A photo is reviewed once no tag of it is a guess. One with no tag needs some word from its owner for that."""
     tags = photo.annotation.tags
-    is_open = any(score < 1 for _, score in tags) or not (tags or photo.is_corrected)
+    is_open = any(score < 1 for _, score in tags) or not (tags or photo.is_corrected or photo.is_passed)
     return ["tagged" if tags else "untagged", "unreviewed" if is_open else "reviewed"]
+
+
+def _checked_tags(photo: StoredPhoto) -> list[str]:
+    """The judged tags that are now confirmed, as `+word`, or rejected, as `-word`."""
+    verdicts = {"+": photo.annotation.keyword_words, "-": photo.annotation.rejected_words}
+    return [sign + word for word in photo.judged_tags for sign in verdicts if word in verdicts[sign]]
 
 
 def _annotation(source: Json) -> Annotation:

@@ -285,7 +285,7 @@ class Photos:
 def holds_work(photo: StoredPhoto) -> bool:
     """Keywords from files count too: the index keeps them when a sidecar is lost or a file is stripped."""
     in_files = any(file.keywords or file.regions for file in photo.files)
-    return photo.is_corrected or bool(photo.sheet_rows or photo.face_labels) or in_files
+    return photo.is_corrected or bool(photo.sheet_rows or photo.face_labels or photo.is_passed) or in_files
 
 
 def _changes_work(photo: StoredPhoto, before: Found | None) -> bool:

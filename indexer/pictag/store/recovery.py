@@ -168,6 +168,8 @@ def _with_work_of(photo: StoredPhoto, copy: StoredPhoto, is_shared: bool) -> Sto
         added_keywords=photo.added_keywords + added,
         rejections=photo.rejections + rejections,
         sheet_rows=tuple(dict.fromkeys(photo.sheet_rows + copy.sheet_rows)),
+        judged_tags=tuple(sorted({*photo.judged_tags, *copy.judged_tags})),
+        is_passed=photo.is_passed or copy.is_passed,
         face_labels=tuple(dict.fromkeys(copy.face_labels + photo.face_labels)),
     )
 

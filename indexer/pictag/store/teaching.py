@@ -1,7 +1,6 @@
 """What learning, correcting and reviewing ask of the index."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from dcmrm.engine.client import Json
@@ -13,7 +12,7 @@ from dcmrm.words import Word
 from pictag.photo import StoredPhoto
 from pictag.store.passages import corpus_counts
 from pictag.store.photo_source import from_source
-from pictag.store.photos import LISTED, PRESENT, TEACHING
+from pictag.store.photos import PRESENT, TEACHING
 from pictag.store.store import Store
 from pictag.store.stored_lexicon import word_of
 
@@ -23,15 +22,6 @@ _PHRASES = 200
 # Learning counts the words of about so many photos, and of as many that people have written of.
 MAX_COUNTED = 100_000
 _BARE: Json = {"stored_fields": "_none_", "docvalue_fields": ["id"]}
-
-
-@dataclass(frozen=True)
-class WordCounts:
-    """How many photos have the word or one below it as a tag and as a keyword, and on how many it is rejected."""
-
-    tagged: int
-    keyworded: int
-    rejected: int
 
 
 class Teaching:
@@ -152,12 +142,6 @@ class Teaching:
                 _BARE | {"query": query, "sort": [{"_score": order}], "size": count}
             )["hits"]["hits"]
         ]
-
-    def count(self, word: str) -> WordCounts:
-        fields = ("tag_words", "keyword_words", "rejected_words")
-        filters = {"filters": {"filters": [{"term": {field: word}} for field in fields]}}
-        answer = self._documents.search({"size": 0, "query": LISTED, "aggs": {"own": filters}})
-        return WordCounts(*(bucket["doc_count"] for bucket in answer["aggregations"]["own"]["buckets"]))
 
     def words_like(self, typed: str) -> list[Word]:
         """The lexicon's words that have a form which the analyzer takes for this one."""

@@ -192,6 +192,8 @@ def _inherit(photo: StoredPhoto, donor: StoredPhoto) -> StoredPhoto:
         added_keywords=tuple(dict.fromkeys(photo.added_keywords + donor.added_keywords)),
         rejections=tuple(dict.fromkeys([*rejections, *donor.rejections])),
         sheet_rows=tuple(dict.fromkeys(photo.sheet_rows + donor.sheet_rows)),
+        judged_tags=tuple(sorted({*photo.judged_tags, *donor.judged_tags})),
+        is_passed=photo.is_passed or donor.is_passed,
         face_labels=tuple(dict.fromkeys(photo.face_labels + _labels_for(photo, donor))),
         faces=photo.faces or (donor.faces if donor.picture == photo.picture else ()),
     )

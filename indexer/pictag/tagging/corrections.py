@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dcmrm.engine.finder import WordFinder
 from dcmrm.words import Keyword, Word, check_word, word_key
@@ -63,6 +63,19 @@ def accept(
     return {file.path: acceptance.words.get(photo.id, ()) for photo, file in located}
 
 
+class _Said(NamedTuple):
+    """What a correction can change of a photo."""
+
+    keywords: Keywords
+    rejections: Keywords
+    judged_tags: tuple[str, ...]
+    is_passed: bool
+
+    @classmethod
+    def of(cls, photo: StoredPhoto) -> "_Said":
+        return cls(photo.added_keywords, photo.rejections, photo.judged_tags, photo.is_passed)
+
+
 class Correction:
     """What the owner says of one word, in any of its forms, and what the photos held before."""
 
@@ -79,8 +92,15 @@ class Correction:
             self.word = meant
         # A rejection of `dogs` is stored as the lexicon's `dog`.
         self._meant = self.word if word_key(meant) == word_key(self.word) else meant
-        self._earlier: dict[str, tuple[Keywords, Keywords]] = {}
+        self._words = {words[row].word for row in self._rows}
+        self._earlier: dict[str, _Said] = {}
+        self._later: dict[tuple[str, Verdict], _Said] = {}
         self._asked: list[str] = []
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether any photo did not say so already."""
+        return any(later != self._earlier[own] for (own, _), later in self._later.items())
 
     def make(self, ids: Sequence[str], verdict: Verdict, tagging: Tagging | None) -> dict[str, StoredPhoto]:
         """Store it on the photos' whole shots, and return those of the photos that exist. `tagging` tags them again."""
@@ -102,7 +122,10 @@ class Correction:
 
     def corrected(self, photo: StoredPhoto, verdict: Verdict) -> StoredPhoto:
         """A verdict takes the place of the owner's earlier one on the same word."""
-        self._earlier[photo.id] = photo.added_keywords, photo.rejections
+        # A write whose answer was lost is sent again, and then conflicts with itself.
+        if self._later.get((photo.id, verdict)) == _Said.of(photo):
+            return photo
+        self._earlier[photo.id] = _Said.of(photo)
         keywords = [old for old in photo.added_keywords if not self._is_confirmation(old)]
         rejections = [old for old in photo.rejections if not self.is_about(old)]
         if verdict == "forget" and len(rejections) == len(photo.rejections):
@@ -118,19 +141,25 @@ class Correction:
             spellings = {word_key(own.word): own.word for own in forms} | {word_key(self._meant): self._meant}
             rejections += [Keyword(spelling, "user") for spelling in spellings.values()]
         is_repeat = {*keywords} == {*photo.added_keywords} and {*rejections} == {*photo.rejections}
-        return (
-            photo
-            if is_repeat
-            else replace(photo, added_keywords=tuple(keywords), rejections=tuple(rejections))
-        )
+        if not is_repeat:
+            judged = {*photo.judged_tags} | (self._words & _guesses(photo))
+            photo = replace(
+                photo,
+                added_keywords=tuple(keywords),
+                rejections=tuple(rejections),
+                judged_tags=tuple(sorted(judged - self._words if verdict == "forget" else judged)),
+            )
+        self._later[photo.id, verdict] = _Said.of(photo)
+        return photo
 
     def restored(self, photo: StoredPhoto) -> StoredPhoto:
         """What was said of other words since then stays."""
-        keywords, rejections = self._earlier.get(photo.id, (photo.added_keywords, photo.rejections))
+        keywords, rejections, judged, _ = self._earlier.get(photo.id, _Said.of(photo))
         return replace(
             photo,
             added_keywords=_put_back(photo.added_keywords, keywords, self.is_about),
             rejections=_put_back(photo.rejections, rejections, self.is_about),
+            judged_tags=tuple(sorted(({*photo.judged_tags} - self._words) | ({*judged} & self._words))),
         )
 
     def _is_confirmation(self, keyword: Keyword) -> bool:
@@ -150,6 +179,12 @@ class Acceptance:
         self._store, self._only = store, only
         self.words: dict[str, tuple[str, ...]] = {}
         """What became a keyword, by the photo's id."""
+        self._passed: set[str] = set()
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether any photo had not been accepted so already."""
+        return bool(self._passed) or any(self.words.values())
 
     def make(self, ids: Sequence[str], tagging: Tagging | None) -> dict[str, StoredPhoto]:
         """As `Correction.make`."""
@@ -157,14 +192,23 @@ class Acceptance:
         for photo in found:
             guesses = (word for word, score in photo.annotation.tags if score < 1)
             self.words[photo.id] = tuple(own for own in guesses if self._only is None or own in self._only)
+            # With no word of the owner's, nothing else would show that it has been looked at.
+            if not (photo.annotation.tags or photo.is_corrected or photo.is_passed):
+                self._passed.add(photo.id)
         # The other files of a shot get the words of the one that was looked at.
         shared = {own: self.words[photo.id] for photo in found if photo.shot for own in photo.shot.ids}
         words = shared | self.words
 
         def accepted(photo: StoredPhoto) -> StoredPhoto:
             rejected = {word_key(own.word) for own in photo.rejections}
-            new = (Keyword(own, "user") for own in words.get(photo.id, ()) if word_key(own) not in rejected)
-            return replace(photo, added_keywords=tuple(dict.fromkeys([*photo.added_keywords, *new])))
+            new = [own for own in words.get(photo.id, ()) if word_key(own) not in rejected]
+            keywords = (Keyword(own, "user") for own in new)
+            return replace(
+                photo,
+                added_keywords=tuple(dict.fromkeys([*photo.added_keywords, *keywords])),
+                judged_tags=tuple(sorted({*photo.judged_tags} | ({*new} & _guesses(photo)))),
+                is_passed=photo.is_passed or photo.id in self._passed,
+            )
 
         saved = _change(self._store, ids, accepted, tagging)
         return {own: saved[own] for own in ids if own in saved}
@@ -174,11 +218,20 @@ class Acceptance:
             ids = photo.shot.ids if photo.shot else (photo.id,)
             gone = {Keyword(word, "user") for own in ids for word in self.words.get(own, ())}
             return replace(
-                photo, added_keywords=tuple(own for own in photo.added_keywords if own not in gone)
+                photo,
+                added_keywords=tuple(own for own in photo.added_keywords if own not in gone),
+                judged_tags=tuple(own for own in photo.judged_tags if Keyword(own, "user") not in gone),
+                is_passed=photo.is_passed and photo.id not in self._passed,
             )
 
         saved = _change(store, list(self.words), restored, tagging)
         return {own: saved[own] for own in self.words if own in saved}
+
+
+def _guesses(photo: StoredPhoto) -> set[str]:
+    """Its tags and the words above them, but for those that people gave it."""
+    annotation = photo.annotation
+    return {word for word, _ in annotation.tags + annotation.parents} - {*annotation.keyword_words}
 
 
 def _is_synonym(typed: str, word: Word) -> bool:

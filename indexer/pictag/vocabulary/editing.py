@@ -1,6 +1,6 @@
 """Looking at the lexicon and changing it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dcmrm.errors import NotFound, UsageError
@@ -55,7 +55,13 @@ def list_words(collection: Collection) -> list[WordUse]:
     store = collection.store
     tagged = store.photos.value_counts("tag_words")
     keyworded = store.photos.value_counts("keyword_words")
-    lexicon = {word.word: word for word in store.lexicon.words()}
+    return word_uses({word.word: word for word in store.lexicon.words()}, tagged, keyworded)
+
+
+def word_uses(
+    lexicon: dict[str, Word], tagged: Mapping[str, int], keyworded: Mapping[str, int]
+) -> list[WordUse]:
+    """The words that are not removed, with these counts."""
     return [
         WordUse(
             word.word,

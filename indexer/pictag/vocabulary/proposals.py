@@ -17,8 +17,10 @@ def list_proposals(collection: Collection) -> list[Proposal]:
     return _waiting(collection.store)
 
 
-def accept_proposals(collection: Collection, terms: Sequence[str], *, label: str | None = None) -> None:
-    """Make them terms or synonyms of the vocabulary, and retag.
+def accept_proposals(
+    collection: Collection, terms: Sequence[str], *, label: str | None = None, learn: bool = True
+) -> None:
+    """Make them terms or synonyms of the vocabulary, and retag. Without `learn`, the next `index` retags.
 
     With `label`, the one proposal becomes a term of that spelling, or a synonym of it if that is a term already.
     """
@@ -50,17 +52,19 @@ def accept_proposals(collection: Collection, terms: Sequence[str], *, label: str
                 for word in changed.values()
             ]
         )
-        retag_if_needed(collection)
+        if learn:
+            retag_if_needed(collection)
 
 
-def refuse_proposals(collection: Collection, terms: Sequence[str]) -> None:
+def refuse_proposals(collection: Collection, terms: Sequence[str], *, learn: bool = True) -> None:
     """No extension proposes or adds them again. `add_words` and a lexicon file still can."""
     store = collection.writable_store()
     with store.lease.held(collection.progress):
         store.lexicon.put(
             [Word(own.term, forms=own.forms, origin="proposal", removed=True) for own in _named(store, terms)]
         )
-        retag_if_needed(collection)
+        if learn:
+            retag_if_needed(collection)
 
 
 def _waiting(store: Store) -> list[Proposal]:

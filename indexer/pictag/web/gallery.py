@@ -72,7 +72,7 @@ class Gallery:
             # A download cannot always be cut off, so it is left to the request that needs the model.
             if self.collection.encoder.is_downloaded:
                 self.searcher.warm_up()
-                self.teacher.stored_tagging()
+                self.teacher.learner.stored_tagging()
         self.thumbnails.trim()
 
     def close(self) -> None:

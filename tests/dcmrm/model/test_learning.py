@@ -329,6 +329,32 @@ def test_screening_finds_the_photos_that_change_and_scores_few_others(monkeypatc
     assert 150 == len(found) < len(scored) < len(photos) / 5
 
 
+def test_screening_with_the_same_words_finds_the_same_photos_with_half_the_products(monkeypatch):
+    photos = collection(40)
+    old = learnt(photos)
+    say(photos, (CAR, CAR + 6), rejections=(CAR,), is_corrected=True)
+    corrected = [photos[CAR], photos[CAR + 6]]
+    new, touched = relearn(old, VOCABULARY, SAME_ROWS, [], corrected, photos)
+    vectors = screening.Vectors(
+        np.array([own.id for own in photos], "S"), np.array([own.vector for own in photos])
+    )
+    kind, scored = type(old.scorer.zero_shot), []
+    log_odds = kind.log_odds
+    monkeypatch.setattr(
+        kind, "log_odds", lambda own, batch, *more: scored.extend(batch) or log_odds(own, batch, *more)
+    )
+
+    def screen(same_words):
+        scored.clear()
+        arguments = SAME_ROWS, touched, MATCH_FROM, corrected, vectors
+        return screening.affected(old, new, *arguments, same_words=same_words), len(scored)
+
+    (found, products), (expected, all_products) = screen(True), screen(False)
+    assert found == expected
+    assert {own.id for own in corrected} <= {*found} <= {own.id for own in photos[CAR::6]}
+    assert 2 * products == all_products
+
+
 def test_a_long_chain_of_parents_takes_room_by_its_length():
     words = [Word(str(row), (str(row + 1),)) for row in range(3000)]
     assert Hierarchy.of(words).above.nnz <= len(words) * (1 + MAX_ANCESTORS)

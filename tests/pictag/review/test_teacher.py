@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from dcmrm.words import Keyword
 from pictag.photo import StoredPhoto
 from pictag.retrieval.searcher import Searcher
-from pictag.review import teacher as teaching
-from pictag.review import word_report
+from pictag.retrieval.view import Views
+from pictag.review import learner, word_report
 from pictag.review.teacher import Teacher
-from pictag.review.word_report import questions, report_word
+from pictag.review.word_photos import find_word
+from pictag.review.word_report import WordCounts, questions, report_word
 from pictag.store.store import drop
-from pictag.store.teaching import WordCounts
 from pictag.tagging.corrections import Correction
 from tests.support.gallery import add_reds_and_blues
 
@@ -67,6 +67,11 @@ def start(library):
         teacher.close()
 
 
+def learnt(teacher, library, word):
+    teacher.learner.wait()
+    return teacher.learner.stored_tagging(), *find_word(Views(library.collection), word)
+
+
 def tagged(library, word):
     return {name for name in library.names() if word in library.tags(name)}
 
@@ -76,11 +81,11 @@ def test_a_new_word_spreads_and_is_reviewed_and_undone(library, start, monkeypat
     monkeypatch.setattr(word_report, "BACKGROUND_SIZE", sample)
     teacher, ids = start()
     correction = teacher.correct([ids["red0.jpg"], ids["red1.jpg"]], "Ruby", "confirm")
-    tagging, word = teacher.knowing("ruby", learnt=True)
+    tagging, view, word = learnt(teacher, library, "ruby")
     assert (word.word, tagged(library, "Ruby")) == ("Ruby", REDS)
     asked = {own.photo.id for own in questions(library.collection, tagging, word)}
     assert asked == set(ids.values()) - {ids["red0.jpg"], ids["red1.jpg"]}
-    assert report_word(library.collection.store, tagging, word).counts == WordCounts(6, 2, 0)
+    assert report_word(view, word).counts == WordCounts(6, 2, 0)
     assert {hit.id for hit in Searcher(library.collection).search("Ruby").hits} == {
         ids[name] for name in REDS
     }
@@ -94,8 +99,8 @@ def test_a_new_word_spreads_and_is_reviewed_and_undone(library, start, monkeypat
 def test_a_word_that_does_not_spread_has_a_report_and_no_questions(library, start):
     teacher, ids = start()
     teacher.correct([ids["red0.jpg"]], "to print", "confirm")
-    tagging, word = teacher.knowing("To print")
-    report = report_word(library.collection.store, tagging, word)
+    tagging, view, word = learnt(teacher, library, "To print")
+    report = report_word(view, word)
     assert ("a mark" in report.withheld, report.counts) == (True, WordCounts(1, 1, 0))
     assert questions(library.collection, tagging, word) == []
 
@@ -119,12 +124,12 @@ def test_a_correction_keeps_a_fixed_number_of_tags(library, start):
 def test_closing_does_not_wait_for_another_command_and_the_next_index_learns_the_rest(
     library, start, monkeypatch
 ):
-    monkeypatch.setattr(teaching, "_GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(learner, "_GRACE_SECONDS", 0.5)
     teacher, ids = start()
     with library.collection.store.lease.held():
         for name in ("red0.jpg", "red1.jpg"):
             teacher.correct([ids[name]], "Ruby", "confirm")
-        assert teacher.is_learning
+        assert teacher.learner.is_learning
         teacher.close()
     library.index()
     assert tagged(library, "Ruby") == REDS
@@ -132,10 +137,8 @@ def test_closing_does_not_wait_for_another_command_and_the_next_index_learns_the
 
 def test_learning_that_fails_says_why(library, start):
     teacher, ids = start()
-    release = threading.Event()
-    teacher._learner.submit(release.wait)
-    teacher.correct([ids["red0.jpg"]], "Ruby", "confirm")
-    drop(library.collection.engine, library.collection.name)
-    release.set()
+    with teacher.learner.giving_way():
+        teacher.correct([ids["red0.jpg"]], "Ruby", "confirm")
+        drop(library.collection.engine, library.collection.name)
     teacher.close()
-    assert "There is no index" in teacher.failure
+    assert "There is no index" in teacher.learner.failure

@@ -60,9 +60,9 @@ def test_similar_photos_leave_the_photo_out(album):
 def test_completes_searches_and_words(album):
     assert album.read("complete", q="year:2020 chel")[0]["text"] == "year:2020 Chelsea"
     assert [(own["word"], own["count"]) for own in album.read("words/complete", q="C")] == [
-        ("Chelsea", 2),
-        ("cat", 0),
-        ("coffee", 0),
+        ("Chelsea", 3),
+        ("cat", 3),
+        ("coffee", 1),
     ]
 
 
@@ -84,11 +84,12 @@ def test_a_reason_names_the_exemplars(album):
     assert max(reason["steps"], key=lambda step: step["added"])["added"] > 0
 
 
-def test_a_word_has_counts_relatives_and_accuracy(album):
+def test_a_word_has_counts_and_relatives_and_no_accuracy_from_two_photos(album):
     word = album.read("word", word="chelsea")
     assert (word["word"], word["counts"]) == ("Chelsea", {"tagged": 3, "keyworded": 2, "rejected": 0})
-    assert [(own["word"], own["together"]) for own in word["related"]] == [("Home", 1)]
-    assert word["accuracy"]["examples"] == 2
+    assert (word["related"][0]["word"], word["related"][0]["together"]) == ("Home", 1)
+    assert {own["word"]: own["photos"] for own in word["related"]}["cat"] == 3
+    assert (word["accuracy"], word["checked"]) == (None, None)
     assert set(album.ids(word["term"])) == CATS
     animal = album.read("word", word="animals")
     assert (animal["word"], animal["kinds"]) == ("animal", ["cat", "dog"])

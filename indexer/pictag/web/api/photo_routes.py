@@ -17,8 +17,10 @@ from pictag.face import NAMED, Box, FaceState
 from pictag.media.files import extension
 from pictag.people.listing import face_records
 from pictag.query.syntax import field_term
+from pictag.review.word_photos import find_word
+from pictag.review.word_report import explain_word
 from pictag.store.photo_source import review_states
-from pictag.tagging.reasons import Reasons, explain_photo
+from pictag.tagging.reasons import Reasons
 from pictag.web import thumbnails
 from pictag.web.api.shapes import PhotoId, Picture, WordParameter, name_of, readable
 from pictag.web.gallery import Gallery, Served
@@ -137,9 +139,8 @@ def photo(gallery: Served, id: PhotoId) -> Photo:
 @router.get("/photos/{id}/reason")
 def reason(gallery: Served, id: PhotoId, word: WordParameter) -> Reason:
     """Why the photo has this tag or lacks it, as `pictag explain` gives it."""
-    tagging, meant = gallery.teacher.knowing(word)
-    stored = gallery.photo(id)
-    reasons = explain_photo(gallery.collection, stored, meant.word, tagging)[0]
+    (_, meant), stored = find_word(gallery.searcher.views, word), gallery.photo(id)
+    reasons = explain_word(gallery.collection, gallery.teacher.learner.stored_tagging(), stored, meant)
     exemplars = tuple(replace(own, path=readable(own.path)) for own in reasons.exemplars if own.path)
     shown = Reason(**vars(reasons) | {"exemplars": exemplars}, region=reasons.box)
     if not reasons.face:

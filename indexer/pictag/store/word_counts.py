@@ -1,0 +1,36 @@
+"""What the page of a word counts."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from dcmrm.engine.client import Json
+from dcmrm.engine.documents import Documents, batches
+from pictag.store.photos import LISTED
+
+# A word's search has up to about 20 clauses, and a request may have 1,024.
+_QUERIES = 40
+_WORD_FIELDS = ("tag_words", "keyword_words", "people")
+
+
+def totals(documents: Documents, queries: Sequence[Json]) -> list[int]:
+    """How many photos match each query."""
+    counts: list[int] = []
+    for page in batches(queries, _QUERIES):
+        body = {"size": 0, "track_total_hits": False, "aggs": {"own": {"filters": {"filters": page}}}}
+        counts += (bucket["doc_count"] for bucket in documents.search(body)["aggregations"]["own"]["buckets"])
+    return counts
+
+
+def words_on(documents: Documents, query: Json, limit: int) -> Counter[str]:
+    """The commonest tags, keywords and names of the photos that match, with about how many of them have each."""
+    aggs = {field: {"terms": {"field": field, "size": limit}} for field in _WORD_FIELDS}
+    counts = Counter[str]()
+    for own in documents.search({"size": 0, "query": query, "aggs": aggs})["aggregations"].values():
+        counts |= Counter({bucket["key"]: bucket["doc_count"] for bucket in own["buckets"]})
+    return counts
+
+
+def checked_tags(documents: Documents, word: str) -> list[int]:
+    """On how many photos the owner confirmed the model's tag, and on how many they rejected it."""
+    signs = ({"term": {"checked_tags": sign + word}} for sign in "+-")
+    return totals(documents, [{"bool": {"filter": [LISTED, own]}} for own in signs])
