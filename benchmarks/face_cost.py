@@ -1,4 +1,4 @@
-"""What faces cost: the figures of docs/people.md.
+"""What faces cost: the figures of docs/figures.md.
 
     python -m benchmarks.face_cost photos FOLDER     CPU time of tagging its photos with faces, and of finding those
     python -m benchmarks.face_cost scale [FACES]     time and memory of grouping and naming made-up faces

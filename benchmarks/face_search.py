@@ -1,4 +1,4 @@
-"""What is found in everyday photos, to be looked at: docs/people.md reports what a model counted on the sheets.
+"""What is found in everyday photos, to be looked at: docs/figures.md reports what a model counted on the sheets.
 
     python benchmarks/face_search.py FOLDER... --sheets OUTPUT [--encoder NAME]
 

@@ -1,4 +1,4 @@
-"""How well names and groups follow faces: the figures of docs/people.md. It needs no engine.
+"""How well names and groups follow faces: the figures of docs/figures.md. It needs no engine.
 
     python benchmarks/faces.py ORL_HALF [--strangers FOLDER...] [--sweep]
 

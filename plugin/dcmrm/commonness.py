@@ -1,4 +1,7 @@
-"""The share of everyday photos that show a word: P(v) of Eq. 4. Model-labelled, from no data set."""
+"""The share of everyday photos that show a word: P(v) of Eq. 4. Model-labelled, from no data set.
+
+On COCO's photos it ranked better than no prior, and better than counts from a corpus of captions.
+"""
 
 _WORDS = {
     0.5: """

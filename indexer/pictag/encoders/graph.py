@@ -114,6 +114,7 @@ class Int8Products(FloatProducts):
     """A row is scaled by itself or by a constant, so it does not depend on the others of its batch.
 
     One scale for all rows would not do: a few tokens are many times larger than the rest.
+    The runtime's block-wise int8 (`MatMulNBits`) runs at half the speed.
     """
 
     def of_any(self, rows: str, linear: Linear) -> str:

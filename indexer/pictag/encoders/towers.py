@@ -107,6 +107,7 @@ class Transformer:
         queries, keys, values = self._graph.nodes(
             3, "Split", node("Transpose", heads, perm=[0, 2, 1, 3]), axis=1, num_outputs=3
         )
+        # The runtime's fused attention is no faster than two products and a softmax.
         scores = node("com.microsoft.FusedMatMul", queries, keys, transB=1, alpha=HEAD_WIDTH**-0.5)
         heads = node("MatMul", self.attention_weights(scores, tokens), values)
         rows = node("Reshape", node("Transpose", heads, perm=[0, 2, 1, 3]), [-1, WIDTH])

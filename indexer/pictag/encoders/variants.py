@@ -82,6 +82,7 @@ SECOND = Checkpoint(
 
 # Chosen on Corel5k's training photos, by cosine to fp32 and untaught F1, and on a few pictures of print.
 # Merging costs several times as much before layer 5 as after; at layer 6 it still blurs printed text.
+# Dropping the tokens that get least attention, or a side of 144, went much further from fp32 for little time.
 # On COCO's training photos, SigLIP 2's regions lost nothing to the same merges.
 VARIANTS = {
     variant.name: variant

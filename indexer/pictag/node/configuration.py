@@ -13,7 +13,7 @@ JAVA_OPTIONS = (
     "-Xmx1g",
     "-XX:MaxDirectMemorySize=512m",
     # The encoder needs the cores more than the engine does: one collector thread, and the quick compiler.
-    # The optimising compiler costs more than it saves even at 100,000 photos (benchmarks/node_compiler.py).
+    # The optimising compiler costs more than it saves even at 100,000 photos, in both CPU and memory.
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:+UseCompactObjectHeaders",
