@@ -1,12 +1,20 @@
-"""The requests that docs/plugin.md shows, and an index that they fit."""
+"""Running what the manual shows: the commands of its guides, and the requests of docs/plugin.md."""
 
 import json
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
+from unittest import mock
+
+import pytest
 
 import dcmrm
+from pictag.cli.main import main
 from tests.support.shop import product
 
+DOCS = Path(__file__).resolve().parents[2] / "docs"
 WORDS = [
     dcmrm.Word("elephant", ("animal",)),
     dcmrm.Word("bicycle", forms=("bike",)),
@@ -15,13 +23,65 @@ WORDS = [
 ]
 
 
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.MULTILINE | re.DOTALL)
+
+
+def session(page):
+    """Each command that follows a `$`, with the output that the page shows for it."""
+    return re.findall(r"^\$ (.*)\n((?:(?!\$ ).+\n)*)", "\n".join(blocks(page, "console")), re.MULTILINE)
+
+
+def run_guide(name, capsys, products="products"):
+    """Runs a guide's commands, and gives each with its standard output. `products` renames that index.
+
+    A command has to succeed unless the guide shows an error, and to print the first two sentences that it shows,
+    numbers and folders aside. Tables and hits depend on the photos, so they are left to the caller.
+    """
+    printed, definitions = [], ""
+    for line, shown in session(DOCS / name):
+        command = re.sub(r"\bproducts\b(?!\.)", products, line)
+        if line.startswith("pictag "):
+            status, output, messages = _run_pictag(command, capsys)
+        elif not shown:
+            definitions += f"{command}\n"
+            continue
+        else:
+            done = subprocess.run(["sh", "-ec", definitions + command], capture_output=True, text=True)
+            status, output, messages = done.returncode, done.stdout, done.stderr
+        assert bool(status) == shown.startswith("Error"), f"{line}: {messages}"
+        opening = ". ".join(shown.partition("\n")[0].split(". ")[:2])
+        if "  " not in opening and "_search" not in line:
+            assert _wording(opening) in _wording(output + messages), line
+        printed.append((line, output))
+    return printed
+
+
+def _run_pictag(command, capsys):
+    """In this process, since starting Python and loading the libraries would take most of the time."""
+    command, _, file = command.partition(" > ")
+    with mock.patch.object(sys, "argv", shlex.split(command)), pytest.raises(SystemExit) as end:
+        main()
+    output, messages = capsys.readouterr()
+    if file:
+        Path(file).write_text(output, encoding="utf-8")
+    return end.value.code, output, messages
+
+
+def _wording(text):
+    """Without folders, numbers and spaces."""
+    return re.sub(r"\S*/|\d+(\.\d+)?|\s", "", text)
+
+
 def requests(prefix):
     """The bodies of those whose path starts so."""
-    page = (Path(__file__).parents[2] / "docs" / "plugin.md").read_text(encoding="utf-8")
-    blocks = "\n".join(re.findall(r"^```console\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
     found = [
         re.fullmatch(r"POST (/products/_search|/api/annotate)\n(.*)", own, re.DOTALL)
-        for own in blocks.strip().split("\n\n")
+        for own in "\n".join(blocks(DOCS / "plugin.md", "console")).strip().split("\n\n")
     ]
     return [json.loads(own[2]) for own in found if own[1].startswith(prefix)]
 
