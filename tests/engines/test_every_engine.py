@@ -9,7 +9,11 @@ from pictag.admin.doctor import doctor
 from pictag.admin.drop import drop
 from pictag.exchange.photo_records import show
 from pictag.retrieval.searcher import search
+from pictag.retrieval.view import Views
+from pictag.review.word_photos import find_word
+from pictag.review.word_report import report_word
 from pictag.sync.indexing import index
+from pictag.tagging.corrections import confirm
 from tests.support.pictures import real_photo, save_photo
 from tests.support.story import EACH, LABELLED, contents
 from tests.support.texts import write
@@ -101,6 +105,22 @@ def test_similar_photos_and_facets(told, reference, story):
     facets = search(told, facets=True).facets
     assert facets == search(reference, facets=True).facets
     assert [facet.count for facet in facets["year"]] == [EACH] * 3
+
+
+def test_a_revision_follows_the_writes_and_a_words_numbers_are_its_searches(
+    name, start, connect, real_photos
+):
+    collection = connect(start(name).connection())
+    index(collection, real_photos, lexicon=real_photos / "lexicon.txt", encoder="classic")
+    views = Views(collection)
+    before = views.revision()
+    assert views.revision() == before
+    confirm(collection, real_photos / "2010.jpg", "cat", learn=False)
+    assert views.revision().photos != before.photos
+    links = report_word(*find_word(views, "animal")).links
+    assert (
+        [own.count for own in links] == [search(collection, own.query).total for own in links] == [1, 1, 0, 0]
+    )
 
 
 def test_the_doctor_finds_no_problem(told):

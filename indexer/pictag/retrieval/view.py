@@ -56,7 +56,7 @@ class View:
         view = copy(self)
         view._counts, view._present = {}, None
         spelled = {word.word for word, _ in self._entries}
-        typed = sorted({*confirmed} - spelled)
+        typed = [] if self.settings.closed else sorted({*confirmed} - spelled)
         known = {key for _, keys in self._entries for key in keys} if typed else set()
         keys = self.analyzer.keys(typed)
         view.unlearnt = [word for word, key in zip(typed, keys, strict=True) if key not in known]

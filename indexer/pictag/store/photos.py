@@ -104,7 +104,7 @@ class Photos:
 
     def confirmed_words(self) -> dict[str, int]:
         """On how many photos the owner has confirmed each word, as it was typed."""
-        counts = self.value_counts("verdicts", {"term": {"corrected": True}})
+        counts = self.value_counts("verdicts", {"bool": {"filter": [LISTED, {"term": {"corrected": True}}]}})
         return {verdict[1:]: count for verdict, count in counts.items() if verdict[0] == "+"}
 
     def at(self, paths: Iterable[str]) -> dict[str, StoredPhoto]:

@@ -5,6 +5,8 @@ from contextlib import nullcontext
 
 import pytest
 
+from pictag.retrieval.view import Views
+from pictag.review.word_photos import listed_words
 from pictag.store.extensions import Proposal, Run, save_run
 from pictag.tagging.corrections import confirm
 from tests.support.gallery import add_reds_and_blues, serving
@@ -18,7 +20,7 @@ def assert_every_number_is_what_it_opens(gallery):
     words = gallery.read("words")
     numbers = {(own["query"], own["photos"]) for own in words}
     numbers |= {(own["query"], own["count"]) for q in "dgr" for own in gallery.read("words/complete", q=q)}
-    for listed in words:
+    for listed in (own for own in words if own["photos"]):
         page = gallery.read("word", word=listed["word"])
         assert (page["links"][0]["query"], page["links"][0]["count"]) == (listed["query"], listed["photos"])
         assert listed["photos"] >= page["counts"]["keyworded"] or page["word"].startswith("glass")
@@ -113,6 +115,14 @@ def test_an_accepted_photo_leaves_the_queue_even_with_no_tag_and_comes_back_by_u
     assert archive.ids("is:unreviewed") == queue
     assert not any(own.judged_tags or own.is_passed for own in library.stored() + before)
     assert archive.post("/api/acceptances", json={"ids": ["0" * 64]}).status_code == 404
+
+
+def test_a_word_that_was_confirmed_before_the_lexicon_was_closed_is_not_listed(library):
+    library.add("a.jpg")
+    library.index()
+    confirm(library.collection, library / "a.jpg", "Ruby", learn=False)
+    library.index(closed=True)
+    assert "Ruby" not in listed_words(Views(library.collection).current())
 
 
 def test_proposals_are_listed_and_answered(archive, library):
