@@ -213,7 +213,7 @@ def test_each_damaged_part_of_a_real_node(own_home, tmp_path):
     libraries = {}
     for name in names:
         (tmp_path / name).mkdir()
-        libraries[name] = Library(Collection(name, home=own, progress=Notes()), tmp_path / name)
+        libraries[name] = Library(Collection(name, home=own_home, progress=Notes()), tmp_path / name)
     node = libraries["photos"].collection.node
     files = {}
     for name, library in libraries.items():
@@ -234,7 +234,7 @@ def test_each_damaged_part_of_a_real_node(own_home, tmp_path):
     libraries["unknown"].collection.mirrors.erase()
 
     for name, library in libraries.items():
-        collection = library.collection = Collection(name, home=own, progress=Notes())
+        collection = library.collection = Collection(name, home=own_home, progress=Notes())
         target = tmp_path / f"{name}.backup"
         if name in names[1:4]:
             assert any(f"{name} part" in own.detail for own in pictag.doctor(collection))
