@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 FILTER_FIELDS = ("date", "year", "taken", "after", "before", "rating")
 DEFAULT_RADIUS_KM = 10.0
+NO_YEAR = "none"
+"""The value of `year=` for the photos without a date."""
 
 _DATE = re.compile(r"([0-9]{4})(?:([-/.])([0-9]{1,2})(?:\2([0-9]{1,2}))?)?")
 _YEARS = re.compile(r"([0-9]{4})[-–]([0-9]{4})")

@@ -49,7 +49,9 @@ class Meanings:
         owners = [word for word in words if word.origin == "keyword" or word.is_name]
         plain = [word for word in words if word not in owners]
         spelled = [word for word in plain if word_key(typed) in map(word_key, (word.word, *word.forms))]
-        return (*(spelled or plain), *owners)[:_MAX_MEANINGS]
+        meant = (*(spelled or plain), *owners)
+        kept = sorted(meant, key=lambda word: word.word != typed)[:_MAX_MEANINGS]
+        return tuple(word for word in meant if word in kept)
 
     def spelled_by(self, keys: Iterable[str]) -> set[str]:
         """The words that have a spelling with one of these keys."""
@@ -85,6 +87,8 @@ class Meanings:
 
 # With this many a request stays under the engines' limit of 1,024 clauses.
 MAX_PARTS = 24
+# Each takes one clause, so a facet can be added to the longest search.
+MAX_NARROWING = 50
 # The words of a sentence that no keyword or caption has to repeat.
 _FILLERS = frozenset(
     """
@@ -143,10 +147,14 @@ class Plan:
     rejection_keys: tuple[str, ...] = ()
     """A photo on which one of these was rejected is never returned."""
     like_id: str | None = None
+    narrowing: tuple[tuple[Part, ...], ...] = ()
+    """Exact terms, of which a photo has to match one of each. They change nothing of what the rest finds."""
+    terms: tuple[Term, ...] = ()
+    """All that it was made of."""
 
     @property
     def parts(self) -> list[Part]:
-        return [*self.loose, *(part for group in self.required for part in group)]
+        return [*self.loose, *(part for group in self.required + self.narrowing for part in group)]
 
     @property
     def asked(self) -> list[Part]:
@@ -180,8 +188,13 @@ def make_plan(
     analyse: Callable[[Sequence[str]], list[Analysed]],
     meanings: Meanings,
     reads_text: bool,
+    narrowing: Sequence[Sequence[Term]] = (),
 ) -> Plan:
-    """`reads_text` says whether the index's encoder does."""
+    """`reads_text` says whether the index's encoder does. `narrowing` is as `split_narrowing` gives it."""
+    exact = [term for group in narrowing for term in group]
+    if len(exact) > MAX_NARROWING:
+        raise UsageError(f"The query is over the limit of {MAX_NARROWING} exact values. Use fewer.")
+    every = (*terms, *exact)
     like_id = next((term.text for term in terms if term.field == "like"), None)
     terms = [term for term in terms if term.field != "like"]
     analysed = analyse([split_radius(term.text)[0] if term.field == "near" else term.text for term in terms])
@@ -214,7 +227,14 @@ def make_plan(
         _sentence(plain) if is_sentence else None,
         tuple(_rejection_keys(plain)),
         like_id,
+        tuple(tuple(_exact_part(term, meanings) for term in group) for group in narrowing),
+        every,
     )
+
+
+def _exact_part(term: Term, meanings: Meanings) -> Part:
+    word = meanings.words.get(term.text) if term.field == "tag" else None
+    return Part(term, word_key(term.text), "", (word,) if word else ())
 
 
 def _is_content(part: Part) -> bool:

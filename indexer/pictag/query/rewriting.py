@@ -65,6 +65,11 @@ def _is_inside_word(terms: Sequence[Term], start: int, end: int, context: Contex
     )
 
 
+def _first_of(terms: Sequence[Term]) -> Term:
+    """The first, standing where they all do."""
+    return replace(terms[0], span=(terms[0].span[0], terms[-1].span[1]))
+
+
 def _follows(terms: Sequence[Term], words: Collection[str]) -> bool:
     return bool(terms) and terms[-1].is_bare and terms[-1].text.lower() in words
 
@@ -85,7 +90,8 @@ def _append(done: list[Term], term: Term, prepositions: Collection[str]) -> None
     for words in (prepositions, ("taken", "shot")):
         if term.is_alternative or not _follows(done, words):
             break
-        term = replace(term, is_alternative=done.pop().is_alternative)
+        before = done.pop()
+        term = replace(term, is_alternative=before.is_alternative, span=(before.span[0], term.span[1]))
     done.append(term)
 
 
@@ -93,9 +99,9 @@ def _with_dates(terms: Sequence[Term], context: Context) -> list[Term]:
     done: list[Term] = []
     start = 0
     while start < len(terms):
-        term = terms[start]
         length, dates = _dates_at(terms, start, context.calendar)
         end = start + length
+        term = _first_of(terms[start:end])
         if dates and dates.is_yearly and context.is_word(dates.text):
             # `June` may be the owner's daughter.
             dates = replace(dates, is_also_a_word=True)
@@ -147,8 +153,8 @@ def _as_named_year(term: Term, dates: Dates, context: Context) -> list[Term]:
     ):
         return [term]
     return [
-        Term(name, is_quoted=True, dates=dates),
-        Term(year, "date", dates=replace(years, text=dates.text)),
+        Term(name, is_quoted=True, dates=dates, span=term.span),
+        Term(year, "date", dates=replace(years, text=dates.text), span=term.span),
     ]
 
 
@@ -174,6 +180,7 @@ class _PlaceReader:
                 candidates[-1] if candidates and term.field else (1, ""),
             )
             text = " ".join(own.text for own in self._terms[start : start + length])
+            term = _first_of(self._terms[start : start + length])
             if term.field == "near" and key:
                 done.append(self._near(replace(term, text=text), key))
             elif term.field or not key:
@@ -189,7 +196,7 @@ class _PlaceReader:
     def _candidates(self, start: int) -> Iterator[tuple[int, str]]:
         """The runs of terms from here on, the longest first, as their lengths and keys."""
         term = self._terms[start]
-        if term.field not in (None, "place", "near") or point_of(split_radius(term.text)[0]):
+        if term.is_exact or term.field not in (None, "place", "near") or point_of(split_radius(term.text)[0]):
             return
         texts = _run(self._terms, start, 1 if term.is_quoted else _NAME_WORDS)
         for length in range(len(texts), 0, -1):
@@ -290,7 +297,7 @@ def _with_videos(terms: list[Term], context: Context) -> list[Term]:
             and context.has_videos()
         ):
             end = at + 1 + (_run(terms, at, 2)[1:] == ["of"])
-            return [*terms[:at], replace(term, text="video", field="kind"), *terms[end:]]
+            return [*terms[:at], replace(_first_of(terms[at:end]), text="video", field="kind"), *terms[end:]]
     return terms
 
 

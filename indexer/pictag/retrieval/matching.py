@@ -1,8 +1,8 @@
 """From a plan to the engine's query, with all that has to be looked up on the way."""
 
-import os
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from pictag.store.clauses import (
     Clauses,
     folder_filter,
     is_path,
+    narrowed,
     near_filter,
     ranked_clause,
     said_query,
@@ -26,30 +27,48 @@ from pictag.store.clauses import (
 _ALTERNATIVES_CLAUSES = 100
 
 
-@dataclass(frozen=True)
 class Matcher:
-    """Builds the queries of one search."""
+    """Builds the queries of one search.
 
-    view: View
-    appearance: Appearance
-    depth: int | None
+    `depth` is how many photos are ranked by their vectors, or None for all. What matches is decided before the
+    exact terms narrow it, so a facet's count is what adding its term finds.
+    """
 
-    def query(self, plan: Plan, *, cut_off: bool = True) -> Json:
-        """Matches and scores the photos. Without the cut-off, it ranks all that meet the conditions."""
-        required = [part for group in plan.required for part in group]
-        resolved = {part: own for part in required if (own := self._resolved(part, len(required)))}
-        clauses = Clauses(self.view.dialect, resolved)
-        within = clauses.conditions(plan) if required else None
+    def __init__(self, view: View, appearance: Appearance, plan: Plan, depth: int | None) -> None:
+        self.view, self.appearance, self.plan, self.depth = view, appearance, plan, depth
+
+    @cached_property
+    def matches(self) -> Json:
+        """The photos that match, with their scores."""
+        plan, looks = self.plan, None
+        if plan.sentence:
+            within = self._clauses.conditions(plan) if plan.required else None
+            looks = ranked_clause(
+                self.appearance.of_text(plan.sentence, plan.sentence_words, self.depth, within)
+            )
+        return narrowed(self._clauses.query(plan, looks), plan)
+
+    @cached_property
+    def eligible(self) -> Json:
+        """The photos that meet the conditions, whatever the plain words."""
+        return narrowed(self._clauses.conditions(self.plan), self.plan)
+
+    def weaker(self, depth: int | None) -> Json:
+        """The eligible photos, of which the best `depth` are ranked by their looks."""
+        plan, looks = self.plan, None
+        within = self.eligible if plan.required or plan.narrowing else None
         visible = [word for part in plan.loose for word in part.words if word.texts]
         if plan.sentence:
-            looks = self.appearance.of_text(
-                plan.sentence, plan.sentence_words, self.depth, within, cut_off=cut_off
-            )
-        elif not cut_off and visible and self.view.reads_text:
-            looks = self.appearance.of_words(visible, self.depth, within)
-        else:
-            return clauses.query(plan, cut_off=cut_off)
-        return clauses.query(plan, ranked_clause(looks), cut_off=cut_off)
+            looks = self.appearance.of_text(plan.sentence, plan.sentence_words, depth, within, cut_off=False)
+        elif visible and self.view.reads_text:
+            looks = self.appearance.of_words(visible, depth, within)
+        return narrowed(self._clauses.weaker(plan, looks), plan)
+
+    @cached_property
+    def _clauses(self) -> Clauses:
+        required = [part for group in self.plan.required for part in group]
+        resolved = {part: own for part in required if (own := self._resolved(part, len(required)))}
+        return Clauses(self.view.dialect, resolved)
 
     def _resolved(self, part: Part, parts: int) -> Json | None:
         if part.is_foreign:
@@ -62,7 +81,7 @@ class Matcher:
         if part.term.field == "folder" and is_path(part.term.text):
             folder = absolute_folder(part.term.text)
             spellings = {folder, unicodedata.normalize("NFC", folder), unicodedata.normalize("NFD", folder)}
-            return folder_filter(sorted(spellings), os.sep)
+            return folder_filter(sorted(spellings))
         return None
 
     def _point(self, place: Part) -> tuple[float, float] | None:

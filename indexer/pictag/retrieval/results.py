@@ -1,17 +1,20 @@
 """What a search returns."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from dcmrm.engine.analysis import Analyzer
+from dcmrm.engine.client import Json
 from pictag.exchange.photo_records import Tag, shot_paths
 from pictag.photo import StoredFile, StoredPhoto
+from pictag.query.editing import Filter
 from pictag.query.plan import Part, Plan
-from pictag.query.syntax import field_term
+from pictag.query.tiles import Box
+from pictag.store.aggregations import months_in
 from pictag.store.clauses import is_path
-from pictag.store.photo_source import file_name_texts
-from pictag.store.queries import Sort
+from pictag.store.orders import Sort
+from pictag.store.photo_source import dates_taken, file_name_texts
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,9 @@ class Hit:
     duration: float | None = None
     time: float | None = None
     """Of a video: the second at which it fits the query best."""
+    people: tuple[str, ...] = ()
+    first_taken: str | None = None
+    """The earliest date of its copies, by which it is sorted."""
 
 
 @dataclass(frozen=True)
@@ -54,15 +60,53 @@ class Facet:
     value: str
     count: int
     term: str
+    query: str
+    """The whole query with `term`, which is not always safe to append."""
+    label: str
+    """Short, and unlike any other of its facet."""
+    depth: int = 0
+    """Of a folder: how many of the folders before it hold it."""
+
+
+@dataclass(frozen=True)
+class Month:
+    """`month` is as `2019-05`, or None for the photos without a date."""
+
+    month: str | None
+    count: int
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """The `count` matches in one cell of a map, which `query` finds. `photo` is the id of one."""
+
+    latitude: float
+    longitude: float
+    count: int
+    query: str
+    photo: str
+
+
+@dataclass(frozen=True)
+class PhotoMap:
+    """Where the matches of a search were taken."""
+
+    total: int
+    located: int
+    """How many have a location, also outside the view."""
+    bounds: Box | None
+    """Around all of those."""
+    clusters: list[Cluster]
 
 
 @dataclass(frozen=True)
 class Completion:
-    """`text` is the whole query with its end completed to `word`, which `count` photos have."""
+    """`text` is the whole query with its end completed to `word`, and finds `count` photos."""
 
     text: str
     word: str
-    count: int
+    count: int | None
+    """None if it would take the text encoder to tell."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +131,15 @@ class Results:
     dates: list[DateReading] = field(default_factory=list)
     closest: list[Hit] = field(default_factory=list)
     """If they were asked for and few photos match: those that come closest, and are no matches."""
+    offset: int = 0
+    """How many matches come before the first hit."""
+    months: list[Month] = field(default_factory=list)
+    """If they were asked for and the order is by date: all matches by month, in that order."""
+    weaker: int = 0
+    """With the facets: how many more photos there are without the cut-off."""
+    more: list[str] = field(default_factory=list)
+    """The names of the facets that have more values than they give."""
+    filters: list[Filter] = field(default_factory=list)
 
 
 def hit_of(photo: StoredPhoto, score: float, plan: Plan, analyzer: Analyzer) -> Hit:
@@ -111,6 +164,8 @@ def hit_of(photo: StoredPhoto, score: float, plan: Plan, analyzer: Analyzer) -> 
             files=shot_paths(photo, file),
             kind=photo.kind,
             duration=photo.duration,
+            people=tuple(photo.people),
+            first_taken=next(iter(dates_taken(photo)), None),
         )
         for file in files
     )
@@ -125,12 +180,11 @@ def dates_of(plan: Plan) -> list[DateReading]:
     return list(readings.values())
 
 
-def facets_of(counts: Mapping[str, Mapping[str, int]]) -> dict[str, list[Facet]]:
-    """The facets of a page."""
-    return {
-        name: [Facet(value, count, field_term(name.removesuffix("s"), value)) for value, count in own.items()]
-        for name, own in counts.items()
-    }
+def months_of(counted: Json, total: int, sort: Sort) -> list[Month]:
+    """In the order of the photos."""
+    months = [Month(own.name, own.photos) for own in months_in(counted)][:: 1 if sort == "oldest" else -1]
+    undated = total - sum(own.count for own in months)
+    return [*months, Month(None, undated)] if undated else months
 
 
 def absolute_folder(typed: str) -> str:
@@ -159,7 +213,7 @@ def _best_first(
         by_keyword = sum(says(keywords, part) or not set(keywords).isdisjoint(part.kinds) for part in wanted)
         return -by_keyword, -sum(says(texts, part) for part in wanted)
 
-    for group in plan.required:
+    for group in plan.required + plan.narrowing:
         if all(part.term.field == "folder" and not part.term.is_negated for part in group):
             files = [file for file in files if any(is_in(file, part) for part in group)] or files
     return sorted(files, key=lambda file: (*fit(file), file.path))

@@ -3,15 +3,18 @@
 import difflib
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
 from dcmrm.arrays import Floats
+from dcmrm.errors import UsageError
 from dcmrm.model.evidence import word_vectors
 from dcmrm.words import Word, word_key
 from pictag.query.plan import Plan
-from pictag.query.syntax import field_term, last_term
+from pictag.query.syntax import exact_term, field_term, last_term
 from pictag.retrieval.results import Completion
 from pictag.retrieval.view import View
 from pictag.store.photo_source import real_path
@@ -23,17 +26,38 @@ _COMPLETED["year"] = _COMPLETED["date"] = "year"
 _COMPLETED |= {"place": "place", "near": "place", "kind": "kind", "person": "people", "is": "review"}
 # One wrong, missing or swapped letter in a word of four leaves this much of it.
 _ALIKE = 0.75
+_TRIES = 3
 
 
-def completions(view: View, typed: str, limit: int) -> list[Completion]:
-    """Values that start with the end of the query come first, then those with a word that does."""
+def completions(view: View, typed: str, limit: int, total: Callable[[str], int | None]) -> list[Completion]:
+    """Values that start with the end of the query come first, then those with a word that does.
+
+    `total` says how many photos a query finds, if it can.
+    """
+    found: list[tuple[tuple[object, ...], Completion]] = []
+    # Each costs a search, and after a narrow filter most find nothing.
+    for rank, uses, text, word in islice(_candidates(view, typed), _TRIES * limit):
+        # A query can be one term short of a limit.
+        with suppress(UsageError):
+            if (count := total(text)) != 0:
+                found.append(((rank, -(count or uses)), Completion(text, word, count)))
+        if len(found) == limit:
+            break
+    return [completion for _, completion in sorted(found, key=lambda own: own[0])]
+
+
+def _candidates(view: View, typed: str) -> Iterator[tuple[int, int, str, str]]:
+    """Each with the rank of its way to fit, the uses of its value, the whole query, and the value."""
     before, field, start = last_term(typed)
     if field is None:
         counts = view.counts("place") | view.present()
     elif field in _COMPLETED:
         counts = {real_path(str(value)): count for value, count in view.counts(_COMPLETED[field]).items()}
+        counts |= {"undated": 0, "dated": 0} if field == "is" else {}
     else:
-        return []
+        return
+    # A whole camera's name or path would also find the longer ones.
+    is_exact = field in ("camera", "folder") or typed[len(before) :].lower().startswith(f"{field}=")
     starts = [(before, start)]
     if field is None and before.endswith(" "):
         # `golden re` goes on as `golden retriever`.
@@ -43,19 +67,24 @@ def completions(view: View, typed: str, limit: int) -> list[Completion]:
         _spellings(view, counts) if field in (None, "tag", "keyword") else {own: own for own in counts}
     )
     folded = [(_folded(spelling), value) for spelling, value in spellings.items()]
-    found: dict[str, Completion] = {}
-    for before, start in starts:
+    offered = set()
+    for at, (before, start) in enumerate(starts):
         start = _folded(start) + " " * start.endswith(" ")
         inside = [
             (not spelling.startswith(start), -counts[value], value)
             for spelling, value in folded
             if f" {start}" in f" {spelling}" or f"/{start}" in spelling
         ]
-        for *_, value in sorted(inside)[: 2 * limit]:
-            is_plain = field is None and not before.endswith("-") and _is_plain(value)
-            text = before + (value if is_plain else field_term(field, value, quoted=field is None))
-            found.setdefault(value, Completion(text, value, counts[value]))
-    return list(found.values())[:limit]
+        for is_inner, _, value in sorted(inside):
+            if value in offered:
+                continue
+            offered.add(value)
+            if field:
+                term = exact_term(field, value) if is_exact else field_term(field, value)
+            else:
+                is_plain = not before.endswith("-") and _is_plain(value)
+                term = value if is_plain else field_term(None, value, quoted=True)
+            yield 2 * at + is_inner, counts[value], before + term, value
 
 
 def respelled(view: View, query: str, plan: Plan) -> str | None:
@@ -68,7 +97,9 @@ def respelled(view: View, query: str, plan: Plan) -> str | None:
     pieces = query.split(" ")
     for part in plan.parts:
         typed = part.term.text
-        is_known = part.words or part.term.dates or (part.term.places and not part.term.field)
+        is_known = (
+            part.words or part.term.is_exact or part.term.dates or (part.term.places and not part.term.field)
+        )
         if not is_known and len(typed) > 3 and part.term.field in (None, "tag", "keyword", "place"):
             for close in difflib.get_close_matches(_folded(typed), spellings, 1, _ALIKE):
                 pieces = [
@@ -126,7 +157,7 @@ def _spellings(view: View, values: Mapping[str, int]) -> dict[str, str]:
 
 
 def _is_plain(value: str) -> bool:
-    return not ({'"', ":", "“", "„"} & set(value)) and not any(
+    return not ({'"', ":", "=", "“", "„"} & set(value)) and not any(
         piece in ("OR", "AND") or piece.startswith("-") for piece in value.split()
     )
 

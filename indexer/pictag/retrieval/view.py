@@ -14,9 +14,10 @@ from dcmrm.words import Word
 from pictag.collection import Collection
 from pictag.photo import PLACE_LEVELS
 from pictag.query.dates import Calendar
+from pictag.query.editing import Narrower
 from pictag.query.plan import Analysed, Meanings, Plan, make_plan
 from pictag.query.rewriting import Context, rewritten
-from pictag.query.syntax import parse
+from pictag.query.syntax import parse, split_narrowing
 from pictag.store.queries import Queries
 from pictag.store.revision import Revision, read_revision
 from pictag.store.store import Store
@@ -66,7 +67,7 @@ class View:
 
     def plan(self, query: str) -> Plan:
         """The query, read with this lexicon."""
-        terms = parse(query, self._facts)
+        terms, narrowing = split_narrowing(parse(query, self._facts))
         # One request for all the words, whose answers the analyzer keeps.
         self.analyzer.tokens([term.text for term in terms])
         has_places = not {*PLACE_LEVELS}.isdisjoint(self._facts)
@@ -77,7 +78,10 @@ class View:
             has_videos=lambda: "video" in self.counts("kind"),
             has_printed_text="printed" in self._facts,
         )
-        return make_plan(rewritten(terms, context), self._analyse, self.meanings, self.reads_text)
+        return make_plan(rewritten(terms, context), self._analyse, self.meanings, self.reads_text, narrowing)
+
+    def narrower(self, query: str) -> Narrower:
+        return Narrower(query, self._facts)
 
     def counts(self, field: str) -> dict[str, int]:
         """How many photos have each value of a field."""

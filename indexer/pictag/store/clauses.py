@@ -14,11 +14,18 @@ from dcmrm.engine.dialect import Dialect
 from dcmrm.engine.documents import batches
 from dcmrm.words import MATCH_FROM, word_key
 from pictag.query.filters import FILTER_FIELDS, Range, bare_date_filter, field_filter
-from pictag.query.plan import Part, Plan
+from pictag.query.plan import MAX_PARTS, Part, Plan
 from pictag.query.syntax import FIELDS
 from pictag.store.face_source import face_key
-from pictag.store.fact_clauses import date_clause, kind_clause, misread_clause, place_clause
-from pictag.store.photo_source import stored_path
+from pictag.store.fact_clauses import (
+    date_clause,
+    encodable,
+    exact_clause,
+    kind_clause,
+    misread_clause,
+    place_clause,
+    state_clause,
+)
 from pictag.store.photos import LISTED
 
 NOTHING: Json = {"match_none": {}}
@@ -37,8 +44,8 @@ class Weights(NamedTuple):
 _WORD = Weights(2.0, 0.5, 0.25, 1.0)
 # Beside a phrase's probability, single words only tip the balance.
 _HINT = Weights(0.008, 0.01, 0.005, 0.005)
-# Elasticsearch refuses a term of over 32,766 bytes, and a longer prefix than this.
-_MAX_TERM_LENGTH, _MAX_PREFIX_LENGTH = 8_000, 1_000
+# Puts any weaker photo below the least weight of a tag, which is 1e-4. A power of two rounds nothing.
+_WEAKER, _MAX_SCORE = 2.0**-30, 2.0**10
 # Elasticsearch 9.5 refuses more in one query.
 _MAX_IDS = 10_000
 _OWN_TEXT = ("text.title", "text.caption", "text.names", "text.file")
@@ -60,22 +67,32 @@ class Clauses:
     resolved: Mapping[Part, Json]
     """What the engine cannot tell by itself: the photos that look like a foreign word, or lie near a place."""
 
-    def query(self, plan: Plan, looks: Json | None = None, *, cut_off: bool = True) -> Json:
+    def query(self, plan: Plan, looks: Json | None = None) -> Json:
         """A photo matches if every loose word holds for it, or if it is among `looks`, which scores by vectors."""
         query, ranking = self.conditions(plan), [looks] if looks else []
         if plan.loose:
             # The encoder judges words together better than their tags do, so these add little to its score.
             weights = _WORD._replace(tag=_HINT.tag) if plan.sentence else _WORD
             every = [self._word(part, weights) for part in plan.loose]
-            ranking.append({"bool": {"must": every, "boost": 1 / len(every)}})
             if plan.sentence:
-                floor = [_fixed({"bool": {"filter": every}}, MATCH_FROM)] if cut_off else []
-                ranking[:-1] = [{"dis_max": {"queries": ranking[:-1] + floor}}]
+                ranking = [
+                    {"dis_max": {"queries": [*ranking, _fixed({"bool": {"filter": every}}, MATCH_FROM)]}}
+                ]
+            ranking.append({"bool": {"must": every, "boost": 1 / len(every)}})
             if len(every) > 1:
                 query["bool"]["should"] = [self._word(part, _HINT) for part in plan.loose]
         if ranking:
-            query["bool"].setdefault("must" if cut_off else "should", []).append(_any(ranking))
+            query["bool"]["must"].append(_any(ranking))
         return query
+
+    def weaker(self, plan: Plan, looks: Ranked | None) -> Json:
+        """All photos that meet the conditions, by their looks and by how many of the loose words they have."""
+        # It goes into one request with the matches' query, whose clauses grow with the words.
+        is_short = len(plan.parts) <= MAX_PARTS // 2
+        ranking = [self._word(part, _HINT) for part in plan.loose] if is_short or not looks else []
+        if looks:
+            ranking.append(ranked_clause(looks) if is_short else ranked_clause(looks, exact=20))
+        return {"bool": {"must": [self.conditions(plan)], "should": ranking}}
 
     def conditions(self, plan: Plan) -> Json:
         """All that a photo has to meet, whatever the loose words. It ranks the photos if there are none."""
@@ -99,6 +116,8 @@ class Clauses:
         return _any(clauses)
 
     def _alternative(self, part: Part, weights: Weights) -> Json:
+        if part.term.is_exact:
+            return _exact(part)
         if part.term.field == "person":
             clause = _person(part)
         elif part.term.field == "rejected":
@@ -120,7 +139,7 @@ class Clauses:
         if field == "kind":
             return kind_clause(text)
         if field == "is":
-            return {"term": {"review": text.lower()}}
+            return state_clause(text.lower())
         if field == "text":
             return _any([_phrase(part, "facts.printed"), misread_clause(text)])
         if field in FILTER_FIELDS:
@@ -136,7 +155,7 @@ class Clauses:
             is_exact = part.words or has_signs(part.key)
             return _keyword(part) if is_exact else _any([_keyword(part), _phrase(part, "text.keywords")])
         if field == "camera":
-            return _any([{"term": {"camera": _encodable(text)}}, _phrase(part, "text.camera")])
+            return _any([{"term": {"camera": encodable(text)}}, _phrase(part, "text.camera")])
         if field == "folder" and not is_path(text):
             return _phrase(part, "text.folder")
         return self.resolved[part]
@@ -150,7 +169,7 @@ def said_query(part: Part) -> Json:
 def is_ranked(part: Part) -> bool:
     """Whether some photos match the part better than others."""
     is_date = part.term.is_bare and not part.words and bare_date_filter(part.term.text)
-    return part.term.field in (None, "tag") and not part.term.is_negated and not is_date
+    return part.term.field in (None, "tag") and not (part.term.is_negated or part.term.is_exact or is_date)
 
 
 def is_path(folder: str) -> bool:
@@ -158,12 +177,9 @@ def is_path(folder: str) -> bool:
     return folder.startswith(("/", "~", "./", "../", "\\\\")) or folder[1:3] in (":\\", ":/") or folder == "."
 
 
-def folder_filter(folders: Iterable[str], separator: str) -> Json:
+def folder_filter(folders: Iterable[str]) -> Json:
     """The photos in any of the absolute folders, or below."""
-    stored = [_encodable(stored_path(folder)) for folder in folders]
-    starts = [folder.rstrip(separator) + separator for folder in stored]
-    below = [{"prefix": {"folder": start}} for start in starts if len(start.encode()) <= _MAX_PREFIX_LENGTH]
-    return _any([{"terms": {"folder": stored}}, *below])
+    return _any(exact_clause("folder", folder) for folder in folders)
 
 
 def near_filter(point: tuple[float, float], kilometres: float) -> Json:
@@ -194,14 +210,40 @@ def but_not(query: Json, left_out: Json) -> Json:
     return {"bool": {"must": [query], "must_not": [left_out]}}
 
 
-def ranked_within(query: Json, looks: Json, left_out: Sequence[str] = ()) -> Json:
-    """The photos that match the query, in the order of `looks` alone."""
-    return {"bool": {"filter": [query], "must": [looks], "must_not": [{"terms": {"id": left_out}}]}}
+def ranked_within(query: Json, looks: Json) -> Json:
+    """All photos that match the query, in the order of `looks` alone."""
+    return {"bool": {"filter": [query], "should": [looks]}}
+
+
+def narrowed(query: Json, plan: Plan) -> Json:
+    """Those of a query's photos that meet the plan's exact terms. Their scores stay."""
+    groups = [_any(map(_exact, group)) for group in plan.narrowing]
+    return {"bool": {"must": [query], "filter": groups}} if groups else query
+
+
+def without(query: Json, identifier: str | None) -> Json:
+    """A query's photos but one."""
+    return but_not(query, {"term": {"id": encodable(identifier)}}) if identifier else query
+
+
+def followed_by(matches: Json, weaker: Json) -> Json:
+    """The matches with their very scores, and so in their order, and then the other photos of `weaker`."""
+    return {"dis_max": {"queries": [matches, {"bool": {"must": [weaker], "boost": _WEAKER}}]}}
+
+
+def own_score(score: float) -> float:
+    """What a hit of `followed_by` scores in the query that it comes from."""
+    return score / _WEAKER if score < _WEAKER * _MAX_SCORE else score
+
+
+def _exact(part: Part) -> Json:
+    clause = exact_clause(part.term.field or "", part.term.text)
+    return {"bool": {"must_not": [clause]}} if part.term.is_negated else clause
 
 
 def _rejections(parts: Sequence[Part], keys: Sequence[str]) -> list[Json]:
     words = [word.word for part in parts for word in part.words]
-    values = {"rejected_words": words, "rejection_keys": [_encodable(key) for key in keys]}
+    values = {"rejected_words": words, "rejection_keys": [encodable(key) for key in keys]}
     return [{"terms": {field: own}} for field, own in values.items() if own]
 
 
@@ -241,7 +283,7 @@ def _text(part: Part, weights: Weights) -> list[Json]:
 
 def _keyword(part: Part) -> Json:
     """A keyword is found as typed even before a retag has made it a word."""
-    typed = {"term": {"keywords": _encodable(part.term.text)}}
+    typed = {"term": {"keywords": encodable(part.term.text)}}
     words = [word.word for word in part.words]
     return _any([typed, {"terms": {"keyword_words": words}}]) if words else typed
 
@@ -249,13 +291,14 @@ def _keyword(part: Part) -> Json:
 def _person(part: Part) -> Json:
     """A whole name, a group's number, or else any part of a name."""
     if part.term.text.isdecimal():
-        return {"term": {"face_keys": face_key("group", _encodable(part.term.text))}}
+        group = {"term": {"face_keys": face_key("group", encodable(part.term.text))}}
+        return _any([group, exact_clause("person", part.term.text)])
     people = [word for word in part.words if word.kind == "person"]
     spelled = [
         own.word for own in people if word_key(part.term.text) in map(word_key, (own.word, *own.forms))
     ]
     if not people:
-        return _phrase(part, "text.people")
+        return _any([_phrase(part, "text.people"), exact_clause("person", part.term.text)])
     others = {word.word for word in part.words} - {*(spelled or (own.word for own in people))}
     return {"terms": {"people": [own for own in part.kinds if own not in others]}}
 
@@ -277,8 +320,3 @@ def _any(clauses: Iterable[Json], boost: float = 1.0) -> Json:
 
 def _fixed(clause: Json, score: float) -> Json:
     return {"constant_score": {"filter": clause, "boost": score}}
-
-
-def _encodable(text: str) -> str:
-    """As the engines take it in a term. No keyword or path is long enough to be cut."""
-    return text[:_MAX_TERM_LENGTH].encode(errors="replace").decode()

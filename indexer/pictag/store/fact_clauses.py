@@ -1,13 +1,27 @@
-"""The engine's queries for a date, a place, a kind and printed text."""
+"""The engine's queries for a date, a place, a kind, printed text and an exact value."""
 
 from collections.abc import Sequence
 
 from dcmrm.engine.client import Json
 from pictag.query.english import spelled_words
-from pictag.query.filters import Dates
+from pictag.query.filters import NO_YEAR, Dates
+from pictag.query.tiles import Tile
+from pictag.store.photo_source import stored_path
+
+EXACT_FIELDS = {
+    "tag": "standing_tags",
+    "person": "people",
+    "year": "year",
+    "place": "place",
+    "kind": "kind",
+    "camera": "camera",
+    "folder": "folders",
+}
+"""The field of the index that an exact term asks, and its facet counts."""
 
 _KINDS = {"videos": "video", "movie": "video", "clip": "video", "photos": "photo", "image": "photo"}
-_MAX_TERM_LENGTH = 1_000
+# Elasticsearch refuses a term of over 32,766 bytes.
+_MAX_TERM_LENGTH = 8_000
 # A shorter word, or a number, is another one when a letter differs. The engine is slow to vary a longer one.
 _MISREAD_LETTERS = range(4, 40)
 _MAX_MISREAD_WORDS = 8
@@ -19,11 +33,27 @@ def date_clause(dates: Dates) -> Json:
 
 def place_clause(keys: Sequence[str]) -> Json:
     """The photos with any of these keys of places."""
-    return {"terms": {"place_keys": [_term(key) for key in keys]}}
+    return {"terms": {"place_keys": [encodable(key) for key in keys]}}
 
 
 def kind_clause(typed: str) -> Json:
-    return {"term": {"kind": _term(_KINDS.get(typed.lower(), typed.lower()))}}
+    return {"term": {"kind": encodable(_KINDS.get(typed.lower(), typed.lower()))}}
+
+
+def exact_clause(field: str, value: str) -> Json:
+    """The photos that a facet or a map counts under a value."""
+    if field == "area" and (tile := Tile.named(value)):
+        return {"range": {"tile": {"gte": tile.codes.start, "lt": tile.codes.stop}}}
+    if field == "year" and value == NO_YEAR:
+        return {"bool": {"must_not": [{"exists": {"field": "year"}}]}}
+    return {"term": {EXACT_FIELDS[field]: encodable(stored_path(value) if field == "folder" else value)}}
+
+
+def state_clause(state: str) -> Json:
+    """For a value of `is:`."""
+    if state == "dated":
+        return {"exists": {"field": "year"}}
+    return exact_clause("year", NO_YEAR) if state == "undated" else {"term": {"review": state}}
 
 
 def misread_clause(text: str, other_words: Sequence[str] = ()) -> Json:
@@ -32,13 +62,14 @@ def misread_clause(text: str, other_words: Sequence[str] = ()) -> Json:
     if not 0 < len(terms) <= _MAX_MISREAD_WORDS:
         return {"match_none": {}}
     printed = [
-        {"fuzzy": {"printed_words": {"value": _term(own), "fuzziness": 1, "rewrite": "constant_score"}}}
+        {"fuzzy": {"printed_words": {"value": encodable(own), "fuzziness": 1, "rewrite": "constant_score"}}}
         if len(own) in _MISREAD_LETTERS and sum(map(str.isalpha, own)) >= len(own) - 1
-        else {"term": {"printed_words": _term(own)}}
+        else {"term": {"printed_words": encodable(own)}}
         for own in terms
     ]
     return {"bool": {"filter": printed, "must_not": [{"terms": {"printed_words": other_words}}]}}
 
 
-def _term(text: str) -> str:
+def encodable(text: str) -> str:
+    """As the engines take it in a term. No keyword or path is long enough to be cut."""
     return text[:_MAX_TERM_LENGTH].encode(errors="replace").decode()

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 import orjson
@@ -15,16 +16,17 @@ from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import byte_vector, weights_source
 from dcmrm.regions import Regions
-from dcmrm.words import Annotation, Keyword
+from dcmrm.words import Annotation, Keyword, word_key
 from pictag.face import FACES, Face, FaceLabel, Region
 from pictag.media.shots import meeting_keys, role_of, signature
 from pictag.photo import EMBEDDING, PLACE_KEYS, PLACE_LEVELS, Extraction, Part, Shot, StoredFile, StoredPhoto
 from pictag.query.english import spelled_words
+from pictag.query.tiles import Tile
 from pictag.store.face_source import boxed, face_fields
 
 _T = TypeVar("_T")
 
-SHOWN = ("width", "height", "files", "corrections", "tags", "scores", "shot", "kind", "duration")
+SHOWN = ("width", "height", "files", "corrections", "tags", "scores", "shot", "kind", "duration", "people")
 VIEWS = ("vector", f"extractions.{EMBEDDING}.parts")
 
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
@@ -100,6 +102,7 @@ def to_source(photo: StoredPhoto, nearest: str | None, analyzer: Analyzer) -> Js
         "faces": [vars(own) for own in photo.faces],
         **face_fields(photo),
         **_annotation_source(photo.annotation),
+        "standing_tags": _standing_tags(photo),
         "review": review_states(photo),
         **({"checked_tags": _checked_tags(photo)} if photo.judged_tags else {}),
         **_file_fields(photo),
@@ -157,7 +160,10 @@ def shown_photo(identifier: str, source: Json) -> StoredPhoto:
         tuple(map(_file, source["files"])),
         _keywords(corrections["keywords"]),
         _keywords(corrections["rejections"]),
-        annotation=Annotation(tuple(zip(source.get("tags", ()), source.get("scores", ()), strict=False))),
+        annotation=Annotation(
+            tuple(zip(source.get("tags", ()), source.get("scores", ()), strict=False)),
+            people=tuple(source.get("people", ())),
+        ),
         shot=_shot(source.get("shot")),
     )
 
@@ -294,6 +300,13 @@ def _annotation_source(annotation: Annotation) -> Json:
     }
 
 
+def _standing_tags(photo: StoredPhoto) -> list[str]:
+    """A rejected word stays among the tags until the model has learnt from it."""
+    rejected = {word_key(own.word) for own in photo.rejections}
+    scored = photo.annotation.tags + photo.annotation.parents
+    return [word for word, _ in scored if not rejected or word_key(word) not in rejected]
+
+
 def review_states(photo: StoredPhoto) -> list[str]:
     """A photo is reviewed once no tag of it is a guess. One with no tag needs some word from its owner for that."""
     tags = photo.annotation.tags
@@ -317,22 +330,37 @@ def _annotation(source: Json) -> Annotation:
     return Annotation(scored[:tags], scored[tags:], likely=likely, **lists)
 
 
+def dates_taken(photo: StoredPhoto) -> list[str]:
+    """Those of its copies, the earliest first, by which it is sorted. A shot has the date of its first photo."""
+    own = _distinct(file.taken for file in photo.present_files or photo.current_files)
+    return sorted(own or _distinct(file.taken for file in photo.companions))
+
+
 def _file_fields(photo: StoredPhoto) -> Json:
     own = photo.present_files or photo.current_files
     files = own + photo.companions
-    # Dates are searched in the camera's local time, so the offset is cut off. A shot has one date and one camera.
-    taken = _distinct(file.taken and file.taken[:19] for file in own)
-    taken = taken or _distinct(file.taken and file.taken[:19] for file in files)
+    # Dates are searched in the camera's local time, so the offset is cut off.
+    taken = _distinct(date[:19] for date in dates_taken(photo))
+    folders = _distinct(os.path.dirname(file.path) for file in files)
+    points = _distinct(file.location for file in files)
     return {
         "path": [stored_path(file.path) for file in photo.current_files],
         "excluded": [stored_path(file.path) for file in photo.files if file.state == "excluded"],
-        "folder": _distinct(stored_path(os.path.dirname(file.path)) for file in files),
+        "folder": [stored_path(folder) for folder in folders],
+        "folders": _distinct(
+            stored_path(str(level)) for folder in folders for level in (folder, *PurePath(folder).parents)
+        ),
         "missing": not photo.present_files,
         "listed": photo.is_listed,
         "taken": taken,
+        "first_taken": taken[0] if taken else None,
         "month_day": _distinct(int(date[5:7] + date[8:10] or 0) for date in taken),
         "year": _distinct(int(date[:4]) for date in taken),
-        "location": [{"lat": lat, "lon": lon} for lat, lon in _distinct(file.location for file in files)],
+        "location": [{"lat": lat, "lon": lon} for lat, lon in points],
+        # Not every engine has the module that aggregates a `geo_point`.
+        "latitude": [latitude for latitude, _ in points],
+        "longitude": [longitude for _, longitude in points],
+        "tile": [Tile.at(*point).codes.start for point in points],
         "camera": _distinct(file.camera for file in own) or _distinct(file.camera for file in files),
         "rating": _distinct(file.rating for file in files),
         # All that a rescan needs, which the engine hands out far faster than whole documents.

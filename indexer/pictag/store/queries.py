@@ -1,49 +1,23 @@
-"""The requests of a search: pages in an order, cursors, facets, and the photos nearest to a vector."""
+"""The requests of a search: pages in an order, positions in it, and the photos nearest to a vector."""
 
-import base64
 from collections.abc import Collection, Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-import orjson
+import numpy as np
 
 from dcmrm.arrays import Floats
 from dcmrm.engine.client import Json
-from dcmrm.errors import UsageError
 from dcmrm.regions import Regions
 from pictag.photo import StoredPhoto
-from pictag.store.fact_clauses import place_clause
-from pictag.store.photo_source import SHOWN, VIEWS, real_path, shown_photo, views_of
+from pictag.store.aggregations import MONTHS, months_in
+from pictag.store.fact_clauses import encodable, place_clause
+from pictag.store.orders import ORDERS, Place, Sort, month_before, up_to
+from pictag.store.photo_source import SHOWN, VIEWS, shown_photo, views_of
 from pictag.store.photos import LISTED, PRESENT
 from pictag.store.store import Store
 
-Sort = Literal["best", "newest", "oldest"]
-Place = list[float | int]
-"""A hit's values under an order, after which the next page starts."""
-
-FACETS = {
-    "tags": "tag_words",
-    "person": "people",
-    "year": "year",
-    "place": "place",
-    "kind": "kind",
-    "camera": "camera",
-    "folder": "folder",
-}
-FACET_SIZE = 30
 # The engine hands out whole documents faster than parts of them: 9 ms against 12 for 50. Large pages save the memory.
 _WHOLE_SOURCES = 250
-
-# Stands in for no date. The engines' own stand-in is a number that they refuse as a date in `search_after`.
-_NEVER = 10**14
-_NEWEST = {"taken": {"order": "desc", "missing": -_NEVER}}
-# Ending with the id itself costs a sixth more time: the engine unpacks it for every hit that leads for a while.
-_ORDERS: dict[str, list[Json | str]] = {
-    "best": ["_score", _NEWEST, "tiebreak"],
-    "newest": [_NEWEST, "tiebreak"],
-    "oldest": [{"taken": {"order": "asc", "missing": _NEVER}}, "tiebreak"],
-}
-
-
 # The most hits that the engines give to one request.
 WINDOW = 10_000
 _PLACE_PHOTOS = 101
@@ -59,7 +33,7 @@ class Page(NamedTuple):
     total: int
     last: Place | None
     """None if no page follows."""
-    facets: dict[str, dict[str, int]]
+    counted: Json
 
 
 class Queries:
@@ -68,19 +42,59 @@ class Queries:
     def __init__(self, store: Store) -> None:
         self.documents, self.dialect = store.photos.documents, store.dialect
 
-    def page(self, query: Json, sort: Sort, size: int, after: Place | None, *, facets: bool = False) -> Page:
+    def page(self, query: Json, sort: Sort, size: int, after: Place | None, counts: Json) -> Page:
+        """`counts` are requests of `aggregations`."""
         # One more tells whether there is a next page.
-        answer = self.documents.search(_page_request(query, sort, size + 1, after, facets=facets))
+        body = _sorted(query, sort, size + 1, after) | {
+            # It makes the engine run the query twice, and an order by score gives the scores anyway.
+            "track_scores": sort != "best",
+            "_source": SHOWN if size >= _WHOLE_SOURCES else True,
+            "aggs": counts,
+        }
+        answer = self.documents.search(body)
         hits = answer["hits"]["hits"]
         return Page(
             [(shown_photo(hit["_id"], hit["_source"]), hit["_score"] or 0.0) for hit in hits[:size]],
             answer["hits"]["total"]["value"],
             hits[size - 1]["sort"] if len(hits) > size else None,
-            {
-                name: {real_path(str(bucket["key"])): bucket["doc_count"] for bucket in own["buckets"]}
-                for name, own in answer.get("aggregations", {}).items()
-            },
+            answer.get("aggregations", {}),
         )
+
+    def counted(self, query: Json, counts: Json, least: float | None = None) -> tuple[int, Json]:
+        """The total and the answers to `counts`, of the matches that score at least `least`."""
+        body = {"query": query, "size": 0, "track_total_hits": True, "aggs": counts}
+        answer = self.documents.search(body if least is None else body | {"min_score": least})
+        return answer["hits"]["total"]["value"], answer["aggregations"]
+
+    def place_after(self, offset: int, query: Json, sort: Sort) -> Place | None:
+        """The place after so many matches, or after all. Whole months are passed by their counts alone."""
+        place, passed = None, 0
+        if offset and sort != "best":
+            place, passed = month_before(offset, months_in(self.counted(query, MONTHS)[1]), sort)
+        while passed < offset:
+            size = min(offset - passed, WINDOW)
+            body = _sorted(query, sort, size, place) | {"stored_fields": "_none_"}
+            hits = self.documents.search(body)["hits"]["hits"]
+            place, passed = hits[-1]["sort"] if hits else place, passed + size
+            if len(hits) < size:
+                break
+        return place
+
+    def place_of(self, identifier: str, query: Json, sort: Sort) -> Place | None:
+        """That of a photo, if it matches."""
+        only = {"post_filter": {"term": {"id": encodable(identifier)}}, "stored_fields": "_none_"}
+        hits = self.documents.search(_sorted(query, sort, 1, None) | only)["hits"]["hits"]
+        return hits[0]["sort"] if hits else None
+
+    def count_up_to(self, place: Place, query: Json, sort: Sort) -> int:
+        """How many matches come no later than a place."""
+        counts = {"own": {"filter": up_to(place, sort)}}
+        if sort != "best":
+            return int(self.counted(query, counts)[1]["own"]["doc_count"])
+        score = np.float32(max(place[0], 0))
+        _, as_good = self.counted(query, counts, float(score))
+        total, better = self.counted(query, counts, float(np.nextafter(score, np.float32("inf"))))
+        return int(total + as_good["own"]["doc_count"] - better["own"]["doc_count"])
 
     def locations(self, query: Json) -> list[tuple[float, float]]:
         """Those of the best matches that have one."""
@@ -129,52 +143,6 @@ def _ids(hits: Iterable[Json]) -> list[str]:
     return [hit["fields"]["id"][0] for hit in hits]
 
 
-def check_sort(sort: str | None) -> None:
-    """Refuse an unknown order."""
-    if sort is not None and sort not in _ORDERS:
-        raise UsageError(f"{sort!r} is no order. Use one of {', '.join(_ORDERS)}.")
-
-
-def _page_request(query: Json, sort: Sort, size: int, after: Place | None, *, facets: bool = False) -> Json:
-    """Every order ends with a hash of the id, so no hit is skipped or repeated, however deep the page."""
-    body = {
-        "query": query,
-        "size": size,
-        "sort": _ORDERS[sort],
-        "track_total_hits": True,
-        # It makes the engine run the query twice, and an order by score gives the scores anyway.
-        "track_scores": sort != "best",
-        "_source": SHOWN if size > _WHOLE_SOURCES else True,
-    }
-    if after:
-        body["search_after"] = after
-    if facets:
-        body["aggs"] = {
-            name: {"terms": {"field": field, "size": FACET_SIZE}} for name, field in FACETS.items()
-        }
-        body["aggs"]["year"]["terms"] |= {"size": 300, "order": {"_key": "desc"}}  # type: ignore[index]
-    return body
-
-
-def cursor_of(place: Place) -> str:
-    """A place as text that is safe in a URL."""
-    return base64.urlsafe_b64encode(orjson.dumps(place)).decode().rstrip("=")
-
-
-def place_of(cursor: str, sort: Sort) -> Place:
-    """The inverse of `cursor_of`."""
-    try:
-        *scores, taken, tiebreak = place = orjson.loads(base64.urlsafe_b64decode(cursor + "=="))
-        is_whole = (
-            len(place) == len(_ORDERS[sort])
-            and all(type(score) in (int, float) and abs(score) < 1e9 for score in scores)
-            and type(taken) is int
-            and abs(taken) <= 3 * _NEVER
-            and type(tiebreak) is int
-            and 0 <= tiebreak < 2**63
-        )
-    except (ValueError, TypeError):
-        is_whole = False
-    if not is_whole:
-        raise UsageError("The cursor does not belong to this search. Start again from the first page.")
-    return list(place)
+def _sorted(query: Json, sort: Sort, size: int, after: Place | None) -> Json:
+    body = {"query": query, "size": size, "sort": ORDERS[sort], "track_total_hits": True}
+    return body | {"search_after": after} if after else body

@@ -100,7 +100,7 @@ def test_it_learns_from_regions_takeout_and_keywords_on_group_photos(library, ad
     assert found(library, "Carla Rossi -Andrea") == ["c1_d3_e2", "c3"]
     assert Path(api.search(library.collection, "Andrea Carla Rossi").hits[0].path).stem == "a2_c2"
     facets = api.search(library.collection, "person:Andreas", facets=True).facets["person"]
-    assert [(own.term, own.count) for own in facets] == [("person:Andreas", 3), ("person:Andrea", 1)]
+    assert [(own.term, own.count) for own in facets] == [("person=Andreas", 3), ("person=Andrea", 1)]
     states = [(own.name, own.state) for own in api.faces_in(library.collection, library / "a2_c2.jpg")]
     assert states == [("Andrea", "guessed"), ("Carla Rossi", "inferred")]
     (reasons,) = api.explain(library.collection, library / "a3.jpg", "Andrea")

@@ -188,7 +188,7 @@ def test_pages_join_up(searcher, query, sort):
 
 def test_each_facet_narrows_the_search_to_its_count(searcher):
     facets = searcher.search("keyword:dog", limit=1, facets=True).facets
-    assert [(own.value, own.count) for own in facets["year"]] == [("2020", 1), ("2018", 1)]
+    assert [(own.value, own.count) for own in facets["year"]] == [("2020", 1), ("2018", 1), ("none", 1)]
     for name in ("tags", "year", "camera", "folder"):
         assert facets[name]
         for facet in facets[name]:
@@ -204,7 +204,7 @@ def test_completion_offers_only_what_is_there(searcher):
     assert texts("gees") == ["goose"]
     assert texts("st. i")[0] == "St. Ives"
     assert texts("-ives") == ['-"St. Ives"']
-    assert texts("camera:eo") == ['camera:"Canon EOS 5D"']
+    assert texts("camera:eo") == ['camera="Canon EOS 5D"']
     assert texts("zeb") == texts("unic") == []
 
 

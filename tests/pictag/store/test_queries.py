@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from dcmrm.errors import UsageError
 from pictag.store.clauses import Ranked, ranked_clause
-from pictag.store.queries import cursor_of, place_of
+from pictag.store.orders import cursor_of, place_of
 
 
 def test_a_cursor_holds_its_place():
