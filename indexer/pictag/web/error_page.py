@@ -9,7 +9,7 @@ from starlette.requests import Request
 
 # Inline, since without the token a browser gets no style sheet.
 _STYLE = (
-    ":root{color-scheme:light dark;font:1rem/1.5 system-ui,sans-serif}"
+    ":root{color-scheme:light dark;background:Canvas;color:CanvasText;font:1rem/1.5 system-ui,sans-serif}"
     "main{max-width:36rem;margin:12vh auto;padding:0 1.25rem;overflow-wrap:anywhere}"
     "h1{font-size:1.5rem;line-height:1.25}"
     "label{display:block;font-weight:600}"

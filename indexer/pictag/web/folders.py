@@ -11,9 +11,11 @@ import platformdirs
 import psutil
 
 from dcmrm.errors import FileError, NotFound, UsageError
+from pictag.collection import Collection
 from pictag.media.content import cause
 from pictag.media.exclusion import is_junk
 from pictag.media.files import MEDIA_EXTENSIONS, extension, name_key
+from pictag.store.photo_source import real_path
 
 # Where Windows, macOS and Linux put drives and network shares. WSL keeps its own machinery in /mnt too.
 _DRIVE = re.compile(r"[A-Z]:\\$|/Volumes/|/media/|/run/media/|/mnt(/(?!wslg?(/|$))|$)")
@@ -59,6 +61,11 @@ def places() -> dict[str, str]:
         own.mountpoint for own in psutil.disk_partitions(all=True) if _DRIVE.match(own.mountpoint)
     )
     return {str(Path.home()): "Home"} | found | {own: os.path.basename(own) or own for own in drives}
+
+
+def indexed_folders(collection: Collection) -> list[str]:
+    """An index does not remember which folders it was given, only where its photos are."""
+    return outermost(map(real_path, collection.store.photos.value_counts("folder")))
 
 
 def outermost(folders: Iterable[str]) -> list[str]:

@@ -3,16 +3,17 @@
 import asyncio
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Annotated
+from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, Request
 
 from dcmrm.errors import DcmrmError, StateError
 from dcmrm.progress import Advance, Progress
-from pictag.admin.duplicates import Duplicate, duplicates
+from pictag.admin.duplicates import Duplicate
 from pictag.collection import Collection
+from pictag.people.listing import FaceRecord
 from pictag.photo import StoredPhoto
 from pictag.retrieval.searcher import Searcher
 from pictag.review.teacher import Teacher, unknown_photo
@@ -21,6 +22,8 @@ from pictag.web.downloads import Downloads
 from pictag.web.scan import Scanner
 from pictag.web.shown_groups import ShownGroups
 from pictag.web.thumbnails import Thumbnails
+
+_T = TypeVar("_T")
 
 
 class _Cancellable(Progress):
@@ -44,6 +47,23 @@ class _Cancellable(Progress):
             yield checked
 
 
+class LastAnswer(Generic[_T]):
+    """Keeps what is slow to work out between requests, as for the pages of a list, until the index changes."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._lock = threading.Lock()
+        self._kept: tuple[object, _T] | None = None
+
+    def get(self, make: Callable[..., _T], *arguments: object) -> _T:
+        """What `make(collection, *arguments)` gives."""
+        with self._lock:
+            key = read_revision(self._collection.store), make, arguments
+            if self._kept is None or self._kept[0] != key:
+                self._kept = key, make(self._collection, *arguments)
+            return self._kept[1]
+
+
 class Gallery:
     """Making one starts the local node if that is the engine. The index need not exist yet."""
 
@@ -57,13 +77,14 @@ class Gallery:
         self.thumbnails = Thumbnails(collection.home)
         # A screenful of pictures must not take every thread and core from the searches.
         self.decoders = asyncio.Semaphore(max(2, min(os.cpu_count() or 1, 8)))
-        # A picture at full resolution can take most of a gigabyte.
+        # A picture at full resolution can take a gigabyte.
         self.full_decoder = asyncio.Semaphore(1)
         self.scanner = Scanner(self.collection)
         self.downloads = Downloads()
         self.groups = ShownGroups(self.collection)
-        self._comparing = threading.Lock()
-        self._duplicates: tuple[object, list[tuple[Duplicate, ...]]] = None, []
+        self.duplicates = LastAnswer[list[tuple[Duplicate, ...]]](self.collection)
+        self.folders = LastAnswer[list[str]](self.collection)
+        self.faces = LastAnswer[list[FaceRecord]](self.collection)
 
     def warm_up(self) -> None:
         """Load what the first search and the first correction would wait for."""
@@ -86,15 +107,6 @@ class Gallery:
         if not (found and found.photo.current_files):
             raise unknown_photo()
         return found.photo
-
-    def duplicates(self) -> list[tuple[Duplicate, ...]]:
-        """They are worked out again only when the photos in the index have changed."""
-        with self._comparing:
-            store = self.collection.store
-            revision = read_revision(store).photos, store.index.uuid
-            if self._duplicates[0] != revision:
-                self._duplicates = revision, duplicates(self.collection)
-            return self._duplicates[1]
 
     def shots(self, photos: Sequence[StoredPhoto]) -> dict[str, StoredPhoto]:
         """These photos and the others of their shots, by id."""

@@ -31,15 +31,17 @@ class Scan(BaseModel):
 
     folder: str
     state: Literal["running", "done", "failed", "stopped"] = "running"
-    task: str = Field("Starting", description="The step that it is at.")
+    task: str = Field(default="Starting", description="The step that it is at.")
     done: int = 0
     total: int | None = None
-    unit: str = Field("", description="Of `done` and `total`, such as `photos` or `bytes`.")
-    notes: list[str] = Field([], description=f"The last {SHOWN} warnings and remarks.")
-    message: str | None = Field(None, description="Why it has failed.")
+    unit: str = Field(default="", description="Of `done` and `total`, such as `photos` or `bytes`.")
+    notes: list[str] = Field(default=[], description=f"The last {SHOWN} warnings and remarks.")
+    message: str | None = Field(default=None, description="Why it has failed.")
     added: int = 0
-    failed: list[FailedFile] = Field([], description=f"The first {SHOWN} files that could not be read.")
-    failures: int = Field(0, description="The number of all those.")
+    failed: list[FailedFile] = Field(
+        default=[], description=f"The first {SHOWN} files that could not be read."
+    )
+    failures: int = Field(default=0, description="The number of all those.")
 
 
 class Scanner:

@@ -19,8 +19,8 @@ from pictag.web.originals import FileUnavailable, original_path
 THUMBNAIL = (1320, 440)
 PREVIEW = (2560, 2560)
 MAX_CACHE_BYTES = 4 * 10**9
-# Pillow holds four bytes a pixel, and a second copy while it turns a picture.
-MAX_FULL_PIXELS = 110_000_000
+# Enough for a camera of 64 megapixels. Decoding at full size takes 16 bytes a pixel.
+MAX_FULL_PIXELS = 65_000_000
 _MAX_JPEG_SIDE = 65_500
 FACE_SIDE = 192
 
@@ -66,7 +66,7 @@ def full_picture(photo: StoredPhoto) -> bytes:
     """A JPEG of every pixel, or halved until it is within `MAX_FULL_PIXELS`. Raises `FileUnavailable`."""
     width, height = photo.width, photo.height
     while width * height > MAX_FULL_PIXELS or max(width, height) > _MAX_JPEG_SIDE:
-        width, height = -(-width // 2), -(-height // 2)
+        width, height = max(1, width // 2), max(1, height // 2)
     return _encoded(_picture(photo, (width, height)), "JPEG", quality=90, subsampling="4:4:4")
 
 

@@ -1,6 +1,6 @@
 import shutil
 
-from pictag.web import gallery as served
+from pictag.web.api import duplicate_routes
 from tests.support.gallery import serving
 from tests.support.pictures import real_photo
 
@@ -13,8 +13,8 @@ def test_duplicates_are_cached_until_the_index_changes_but_never_lead_with_a_fil
     library.add("small.jpg", cat.resize((338, 225)))
     shutil.copy(library.add("cup.jpg", real_photo("coffee")), library / "cup 2.jpg")
     library.index()
-    runs, job = [], served.duplicates
-    monkeypatch.setattr(served, "duplicates", lambda own: runs.append(own) or job(own))
+    runs, job = [], duplicate_routes.duplicates
+    monkeypatch.setattr(duplicate_routes, "duplicates", lambda own: runs.append(own) or job(own))
 
     def listed(**paging):
         page = gallery.read("duplicates", **paging)

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from pictag.admin.duplicates import Duplicate
+from pictag.admin.duplicates import Duplicate, duplicates
 from pictag.web.api.shapes import Picture, name_of, readable
 from pictag.web.gallery import Served
 
@@ -31,13 +31,13 @@ class Duplicates(BaseModel):
 
 
 @router.get("/duplicates")
-def duplicates(
+def list_duplicates(
     gallery: Served,
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
 ) -> Duplicates:
     """A page of the groups that `pictag duplicates` lists."""
-    groups = gallery.duplicates()
+    groups = gallery.duplicates.get(duplicates)
     return Duplicates(
         total=len(groups), groups=[_as_it_is_now(own) for own in groups[offset : offset + limit]]
     )

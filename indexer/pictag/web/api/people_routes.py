@@ -115,8 +115,15 @@ def people(
     found = list(islice(listing.each_person(gallery.collection, hidden=hidden), limit + 1))
     gallery.groups.note(own.cover for own in found[:limit] if own.cover)
     shown = [
-        Person.model_validate(
-            vars(own) | {"query": field_term("person", own.name or str(own.group))}, from_attributes=True
+        Person(
+            name=own.name,
+            group=own.group,
+            photos=own.photos,
+            guessed=own.guessed,
+            to_review=own.to_review,
+            suggestion=own.suggestion,
+            query=field_term("person", own.name or str(own.group)),
+            cover=FaceId(id=own.cover.id, number=own.cover.number) if own.cover else None,
         )
         for own in found[:limit]
     ]
@@ -128,9 +135,9 @@ def faces_of_person(gallery: Served, wanted: Annotated[FacesWanted, Query()]) ->
     """The faces that somebody named, and then the guesses, the surest first."""
     who = wanted.who()
     if wanted.suggested:
-        found = listing.faces_to_review(gallery.collection, str(who))
+        found = gallery.faces.get(listing.faces_to_review, str(who))
     else:
-        found = listing.list_faces(gallery.collection, who)
+        found = gallery.faces.get(listing.list_faces, who)
         gallery.groups.note(found[:1])
     page = found[wanted.offset : wanted.offset + wanted.limit]
     return PersonFaces(total=len(found), faces=[PersonFace.model_validate(vars(own)) for own in page])

@@ -142,7 +142,7 @@ def reason(gallery: Served, id: PhotoId, word: WordParameter) -> Reason:
     (_, meant), stored = find_word(gallery.searcher.views, word), gallery.photo(id)
     reasons = explain_word(gallery.collection, gallery.teacher.learner.stored_tagging(), stored, meant)
     exemplars = tuple(replace(own, path=readable(own.path)) for own in reasons.exemplars if own.path)
-    shown = Reason(**vars(reasons) | {"exemplars": exemplars}, region=reasons.box)
+    shown = replace(Reason(**vars(reasons)), exemplars=exemplars, region=reasons.box)
     if not reasons.face:
         return shown
     others = tuple(replace(own, path=readable(own.path)) for own in reasons.face.exemplars)
@@ -170,7 +170,7 @@ async def preview(gallery: Served, request: Request, id: PhotoId) -> Response:
 
 @router.get("/photos/{id}/full", **binary("image/jpeg"))
 async def full(gallery: Served, request: Request, id: PhotoId) -> Response:
-    """Upright, in sRGB, and with all its pixels. A picture of over 110 megapixels is halved until it is not."""
+    """Upright, in sRGB, and with all its pixels. A picture of over 65 megapixels is halved until it is not."""
     async with gallery.full_decoder:
         return await decoded(
             gallery,

@@ -84,14 +84,14 @@ def list_folder(
     known: list[str] = []
     # A folder is chosen before there is an index.
     with suppress(DcmrmError):
-        known = [real_path(own) for own in gallery.collection.store.photos.value_counts("folder")]
+        known = gallery.folders.get(folders.indexed_folders)
     return Listing(
         path=stored_path(folder),
         parent=None if (parent := os.path.dirname(folder)) == folder else stored_path(parent),
         folders=[Folder(name=name_of(own), path=stored_path(own)) for own in inside],
         photos=photos,
         places=[Folder(name=readable(name), path=stored_path(own)) for own, name in folders.places().items()],
-        indexed=[stored_path(own) for own in folders.outermost(known)],
+        indexed=[stored_path(own) for own in known],
     )
 
 
