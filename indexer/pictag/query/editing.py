@@ -18,6 +18,7 @@ class Filter:
 
     label: str
     without: str
+    term: str
     """The query without it."""
 
 
@@ -49,7 +50,7 @@ class Narrower:
 def filters_of(query: str, terms: Sequence[Term]) -> list[Filter]:
     """Those of a query's terms that have a field or leave something out, in the order typed."""
     chosen = sorted((term for term in terms if term.field or term.is_negated), key=lambda term: term.span)
-    return [Filter(_label(query, term), _without(query, term)) for term in chosen]
+    return [Filter(_label(query, term), _without(query, term), query[slice(*term.span)]) for term in chosen]
 
 
 def _without(query: str, term: Term) -> str:

@@ -1,6 +1,4 @@
-import shutil
 import uuid
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -54,41 +52,3 @@ def album(module_library):
     with serving(library.collection) as client:
         client.library = library
         yield client
-
-
-@pytest.fixture(scope="session")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def new_page(browser):
-    """Opens pages of a gallery. A script's error, a breach of the policy or a request elsewhere fails the test."""
-    faults, contexts = [], []
-
-    def open_page(gallery, path="", **options):
-        url = gallery.server.url
-        contexts.append(browser.new_context(base_url=url, locale="en-GB", reduced_motion="reduce", **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
-        page.on("console", lambda own: "Content Security Policy" in own.text and faults.append(own.text))
-        address = urlsplit(url + path)
-        page.goto(
-            address._replace(query=f"{address.query}&token={gallery.server.token}".lstrip("&")).geturl()
-        )
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not faults

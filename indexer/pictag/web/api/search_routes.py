@@ -47,6 +47,7 @@ class FacetValue(BaseModel):
 class Filter(BaseModel):
     label: str
     without: str = Field(description="`q` without this filter.")
+    term: str = Field(description="As it stands in `q`.")
 
 
 class Completion(BaseModel):
@@ -150,7 +151,7 @@ async def search(
         months=results.months,
         weaker=results.weaker,
         more=results.more,
-        filters=[Filter(label=readable(own.label), without=own.without) for own in results.filters],
+        filters=[Filter(**vars(own) | {"label": readable(own.label)}) for own in results.filters],
     )
 
 

@@ -1,84 +1,37 @@
-// Ties the address, the pages, the photo view and the keyboard together.
+// The frame around every page.
 
-import { complete } from "./completion.js";
-import { undo } from "./corrections.js";
-import { fill, isPlain } from "./dom.js";
-import { showHelp } from "./help.js";
-import { icon, iconButton } from "./icons.js";
-import { dispatchKey } from "./keys.js";
-import { learningSign } from "./learning.js";
-import { photosPage } from "./pages/photos.js";
-import { reviewPage } from "./pages/review.js";
-import { wordPage } from "./pages/word.js";
-import { reviewStartPage, wordsPage } from "./pages/words.js";
-import { changed, go, parameters, router, searchUrl } from "./route.js";
-import { failure, loading } from "./states.js";
-import { Viewer } from "./viewer.js";
+import { html, render, useLayoutEffect, useRef, useState } from "../vendor/preact.js";
+import { Layer, useKeys } from "./input/keys.js";
+import "./input/targets.js";
+import { DuplicatesPage } from "./pages/duplicates.js";
+import { FoldersPage } from "./pages/folders.js";
+import { MapPage } from "./map/page.js";
+import { PeoplePage } from "./pages/people.js";
+import { PersonPage } from "./pages/person.js";
+import { ProposalsPage } from "./pages/proposals.js";
+import { PhotoReviewPage } from "./pages/review-photos.js";
+import { WordReviewPage } from "./pages/review-word.js";
+import { WordPage } from "./pages/word.js";
+import { ReviewPage, WordsPage } from "./pages/words.js";
+import { Completing } from "./parts/completion.js";
+import { Help } from "./parts/help.js";
+import { Icon, IconButton } from "./parts/icons.js";
+import { LearningSign, OutageBanner, ScanBanner, Toasts, UndoButton } from "./parts/notices.js";
+import { PhotosPage } from "./photos/page.js";
+import { outage, poll, session } from "./state/answers.js";
+import { undo } from "./state/changes.js";
+import { changed, go, route, searchUrl, withQuery } from "./state/route.js";
+import { Viewer } from "./viewer/viewer.js";
 
-// A page gives an `element`, and may give a `title`, `keys`, `shown()` and what the viewer asks for.
-const PAGES = {
-  "/": [photosPage, photosPage],
-  "/words": [wordsPage, wordPage],
-  "/review": [reviewStartPage, reviewPage],
-};
-const [shell, main, search, sections, tools] = ["shell", "page", "search", "sections", "tools"].map((id) =>
-  document.getElementById(id),
-);
-const box = search.elements.q;
-const viewer = new Viewer(shell);
-let page = {};
-let address, lifetime;
+const SECTIONS = { "/": "Photos", "/words": "Words", "/review": "Review", "/people": "People", "/map": "Map" };
+const PARTS_OF_REVIEW = { "/duplicates": DuplicatesPage, "/proposals": ProposalsPage };
 
-async function showPage(isBack = false) {
-  lifetime?.abort();
-  const { signal } = (lifetime = new AbortController());
-  const reload = () => showPage();
-  page = {};
-  main.setAttribute("aria-busy", "true");
-  try {
-    const made = await PAGES[location.pathname][parameters().word ? 1 : 0]({ signal, isBack, reload });
-    if (!signal.aborted) page = made;
-  } catch (error) {
-    if (!signal.aborted) page = { element: failure(error, reload) };
-  }
-  if (signal.aborted) return;
-  main.removeAttribute("aria-busy");
-  document.title = page.title ? `${page.title} – pictag` : "pictag";
-  fill(main, page.element);
-  scrollTo(0, 0);
-  page.shown?.();
-  showPhoto();
-}
-
-function showPhoto() {
-  const { photo } = parameters();
-  if (photo) viewer.open(photo, page);
-  else viewer.close();
-}
-
-function follow({ isBack, isRepeat } = {}) {
-  const now = changed({ photo: null });
-  if (now !== address || isRepeat) {
-    address = now;
-    box.value = parameters().q ?? "";
-    for (const link of sections.children)
-      link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
-    showPage(isBack);
-  }
-  showPhoto();
-}
-
-function runSearch() {
-  const { like } = parameters();
-  const q = box.value.trim();
-  go(like && q ? changed({ q, all: null }) : searchUrl(q));
-  main.focus({ preventScroll: true });
-}
-
-function focusSearch() {
-  if (viewer.isOpen) go(changed({ photo: null }));
-  box.focus();
-  box.select();
+function pageOf({ path, word, by, name, group }) {
+  if (path === "/folders" || outage.value?.code === "no_index") return FoldersPage;
+  if (path === "/words") return word ? WordPage : WordsPage;
+  if (path === "/review") return word ? WordReviewPage : by ? PhotoReviewPage : ReviewPage;
+  if (path === "/people") return name || group ? PersonPage : PeoplePage;
+  return path === "/map" ? MapPage : (PARTS_OF_REVIEW[path] ?? PhotosPage);
 }
 
 function switchTheme() {
@@ -91,46 +44,88 @@ function switchTheme() {
   localStorage.removeItem("theme");
 }
 
-const KEYS = {
-  "/": focusSearch,
-  "?": showHelp,
-  u: undo,
-  "Ctrl+z": undo,
-  t: switchTheme,
-  1: () => go("/"),
-  2: () => go("/words"),
-  3: () => go("/review"),
-};
+function Gallery() {
+  const { path, q = "", like, photo, word, name, group } = route.value;
+  const [main, box] = [useRef(null), useRef(null)];
+  const [isHelping, setHelping] = useState(false);
+  const section = path in PARTS_OF_REVIEW ? "/review" : path;
+  // The photos and the map show the same search.
+  const urlOf = (to) => (path === "/" && to === "/map" ? withQuery(to, { q, like }) : to);
 
-addEventListener("keydown", (event) => dispatchKey(event, viewer.isOpen ? viewer.keys : page.keys, KEYS));
-addEventListener("click", (event) => {
-  const link = event.target.closest("a[href^='/']:not([download])");
-  if (!link || event.defaultPrevented || !isPlain(event)) return;
-  event.preventDefault();
-  go(link.pathname + link.search);
-});
-document.querySelector(".skip").addEventListener("click", (event) => {
-  event.preventDefault();
-  main.focus();
-});
-search.addEventListener("submit", (event) => {
-  event.preventDefault();
-  runSearch();
-});
-complete(box, "complete", runSearch);
-box.addEventListener("keydown", (event) => {
-  if (event.key !== "Escape" || event.defaultPrevented) return;
-  event.preventDefault();
-  main.focus({ preventScroll: true });
-});
-search.prepend(icon("search"));
-fill(
-  tools,
-  learningSign,
-  iconButton("theme", "Light or dark", switchTheme, { key: "T" }),
-  iconButton("help", "Keys and search", showHelp, { key: "?" }),
-);
-router.addEventListener("change", (event) => follow(event.detail));
-history.scrollRestoration = "manual";
-fill(main, loading());
-follow();
+  useLayoutEffect(() => void (box.current.value = q), [q, path]);
+  useKeys(
+    {
+      "/": () => {
+        if (photo) go(changed({ photo: null }));
+        // The box is inert until the photo has closed.
+        if (photo) requestAnimationFrame(() => box.current.focus());
+        box.current.focus();
+        box.current.select();
+      },
+      "?": () => setHelping(true),
+      u: undo,
+      "Ctrl+z": undo,
+      t: switchTheme,
+      ...Object.fromEntries(Object.keys(SECTIONS).map((to, at) => [at + 1, () => go(urlOf(to))])),
+    },
+    "everywhere",
+  );
+
+  function focusPage(event) {
+    event?.preventDefault();
+    main.current.focus({ preventScroll: true });
+  }
+
+  function search(text) {
+    box.current.value = text;
+    go(path === "/map" || (like && text) ? changed({ q: text, all: null, at: null }) : searchUrl(text));
+    focusPage();
+  }
+
+  return html`
+    <a class="skip" href="#page" onClick=${focusPage}>Skip to the content</a>
+    <header class="top">
+      <div class="top-row">
+        <a class="brand" href="/" aria-label="pictag: all photos">
+          <img src="/static/icon.svg" alt="" width="26" height="26" /><span>pictag</span>
+        </a>
+        <${Completing}
+          ref=${box} endpoint="complete" take=${search} form=${{ class: "search", role: "search" }}
+          type="search" maxlength="1000" enterkeyhint="search" aria-label="Search"
+          placeholder="Search: a word, a name or a whole sentence"
+        >
+          <${Icon} name="search" /><kbd aria-hidden="true">/</kbd>
+        <//>
+        <nav aria-label="Sections">
+          ${Object.entries(SECTIONS).map(
+            ([to, title]) => html`<a href=${urlOf(to)} aria-current=${to === section ? "page" : null}>${title}</a>`,
+          )}
+        </nav>
+        <div class="tools">
+          <${LearningSign} />
+          <${UndoButton} />
+          ${
+            session.value?.is_owner &&
+            html`<a class="round" href="/folders" title="Add photos" aria-label="Add photos"><${Icon} name="folder" /></a>`
+          }
+          <${IconButton} name="theme" label="Light or dark" shortcut="T" onClick=${switchTheme} />
+          <${IconButton} name="help" label="Keys and search" shortcut="?" onClick=${() => setHelping(true)} />
+        </div>
+      </div>
+      <${OutageBanner} />
+      ${pageOf(route.value) !== FoldersPage && html`<${ScanBanner} />`}
+    </header>
+    <main id="page" ref=${main} tabindex="-1">
+      <${pageOf(route.value)} key=${JSON.stringify([word, name, group])} />
+    </main>
+    ${photo ? html`<${Layer.Provider} value="viewer"><${Viewer} id=${photo} /><//>` : html`<${Toasts} />`}
+    ${isHelping && html`<${Help} close=${() => setHelping(false)} />`}
+  `;
+}
+
+await poll();
+render(html`<${Gallery} />`, document.getElementById("gallery"));
+// What sticks below the header must know its height, which a banner changes.
+new ResizeObserver(([{ target }]) =>
+  document.documentElement.style.setProperty("--top", `${target.offsetHeight}px`),
+).observe(document.querySelector(".top"));
