@@ -56,7 +56,7 @@ def run_guide(name, capsys, products="products"):
         assert bool(status) == shown.startswith("Error"), f"{line}: {messages}"
         opening = ". ".join(shown.partition("\n")[0].split(". ")[:2])
         if "  " not in opening and "_search" not in line:
-            assert _wording(opening) in _wording(output + messages), line
+            assert _wording(opening) in _wording(output + messages), f"{line}: {output}{messages}"
         printed.append((line, output))
     return printed
 
