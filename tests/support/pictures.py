@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import struct
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -129,6 +130,30 @@ def save_heic(path, image, **options):
 
     pillow_heif.from_pillow(image).save(path, **options)
     return path
+
+
+def save_tiled_heic(path, image, thumbnail, tile_size=64, orientation=1, quality=50, **options):
+    """As a phone writes it. pillow-heif's own `save` takes no thumbnail but one of single pixels of the main image."""
+    from pillow_heif import misc
+    from pillow_heif.constants import HeifCompressionFormat
+
+    encoder = misc.CtxEncode(HeifCompressionFormat.HEVC, quality=quality)
+    options |= {"tile_size": tile_size, "image_orientation": orientation, "primary": True}
+    encoder.add_image(image.size, "RGB", image.tobytes(), **options)
+    # libheif makes a thumbnail only of a larger picture.
+    large = thumbnail.resize((2 * thumbnail.width, 2 * thumbnail.height), Image.Resampling.NEAREST)
+    pixels = encoder.ctx_write.create_image(large.size, *misc.MODE_INFO["RGB"][2:4], 0)
+    misc._add_planes(pixels, large.size, "RGB", large.tobytes(), 0, 8)
+    encoder._grid_images[0].encode_thumbnail(encoder.ctx_write, max(thumbnail.size), orientation, pixels)
+    encoder.save(path)
+    return path
+
+
+def with_preview(main, preview, kind=0x010002):
+    """A JPEG's bytes with another's after them, listed as a camera lists the picture for its screen."""
+    table = struct.pack("<LLL4x", 0x030000, 0, 0) + struct.pack("<LLL4x", kind, len(preview), len(main) + 56)
+    index = b"MPF\0II*\0" + struct.pack("<LHHHLLL", 8, 1, 0xB002, 7, len(table), 26, 0) + table
+    return main[:2] + struct.pack(">BBH", 0xFF, 0xE2, len(index) + 2) + index + main[2:] + preview
 
 
 def save_dng(path, orientation=1, preview=99, gain=256):

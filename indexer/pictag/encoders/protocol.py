@@ -41,7 +41,7 @@ class Encoder(Protocol):
 
     @property
     def quick(self) -> bool:
-        """Whether a HEIC's own thumbnail may stand in for its main image."""
+        """Whether the preview in a HEIC or a JPEG may stand in for its main image."""
 
     @property
     def reads_text(self) -> bool:

@@ -37,7 +37,9 @@ class SiglipEncoder(TextEncoder):
     def __init__(self, variant: Variant, home: Path, progress: Progress = SILENT) -> None:
         super().__init__(home, progress)
         self.name, self.recipe = variant.name, variant.recipe
-        self.side, self.quick, self.profile = variant.side, variant.quick, variant.checkpoint.profile
+        self.side, self.profile = variant.side, variant.checkpoint.profile
+        # The fp32 models are for reference, so they get the main image.
+        self.quick = variant.int8
         self._variant = variant
         self._store = ModelStore(home, progress)
         self._picture_lock = threading.Lock()

@@ -38,7 +38,6 @@ class Variant:
     side: int = 224
     # A layer's number, from 0, and how many tokens go on from it once similar ones are merged.
     merges: Mapping[int, int] = field(default_factory=dict)
-    quick: bool = False
 
     @property
     def precision(self) -> str:
@@ -88,10 +87,10 @@ VARIANTS = {
     variant.name: variant
     for variant in (
         Variant("siglip", FIRST, int8=True, merges={7: 128, 9: 96}),
-        Variant("siglip-fast", FIRST, int8=True, side=160, merges={6: 64, 8: 44}, quick=True),
+        Variant("siglip-fast", FIRST, int8=True, side=160, merges={6: 64, 8: 44}),
         Variant("siglip-fp32", FIRST, int8=False),
         Variant("siglip2", SECOND, int8=True, merges={7: 128, 9: 96}),
-        Variant("siglip2-fast", SECOND, int8=True, side=160, merges={6: 64, 8: 44}, quick=True),
+        Variant("siglip2-fast", SECOND, int8=True, side=160, merges={6: 64, 8: 44}),
         Variant("siglip2-fp32", SECOND, int8=False),
     )
 }

@@ -30,7 +30,7 @@ from pictag.media.formats.jpegxl import open_jpegxl
 from pictag.media.formats.pixels import check_size
 from pictag.media.formats.plain import open_bmp, open_gif, open_webp
 from pictag.media.formats.png import SIGNATURE, open_png
-from pictag.media.formats.stored import Frame, Stored
+from pictag.media.formats.stored import Frame, Stored, upright
 from pictag.media.formats.tiff import is_sensor_data, open_tiff
 from pictag.media.key_frames import key_frames
 from pictag.media.metadata import Metadata
@@ -85,15 +85,6 @@ _VIDEO = re.compile(
 _LACKING = re.compile(
     r"unsupported|not (been )?(supported|implemented|built)|no decoding plugin", re.IGNORECASE
 )
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 @dataclass(frozen=True)
@@ -111,7 +102,7 @@ class OpenPhoto:
     def picture(self, side: int, *, quick: bool = False) -> Image.Image:
         """Upright and in sRGB, with a shorter edge of `side` to twice that, or the photo's if that is less.
 
-        `quick` lets a HEIC's thumbnail stand in: the same view, far quicker, but coarser.
+        `quick` lets the preview in a HEIC or a JPEG stand in: the same view, far quicker, but coarser.
         A video gives a frame from its middle. Raises UnreadablePhoto.
         """
         return _picture(self._stored, side, quick)
@@ -262,7 +253,7 @@ def _matching(table: dict[bytes, _T], head: bytes) -> _T | None:
 def _picture(stored: Stored, side: int, quick: bool) -> Image.Image:
     side = max(1, side)
     with _reasons():
-        picture = (stored.thumbnail(side) if quick else None) or stored.decode(side)
+        picture = (stored.preview(side) if quick else None) or stored.decode(side)
     return _upright(stored, picture)
 
 
@@ -274,8 +265,7 @@ def _frames(stored: Stored, times: Iterable[float], side: int) -> Iterator[Frame
 
 
 def _upright(stored: Stored, picture: Image.Image) -> Image.Image:
-    turn = None if stored.is_turned else _UPRIGHT.get(stored.orientation)
-    return picture if turn is None else picture.transpose(turn)
+    return picture if stored.is_turned else upright(picture, stored.orientation)
 
 
 @contextmanager

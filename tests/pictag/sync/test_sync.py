@@ -25,7 +25,7 @@ def is_corrected(library, name):
     return "Rex" in record.keywords and record.rejections == ("beach",)
 
 
-def test_only_the_fast_encoder_takes_a_heic_thumbnail_and_the_digest_is_no_encoders(library, shared_data):
+def test_siglip_takes_a_heic_thumbnail_and_the_digest_is_no_encoders(library, shared_data):
     path = shutil.copy(shared_data / "camera/formats/iphone_15_pro.heic", library.root)
 
     def expected(**options):
@@ -33,7 +33,7 @@ def test_only_the_fast_encoder_takes_a_heic_thumbnail_and_the_digest_is_no_encod
         vector = encoder.encode_picture(open_picture(path, encoder.side, **options))
         return pytest.approx(vector.tolist(), rel=1e-3, abs=1e-6)  # Stored in half precision.
 
-    library.index(encoder="siglip-fast")
+    library.index(encoder="siglip2")
     (fast,) = library.stored()
     assert fast.vector.tolist() == expected(quick=True)
     migrate(library.collection, encoder="classic")

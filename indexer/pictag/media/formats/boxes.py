@@ -7,6 +7,7 @@ from itertools import islice
 from typing import BinaryIO
 
 from pictag.media.content import MAX_TEXT_BYTES, Content
+from pictag.media.formats.previews import Box, has_same_shape
 
 # A thumbnail is turned and mirrored by its own properties, and an editor may change the main image's alone.
 _TRANSFORMS = (b"irot", b"imir")
@@ -66,9 +67,7 @@ class Items:
 
     def types(self) -> set[bytes]:
         """The four letters of each item's codec, or of its kind of metadata."""
-        table = self._meta.child(b"iinf", 4)
-        entries = (box.data for box in table.children(8 if table.data[:1] == b"\1" else 6))
-        return {data[10:14] if data[:1] == b"\3" else data[8:12] for data in entries}
+        return {kind for _, _, kind in self._entries()}
 
     def orientation(self) -> int:
         """The main image's turns and mirrors as one of EXIF's values."""
@@ -108,17 +107,55 @@ class Items:
                 return int.from_bytes(box.data[4:6]), int.from_bytes(box.data[6:8])
         return None
 
-    def with_thumbnail_as_main(self, data: bytes, side: int) -> bytes | None:
-        """The file rewritten to decode as its thumbnail, if that covers `side` and shows the same view."""
-        for box, item, targets in self._references():
-            if box.kind == b"thmb" and targets == [self._main] and self._stands_in(item, side):
-                edited = bytearray(data)
-                start, length = self._pointer.start + 4, len(self._pointer.data) - 4
-                edited[start : start + length] = item.to_bytes(length)
-                # libheif would refuse a main image that is another one's thumbnail.
+    def thumbnail(self, side: int) -> int | None:
+        """The item of one that covers `side`, and is shaped, cropped and turned as the main image is."""
+        own = (item for box, item, to in self._references() if box.kind == b"thmb" and to == [self._main])
+        return min((item for item in own if self._stands_in(item, side)), key=self._size, default=None)
+
+    def sample_tile(self) -> tuple[int, Box] | None:
+        """The item of one whole tile of the main image, and its place before any turn. None if it has no tiles.
+
+        It is the one with the most bytes, since a blank wall or a sky would look the same after many an edit.
+        """
+        tiles = [
+            tile
+            for box, item, to in self._references()
+            if (box.kind, item) == (b"dimg", self._main)
+            for tile in to
+        ]
+        is_grid = any((item, kind) == (self._main, b"grid") for _, item, kind in self._entries())
+        if not (is_grid and tiles) or not all(size := self._size(tiles[0])):
+            return None
+        (width, height), extents = self._size(self._main), self._extents()
+        places = {}
+        for number, tile in enumerate(tiles):
+            row, column = divmod(number, max(1, -(-width // size[0])))
+            left, top = column * size[0], row * size[1]
+            if left + size[0] <= width and top + size[1] <= height:
+                places[tile] = left / width, top / height, (left + size[0]) / width, (top + size[1]) / height
+        lengths = {tile: sum(end - start for start, end in extents.get(tile, [])) for tile in places}
+        return max(places.items(), key=lambda own: lengths[own[0]], default=None)
+
+    def with_main(self, data: bytes, item: int) -> bytes:
+        """The file rewritten so that it decodes as this item."""
+        edited = bytearray(data)
+        start, length = self._pointer.start + 4, len(self._pointer.data) - 4
+        edited[start : start + length] = item.to_bytes(length)
+        # libheif would refuse a main image that is another one's thumbnail, or that is hidden, as tiles are.
+        for box, own, _ in self._references():
+            if own == item and box.kind == b"thmb":
                 edited[box.start - 4 : box.start] = b"free"
-                return bytes(edited)
-        return None
+        for box, own, _ in self._entries():
+            if own == item:
+                edited[box.start + 3] &= ~1
+        return bytes(edited)
+
+    def _entries(self) -> Iterator[tuple[_Box, int, bytes]]:
+        """Each item's entry in the table of items, its number and its type."""
+        table = self._meta.child(b"iinf", 4)
+        for box in table.children(8 if table.data[:1] == b"\1" else 6):
+            end = 8 if box.data[:1] == b"\3" else 6
+            yield box, int.from_bytes(box.data[4:end]), box.data[end + 2 : end + 6]
 
     def _references(self) -> Iterator[tuple[_Box, int, list[int]]]:
         """Each reference's box, the item that makes it, and the items that it names."""
@@ -154,11 +191,10 @@ class Items:
         return self._main in targets and any(b"alpha" in kind or b"auxid:1" in kind for kind in kinds)
 
     def _stands_in(self, item: int, side: int) -> bool:
-        (width, height), (main_width, main_height) = self._size(item), self._size(self._main)
-        same_shape = abs(width * main_height - height * main_width) <= max(main_width, main_height)
         is_cropped = any(box.kind == b"clap" for box in self._properties.get(self._main, []))
-        same_view = same_shape and not is_cropped and self._transforms(item) == self._transforms(self._main)
-        return same_view and min(width, height) >= side
+        same_view = not is_cropped and self._transforms(item) == self._transforms(self._main)
+        size = self._size(item)
+        return same_view and has_same_shape(size, self._size(self._main)) and min(size) >= side
 
     def _size(self, item: int) -> tuple[int, int]:
         data = next((box.data for box in self._properties.get(item, []) if box.kind == b"ispe"), b"")

@@ -11,15 +11,17 @@ from PIL.AvifImagePlugin import AvifImageFile
 
 from pictag.media.content import Content, Unsupported
 from pictag.media.formats.boxes import Items
-from pictag.media.formats.colour import from_coded_space
+from pictag.media.formats.colour import from_coded_space, to_srgb
 from pictag.media.formats.ifd import read_exif
 from pictag.media.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes, reserve
-from pictag.media.formats.stored import Blocks, Stored
+from pictag.media.formats.previews import shows
+from pictag.media.formats.stored import Blocks, Stored, as_stored
 
 # Bytes for each pixel while decoding, from the peaks for an iPhone's HEIC and for a 10-bit AVIF.
 _HEIC_COST, _AVIF_COST = 6, 14
 # The main image of a larger one would not fit into the memory limit, so its thumbnail has to do.
 _LARGE_HEIC = 100_000_000
+_TILE_SIDE = 64
 _OTHER_CODECS = {
     b"jpeg": "JPEG",
     b"j2k1": "JPEG 2000",
@@ -42,9 +44,9 @@ def open_heic(content: Content) -> Stored:
     image = _main_image(content.read())
     profile = cast(bytes | None, image.info.get("icc_profile"))
     decode = partial(_decode_heic, content, items, image.size, profile)
-    thumbnail = partial(_thumbnail, content, items, profile)
+    preview = partial(_thumbnail, content, items, profile)
     blocks = _blocks(image.info)
-    return Stored(image.size, items.orientation(), blocks, decode, items.coded, thumbnail, is_turned=True)
+    return Stored(image.size, items.orientation(), blocks, decode, items.coded, preview, is_turned=True)
 
 
 def open_avif(content: Content) -> Stored:
@@ -75,12 +77,22 @@ def _decode_heic(
 
 
 def _thumbnail(content: Content, items: Items, profile: bytes | None, side: int) -> Image.Image | None:
-    data = items.with_thumbnail_as_main(content.read(), side)
+    """Only if one tile of the main image agrees with it. Phones and cameras all write tiles."""
+    item = items.thumbnail(side)
+    sample = items.sample_tile() if item else None
+    if not (item and sample):
+        return None
+    data, (tile, box) = content.read(), sample
     try:
-        return _in_srgb(_reduce_heic(data, side, profile), items, profile) if data else None
+        thumbnail = _reduce_heic(items.with_main(data, item), side, None)
+        part = _reduce_heic(items.with_main(data, tile), _TILE_SIDE, None)
     except (ValueError, RuntimeError, EOFError):
         # A thumbnail may be in another codec, such as JPEG.
         return None
+    # The decoder has turned the thumbnail, and not the tile.
+    if not shows(as_stored(thumbnail, items.orientation()), part, box):
+        return None
+    return _in_srgb(to_srgb(thumbnail, profile), items, profile)
 
 
 def _reduce_heic(data: bytes, side: int, profile: bytes | None) -> Image.Image:

@@ -1,11 +1,13 @@
 """JPEG, decoded at the smallest of its scales that is large enough."""
 
 import io
+import math
 import re
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import BinaryIO
 
@@ -15,14 +17,16 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from pictag.media.content import Content, Unsupported
+from pictag.media.formats.colour import to_srgb
 from pictag.media.formats.ifd import read_exif
 from pictag.media.formats.pixels import reduce_image, reduce_levels, reducing_bytes, reserve
+from pictag.media.formats.previews import has_same_shape, shows
 from pictag.media.formats.stored import Blocks, Stored
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
-_LOSSLESS, _SCAN, _QUANTIZERS = 0xC3, 0xDA, 0xDB
+_BASELINE, _LOSSLESS, _SCAN, _QUANTIZERS = 0xC0, 0xC3, 0xDA, 0xDB
 # The markers of the frames that libjpeg decodes, and of those that it does not.
-_FRAMES = (0xC0, 0xC1, 0xC2, _LOSSLESS, 0xC9, 0xCA)
+_FRAMES = (_BASELINE, 0xC1, 0xC2, _LOSSLESS, 0xC9, 0xCA)
 _UNREAD_FRAMES = {0xCB: "a lossless JPEG with arithmetic coding", 0xF7: "a JPEG-LS file"}
 _UNREAD_FRAMES |= dict.fromkeys((0xC5, 0xC6, 0xC7, 0xCD, 0xCE, 0xCF, 0xDE), "a hierarchical JPEG")
 _JFIF, _APP1, _APP2, _PHOTOSHOP, _ADOBE = 0xE0, 0xE1, 0xE2, 0xED, 0xEE
@@ -30,11 +34,16 @@ _EXIF = _APP1, b"Exif\0"
 _XMP = _APP1, b"http://ns.adobe.com/xap/1.0/\0"
 _EXTENDED_XMP = _APP1, b"http://ns.adobe.com/xmp/extension/\0"
 _PROFILE = _APP2, b"ICC_PROFILE\0"
+# The Multi-Picture Format (CIPA DC-007): its table of pictures, and the class of those that are previews.
+_PICTURE_INDEX, _PICTURE_TABLE, _PREVIEW_CLASS = (_APP2, b"MPF\0"), 0xB002, 1
+# A preview is checked against this share of the main image's rows. Only the top ones can be decoded alone.
+_CHECKED_SHARE = 1 / 8
 _RESOURCES = _PHOTOSHOP, b"Photoshop 3.0\0"
 # Any marker that has a length, or the end: not a stuffed byte, a restart or padding.
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
 # A depth map in extended XMP takes some hundred segments, and a progressive JPEG some tens of scans.
 _MAX_SEGMENTS = 5_000
+_MAX_PICTURES = 8
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,8 @@ class _Header:
     segments: list[tuple[int, bytes]]
     """Marker and payload, up to the first scan."""
     length: int
+    index_start: int = 0
+    """Where the index of the file's other pictures begins. Their offsets count from there."""
 
     def payloads(self, kind: tuple[int, bytes]) -> list[bytes]:
         marker, label = kind
@@ -80,7 +91,8 @@ def open_jpeg(content: Content) -> Stored:
     else:
         decode = partial(_decode_deep, content, header, (width, height), depth)
     blocks = _blocks(header)
-    return Stored((width, height), blocks.orientation, blocks, decode, partial(_coded, content, header))
+    coded, preview = partial(_coded, content, header), partial(_preview, content, header, (width, height))
+    return Stored((width, height), blocks.orientation, blocks, decode, coded, preview)
 
 
 def _coded(content: Content, header: _Header) -> Iterator[bytes]:
@@ -114,6 +126,7 @@ def preview_blocks(data: bytes) -> Blocks:
 
 def _read_header(stream: BinaryIO) -> _Header:
     segments: list[tuple[int, bytes]] = []
+    index_start = 0
     stream.seek(len(_START))
     for _ in range(_MAX_SEGMENTS):
         position = stream.tell()
@@ -126,9 +139,12 @@ def _read_header(stream: BinaryIO) -> _Header:
             stream.seek(-1, io.SEEK_CUR)
             continue
         if match[0][1] == _SCAN:
-            return _Header(segments, stream.seek(position + match.start()))
-        stream.seek(position + match.end())
-        segments.append((match[0][1], stream.read(max(0, int.from_bytes(stream.read(2)) - 2))))
+            return _Header(segments, stream.seek(position + match.start()), index_start)
+        start = stream.seek(position + match.end()) + 2
+        marker, data = match[0][1], stream.read(max(0, int.from_bytes(stream.read(2)) - 2))
+        segments.append((marker, data))
+        if (marker, data[:4]) == _PICTURE_INDEX:
+            index_start = index_start or start + 4
     raise ValueError("its header does not end")
 
 
@@ -166,6 +182,44 @@ def _decode_file(content: Content, header: _Header, frame: JpegImageFile, side: 
         else:
             image = _decode(data, scale) if is_progressive else _decode_baseline(data, scale)
         return reduce_image(image, side, header.profile())
+
+
+def _preview(content: Content, header: _Header, size: tuple[int, int], side: int) -> Image.Image | None:
+    """Many cameras put a picture for their own screen after the main one."""
+    for start, end in _preview_spans(header):
+        with suppress(OSError, SyntaxError, EOFError, ValueError):
+            image = bare_image(b"".join(content.parts([(start, end)])))
+            if side <= min(image.size) <= min(size) / 2 and has_same_shape(image.size, size):
+                image.draft(None, (side, side))
+                with reserve(2 * content.size + reducing_bytes(size, side)):
+                    picture, rows = reduce_image(image, side, None), math.ceil(_CHECKED_SHARE * size[1])
+                    top = _decode_top(content, header, rows, start)
+                if shows(picture, top, (0, 0, 1, rows / size[1])):
+                    return to_srgb(picture, header.profile())
+    return None
+
+
+def _preview_spans(header: _Header) -> list[tuple[int, int]]:
+    """The smallest first. The other pictures of a file are gain maps, depth maps and views for the other eye."""
+    index = header.payloads(_PICTURE_INDEX)
+    if not index or all(marker != _BASELINE for marker, _ in header.segments):
+        return []
+    tags = read_exif(index[0]).main
+    table = tags.data.get(_PICTURE_TABLE, b"")[: 16 * _MAX_PICTURES]
+    entries = struct.iter_unpack(f"{tags.order}LLL4x", table[: len(table) // 16 * 16])
+    own = sorted((length, offset) for kind, length, offset in entries if kind >> 16 & 0xFF == _PREVIEW_CLASS)
+    return [(header.index_start + offset, header.index_start + offset + length) for length, offset in own]
+
+
+def _decode_top(content: Content, header: _Header, rows: int, end: int) -> Image.Image:
+    """The first rows of a baseline JPEG at one eighth, as a file that says it has no more."""
+    segments = [
+        (marker, data[:1] + rows.to_bytes(2) + data[3:] if marker == _BASELINE else data)
+        for marker, data in header.segments
+    ]
+    # libjpeg would search all the rest for the end marker.
+    scan = content.parts([(header.length, header.length + int(3 * _CHECKED_SHARE * (end - header.length)))])
+    return _decode(b"".join([replace(header, segments=segments).without_metadata(), *scan, _END]), 8)
 
 
 def _decode_deep(

@@ -17,6 +17,15 @@ Frame = tuple[float, Image.Image]
 
 _XMP_ORIENTATION = re.compile(rb"""tiff:Orientation(?:=["']|>)([1-8])""")
 _XMP_START, _XMP_END = b"<x:xmpmeta", b"</x:xmpmeta>"
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
@@ -55,11 +64,20 @@ class Stored:
     """Gives the picture in sRGB, before orientation, reduced towards a shorter edge of this length."""
     coded: Callable[[], Iterable[bytes]]
     """The bytes that make the picture, without any that an editor of metadata may change or move."""
-    thumbnail: Callable[[int], Image.Image | None] = lambda side: None
-    """The same from a thumbnail in the file, if it has one that is large enough."""
+    preview: Callable[[int], Image.Image | None] = lambda side: None
+    """What `decode` gives, from a smaller picture in the file, if that is large enough and not stale."""
     is_turned: bool = False
     """Whether the decoder applies the orientation, so that `size` and the pictures are upright already."""
     video: "Video | None" = None
+
+
+def upright(picture: Image.Image, orientation: int) -> Image.Image:
+    return picture.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else picture
+
+
+def as_stored(picture: Image.Image, orientation: int) -> Image.Image:
+    """Undoes `upright`. Every orientation but the two quarter turns is its own inverse."""
+    return upright(picture, {6: 8, 8: 6}.get(orientation, orientation))
 
 
 def find_xmp(data: bytes) -> tuple[bytes, ...]:
