@@ -22,7 +22,6 @@ from benchmarks import everyday, everyday_data
 from pictag.media.content import Content
 from pictag.media.formats.boxes import Items
 from pictag.media.formats.previews import shows
-from pictag.media.read import open_picture
 from tests.support.pictures import save_tiled_heic
 
 # Three iPhones' thumbnails have this shorter edge. The quality gives about as many bytes as theirs.
@@ -57,7 +56,7 @@ def report_stale(paths):
         main, thumbnail = main.to_pillow(), main.get_thumbnail(0).to_pillow()
         for name, edit in EDITS.items():
             boxes, edited = (items.sample_tile()[1], (0, 0, 1, 1 / 8)), edit(main)
-            parts = (edited.crop(np.multiply(box, 2 * main.size).round()) for box in boxes)
+            parts = (edited.crop(tuple(np.multiply(box, 2 * main.size))) for box in boxes)
             kept[name].append([shows(thumbnail, *pair) for pair in zip(parts, boxes, strict=True)])
     print(f"{len(sizes)} thumbnails, of {median(sizes):,.0f} bytes in the median")
     print("| edit | refused by a tile | refused by the top rows |\n|---|---|---|")
@@ -78,8 +77,6 @@ def main():
     with tempfile.TemporaryDirectory() as work:
         heics = [write_heic(path, Path(work).resolve()) for path in things]
         report_stale(heics)
-        used = sum(open_picture(path, 224, quick=True) != open_picture(path, 224) for path in heics)
-        print(f"{used} of {len(heics)} HEICs are tagged from their thumbnail")
         for name, paths in (("originals", list(things)), ("thumbnails", heics)):
             print(f"\nFrom the {name}")
             with everyday.Index(arguments, name, paths[0].parent) as index:

@@ -137,7 +137,7 @@ def save_tiled_heic(path, image, thumbnail, tile_size=64, orientation=1, quality
     from pillow_heif import misc
     from pillow_heif.constants import HeifCompressionFormat
 
-    encoder = misc.CtxEncode(HeifCompressionFormat.HEVC, quality=quality)
+    encoder = misc.CtxEncode(HeifCompressionFormat.HEVC, quality=quality, enc_params={"preset": "veryfast"})
     options |= {"tile_size": tile_size, "image_orientation": orientation, "primary": True}
     encoder.add_image(image.size, "RGB", image.tobytes(), **options)
     # libheif makes a thumbnail only of a larger picture.
