@@ -3,8 +3,10 @@
 Linear layers come in float32 or in int8. No range needs calibration on sample data.
 """
 
+import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from dcmrm.arrays import Floats
+from pictag.encoders.model_files import MODEL_FILE, OVERFLOW_FILE
+from pictag.encoders.runtime import int8_overflows
 
 # ONNX Runtime maps a large tensor straight from the file, and Windows maps at multiples of 64 KiB.
 ALIGNMENT = 1 << 16
@@ -22,6 +26,8 @@ DEVIATIONS = 4
 # GELU never goes below -0.17, so 16 of the 256 levels are enough for its negative side.
 GELU_FLOOR = 0.17
 GELU_ZERO = 16
+# The worst columns of weights. The second also overflows in a kernel that pairs other inputs than neighbours.
+_ANY_LEVELS, _PAIRED_LEVELS = (127,), (127, 1, 127, 1, 1, 127, 127, 1)
 
 
 class Graph:
@@ -124,7 +130,7 @@ class Int8Products(FloatProducts):
     def of_normalised(self, rows: str, linear: Linear) -> str:
         step, zero = np.float32(DEVIATIONS / 127), np.uint8(128)
         levels = self._node("QuantizeLinear", rows, step, zero)
-        weight, steps = quantise(linear.weight)
+        weight, steps = quantise(linear.weight, in_pairs=pairs_overflow())
         return self._node(
             "com.microsoft.MatMulIntegerToFloat", levels, weight, step, steps, zero, "", linear.bias
         )
@@ -138,22 +144,44 @@ class Int8Products(FloatProducts):
         row_steps = node("Max", node("Div", peaks, np.float32(255 - zero)), np.float32(least_step))
         zeros = node("Expand", np.uint8(zero), node("Shape", row_steps))
         levels = node("QuantizeLinear", rows, row_steps, zeros, axis=0)
-        weight, steps = quantise(linear.weight)
+        weight, steps = quantise(linear.weight, in_pairs=pairs_overflow())
         sums = node(
             "com.microsoft.MatMulIntegerToFloat", levels, weight, np.float32(1), steps, np.uint8(zero)
         )
         return node("Add", node("Mul", sums, node("Unsqueeze", row_steps, [1])), linear.bias)
 
 
-def quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """A weight (outputs, inputs) as levels (inputs, outputs), and each output's step."""
-    steps = np.maximum(np.abs(weight).max(axis=1), 1e-9) / 127
+def quantise(weight: Floats, *, in_pairs: bool = False) -> tuple[NDArray[np.int8], Floats]:
+    """A weight (outputs, inputs) as levels (inputs, outputs), and each output's step.
+
+    `in_pairs` keeps the levels of each two neighbouring inputs within 128 together, so that their products with
+    bytes fit into 16 bits. That loses less than weights of 7 bits would, as large ones are seldom neighbours.
+    """
+    peaks = np.abs(weight).max(axis=1)
+    if in_pairs:
+        peaks = np.maximum(peaks, np.abs(weight[:, ::2] + weight[:, 1::2]).max(axis=1))
+    steps = np.maximum(peaks, 1e-9) / 127
     return np.rint(weight / steps[:, None]).astype(np.int8).T, steps
 
 
+@cache
+def pairs_overflow() -> bool:
+    """Whether models have to be built `in_pairs` for this processor to run them with its quick, signed kernels."""
+    with tempfile.TemporaryDirectory() as folder:
+        _write_check(Path(folder, OVERFLOW_FILE), _ANY_LEVELS)
+        return int8_overflows(Path(folder, MODEL_FILE))
+
+
 def write_overflow_check(path: Path) -> None:
-    """A model with no input, whose output is its error on the largest int8 products."""
+    """A model with no input, whose output is its error on the largest products of the models built here."""
+    _write_check(path, _PAIRED_LEVELS if pairs_overflow() else _ANY_LEVELS)
+
+
+def _write_check(path: Path, column: Sequence[int]) -> None:
     graph, one = Graph(path), np.float32(1)
-    levels, weight = np.full((8, 64), 255, np.uint8), np.full((64, 64), 127, np.int8)
+    levels, weight = (
+        np.full((8, 64), 255, np.uint8),
+        np.tile(np.resize(np.array(column, np.int8), (64, 1)), 64),
+    )
     sums = graph.node("com.microsoft.MatMulIntegerToFloat", levels, weight, one, one)
-    graph.save(graph.node("Sub", sums, np.float32(64 * 255 * 127)))
+    graph.save(graph.node("Sub", sums, np.float32(255 * weight[:, 0].sum())))

@@ -30,7 +30,7 @@ def gpu_providers() -> list[str]:
 
 
 def int8_overflows(model: Path) -> bool:
-    """Whether this processor gets the largest int8 products wrong, by the check that lies beside a model.
+    """Whether this processor gets a model's largest int8 products wrong, by the check that lies beside it.
 
     Without VNNI, x86 adds pairs of unsigned-by-signed products in 16 bits, and they saturate.
     Trying it is surer than reading processor flags, since the runtime picks its own kernels.

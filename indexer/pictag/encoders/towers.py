@@ -32,7 +32,7 @@ EPSILON = 1e-6
 
 @dataclass(frozen=True)
 class Tokens:
-    """`count` tokens for each input, as `rows` (inputs * count, 768).
+    """`count` tokens for each input, as `rows` (count * inputs, 768).
 
     Once some are merged, `sizes` (count, 1) says how many patches each stands for.
     `owners` (patches,) is the token that each patch has become part of.
@@ -97,20 +97,20 @@ class Transformer:
         return node("Softmax", scores)
 
     def attend(self, layer: int, tokens: Tokens) -> tuple[Tokens, str]:
-        """The first half of a layer, and its keys (inputs, heads, count, 64)."""
+        """The first half of a layer, and its keys (count, inputs * heads, 64)."""
         node, name = self._graph.node, f"encoder.layers.{layer}"
-        projections = self.linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv"))
-        rows = self._products.of_normalised(
-            self.normalise(tokens.rows), self.after_norm(f"{name}.layer_norm1", projections)
-        )
-        heads = node("Reshape", rows, [-1, tokens.count, 3 * HEADS, HEAD_WIDTH])
-        queries, keys, values = self._graph.nodes(
-            3, "Split", node("Transpose", heads, perm=[0, 2, 1, 3]), axis=1, num_outputs=3
-        )
-        # The runtime's fused attention is no faster than two products and a softmax.
-        scores = node("com.microsoft.FusedMatMul", queries, keys, transB=1, alpha=HEAD_WIDTH**-0.5)
-        heads = node("MatMul", self.attention_weights(scores, tokens), values)
-        rows = node("Reshape", node("Transpose", heads, perm=[0, 2, 1, 3]), [-1, WIDTH])
+        rows = self.normalise(tokens.rows)
+
+        def project(part: str) -> str:
+            linear = self.after_norm(f"{name}.layer_norm1", self.linear(f"{name}.self_attn.{part}_proj"))
+            return node("Reshape", self._products.of_normalised(rows, linear), [tokens.count, -1, HEAD_WIDTH])
+
+        # These products read each head where it lies, which saves copying all into another order.
+        # The runtime's fused attention is no faster.
+        product, (queries, keys, values) = "com.microsoft.FusedMatMul", map(project, "qkv")
+        scores = node(product, queries, keys, transBatchA=1, transBatchB=1, transB=1, alpha=HEAD_WIDTH**-0.5)
+        heads = node(product, self.attention_weights(scores, tokens), values, transBatchB=1)
+        rows = node("Reshape", node("Transpose", heads, perm=[1, 0, 2]), [-1, WIDTH])
         update = self._products.of_any(rows, self._into_tokens(f"{name}.self_attn.out_proj"))
         return replace(tokens, rows=node("Add", tokens.rows, update)), keys
 
@@ -137,7 +137,7 @@ def merge_tokens(graph: Graph, tokens: Tokens, keys: str, count: int) -> Tokens:
     """
     node = graph.node
     even, odd = np.arange(0, tokens.count, 2), np.arange(1, tokens.count, 2)
-    directions = node("LpNormalization", node("ReduceMean", keys, [0, 1], keepdims=0))
+    directions = node("LpNormalization", node("ReduceMean", keys, [1], keepdims=0))
     likeness = node("Gemm", node("Gather", directions, even), node("Gather", directions, odd), transB=1)
     _, ranking = graph.nodes(2, "TopK", node("ReduceMax", likeness, [1], keepdims=0), [len(even)])
     joining, staying = graph.nodes(2, "Split", ranking, [tokens.count - count, count - len(odd)])
@@ -194,13 +194,13 @@ def write_text_model(path: Path, checkpoint: Path, variant: Variant) -> None:
     node, tower = graph.node, Transformer(graph, checkpoint, "text_model", variant.int8)
     positions = rotate(tower.tensor("embeddings.position_embedding.weight"))
     ids = graph.input("ids", np.int64, ["texts", len(positions)])
-    rows = _embed_tokens(graph, tower, ids, variant)
-    tokens = Tokens(node("Reshape", node("Add", rows, positions), [-1, WIDTH]), len(positions))
+    rows = _embed_tokens(graph, tower, node("Transpose", ids), variant)
+    tokens = Tokens(node("Reshape", node("Add", rows, positions[:, None]), [-1, WIDTH]), len(positions))
     for layer in range(LAYERS):
         tokens, _ = tower.attend(layer, tokens)
         if layer == LAYERS - 1:  # The head reads the last position alone.
-            texts = node("Reshape", tokens.rows, [-1, tokens.count, WIDTH])
-            tokens = Tokens(node("Gather", texts, -1, axis=1), 1)
+            texts = node("Reshape", tokens.rows, [tokens.count, -1, WIDTH])
+            tokens = Tokens(node("Gather", texts, -1), 1)
         tokens = tower.feed_forward(layer, tokens)
     head = tower.after_norm("final_layer_norm", tower.linear("head"))
     graph.save(node("LpNormalization", FloatProducts(graph).of_any(tower.normalise(tokens.rows), head)))
