@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 _FIRST_LINE_SECONDS = 2.0
 _LINE_SECONDS = 15.0
+# The pace of a shorter time says little.
+_ESTIMATE_SECONDS = 3.0
 
 
 class TerminalProgress(Progress):
@@ -37,12 +41,11 @@ class TerminalProgress(Progress):
             bars = self._bars = self._bars or _new_bars()
             task = bars.add_task(title, total=total, amount="")
             bars.start()
-        done = 0
+        tally = Tally(total, unit)
 
         def advance(amount: int) -> None:
-            nonlocal done
-            done += amount
-            bars.update(task, completed=done, amount=_amount(done, total, unit))
+            tally.advance(amount)
+            bars.update(task, completed=tally.done, amount=str(tally))
 
         try:
             yield advance
@@ -63,7 +66,6 @@ def _new_bars() -> Bars:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TextColumn("{task.fields[amount]}", markup=False),
-        progress.TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
@@ -73,28 +75,53 @@ def _new_bars() -> Bars:
 
 @contextmanager
 def _lines(title: str, total: int | None, unit: str) -> Iterator[Advance]:
-    done, ended = 0, threading.Event()
-
-    def advance(amount: int) -> None:
-        nonlocal done
-        done += amount
+    tally, ended = Tally(total, unit), threading.Event()
 
     def report() -> None:
         wait = _FIRST_LINE_SECONDS
         while not ended.wait(wait):
-            tell(f"{title}: {_amount(done, total, unit)}" if done or total else f"{title}...")
+            tell(f"{title}: {tally}" if tally.done or total else f"{title}...")
             wait = _LINE_SECONDS
 
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()
     try:
-        yield advance
+        yield tally.advance
     finally:
         ended.set()
         reporter.join()
 
 
-def _amount(done: int, total: int | None, unit: str) -> str:
-    if unit == "bytes":
-        done, total, unit = done // 10**6, total and total // 10**6, "MB"
-    return f"{done:,} of {total:,} {unit}".strip() if total else f"{done:,} {unit}".strip()
+class Tally:
+    """How much of a task is done, and how long the rest will take at the pace so far."""
+
+    def __init__(self, total: int | None, unit: str, clock: Callable[[], float] = time.monotonic) -> None:
+        self.done = 0
+        self._total, self._unit, self._clock = total, unit, clock
+        # The time and the count after the first step, which also loads a model or resumes a download.
+        self._first: tuple[float, int] | None = None
+
+    def advance(self, amount: int) -> None:
+        self.done += amount
+        self._first = self._first or (self._clock(), self.done)
+
+    def __str__(self) -> str:
+        done, total, unit = self.done, self._total, self._unit
+        if unit == "bytes":
+            done, total, unit = done // 10**6, total and total // 10**6, "MB"
+        amount = f"{done:,} of {total:,} {unit}" if total else f"{done:,} {unit}"
+        return amount.strip() + self._time_left()
+
+    def _time_left(self) -> str:
+        if not (self._first and self._total and self._first[1] < self.done < self._total):
+            return ""
+        spent = self._clock() - self._first[0]
+        left = spent * (self._total - self.done) / (self.done - self._first[1])
+        return f", about {_rough_duration(left)} left" if spent >= _ESTIMATE_SECONDS else ""
+
+
+def _rough_duration(seconds: float) -> str:
+    if seconds <= 55:
+        return f"{5 * math.ceil(seconds / 5)} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

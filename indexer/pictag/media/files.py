@@ -90,6 +90,8 @@ class PhotoFile:
     """The saved pages that may show it."""
     is_page_asset: bool = False
     """Whether it lies in the folder that a browser made for a saved page."""
+    modified: float = 0.0
+    """In seconds since 1970."""
 
 
 @dataclass(frozen=True, slots=True)

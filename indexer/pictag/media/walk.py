@@ -78,7 +78,9 @@ class _Folder:
                 # Read without it, the photo would lose the keywords that stand there.
                 return Placeholder(path, f"its sidecar {os.path.basename(sidecar)} is {IN_THE_CLOUD}")
             state += f"|{os.path.basename(sidecar)!r}{_state_of(sidecar)}"
-        return PhotoFile(path, _digest(state), xmp, takeout, self._pages, self._above.are_owners)
+        return PhotoFile(
+            path, _digest(state), xmp, takeout, self._pages, self._above.are_owners, status.st_mtime
+        )
 
     def may_be_photo(self, name: str) -> bool:
         """The drawings of a saved page are its icons and logos."""

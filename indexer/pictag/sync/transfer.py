@@ -14,6 +14,7 @@ from pictag.encoders.protocol import Encoder
 from pictag.extractors.extractor import Extractors
 from pictag.media.files import Failure
 from pictag.store.store import Store
+from pictag.sync.order import newest_first
 from pictag.sync.outcome import Change, IndexReport, Kind
 from pictag.sync.placement import Placed
 from pictag.sync.reading import Reader, Reading
@@ -62,7 +63,7 @@ class Transfer:
         ]
 
     def _pump(self, reader: Reader, write: Write) -> None:
-        to_read = self._survey.to_read
+        to_read = newest_first(self._survey.to_read)
         batch: list[Reading] = []
         due = time.monotonic() + _BATCH_SECONDS
         with (
