@@ -77,12 +77,18 @@ def exported(own: Collection) -> list[dict]:
 
 
 def _start(own: Collection, *arguments: str | Path) -> subprocess.Popen:
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("PICTAG_")}
     return subprocess.Popen(
         [sys.executable, "-m", "pictag", *arguments, "--index", own.name],
-        env=environment | {"PICTAG_HOME": str(own.home)},
+        env=environment(own),
         stdout=subprocess.PIPE,
     )
+
+
+def environment(own: Collection) -> dict[str, str]:
+    """An installed pictag has its bytecode, so a checkout has to be allowed to keep its own."""
+    ignored = ("PICTAG_", "PYTHONDONTWRITEBYTECODE")
+    kept = {key: value for key, value in os.environ.items() if not key.startswith(ignored)}
+    return kept | {"PICTAG_HOME": str(own.home)}
 
 
 def copies(originals: Path, folder: Path, count: int) -> Path:

@@ -21,7 +21,8 @@ from pictag.media.files import Failure
 from pictag.photo import AnyPath, StoredPhoto
 from pictag.store.lookup import locate_all, why_unknown
 from pictag.tagging.annotator import records_of
-from pictag.tagging.retag import MAX_TOP, gather_evidence
+from pictag.tagging.retag import gather_evidence
+from pictag.tagging.top import MAX_TOP
 
 MODEL = "DCMRM"
 MAX_FOLDS = 20

@@ -33,7 +33,7 @@ NO_REGIONS = Regions()
 
 def pack_region(vector: Floats, whole: Floats) -> bytes:
     """For vectors (d,), in d / 2 + 4 bytes."""
-    difference = np.pad(vector - whole, (0, len(whole) % 2))
+    difference = np.concatenate([vector - whole, np.zeros(len(whole) % 2, np.float32)])
     step = max(_STEP * float(np.sqrt(np.mean(difference**2))), 1e-12)
     levels = np.clip(np.floor(difference / step) + 8, 0, 15).astype(np.uint8)
     return np.array((step, levels[::2] | levels[1::2] << 4), _layout(len(whole))).tobytes()

@@ -1,68 +1,39 @@
 """The `pictag` command."""
 
+import atexit
+import gc
 import io
 import logging
 import os
 import sys
+import threading
 import warnings
-from importlib.metadata import version as installed_version
 from typing import Annotated
 
 import typer
 
 from dcmrm.errors import DcmrmError, UsageError
-from pictag.cli import (
-    admin,
-    annotate,
-    duplicates,
-    engine,
-    evaluate,
-    explain,
-    export,
-    extend,
-    index,
-    people,
-    search,
-    serve,
-    show,
-    teach,
-    words,
-)
+from pictag.cli.commands import LazyGroup
 from pictag.cli.options import CaFile, IndexName, Shared, Url, Verbose
 from pictag.cli.output import show_log, tell
 
+_STARTING_SECONDS = 2
+
 app = typer.Typer(
+    cls=LazyGroup,
     help="Tag a photo collection, learn from its keywords, and search it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(index.index)
-app.command(cls=search.SearchCommand)(search.search)
-app.command()(show.show)
-app.command()(teach.confirm)
-app.command()(teach.accept)
-app.command()(teach.reject)
-app.command()(teach.forget)
-app.command()(explain.explain)
-app.command()(teach.retag)
-app.command()(evaluate.evaluate)
-app.add_typer(words.app, name="words")
-app.add_typer(people.app, name="people")
-app.command()(extend.extend)
-app.command()(duplicates.duplicates)
-app.command()(export.export)
-app.command()(serve.serve)
-app.command()(annotate.annotate)
-app.command()(annotate.related)
-app.add_typer(admin.app, name="admin")
-app.add_typer(engine.app, name="engine")
 
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        print(f"pictag {installed_version('pictag')}")
+        from importlib.metadata import version
+
+        print(f"pictag {version('pictag')}")
         raise typer.Exit
 
 
@@ -82,8 +53,20 @@ def _before(
     context.obj = Shared(url, index_name, ca_file)
 
 
+def _start_quickly() -> None:
+    # Imports make many objects and little garbage, and at the end the system takes back all memory.
+    gc.disable()
+    timer = threading.Timer(_STARTING_SECONDS, gc.enable)
+    timer.daemon = True
+    timer.start()
+    atexit.register(gc.freeze)
+    # An idle thread of OpenBLAS spins for 2 to this power of cycles. The default, 28, takes a core from the engine.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+
+
 def main() -> None:
     """Run a command. What the user can act on ends in one message, without a traceback."""
+    _start_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     # The engine's deprecation notices are for pictag's developers.

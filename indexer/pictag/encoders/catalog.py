@@ -1,12 +1,17 @@
 """The encoders, by the names that `--encoder` takes."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dcmrm.errors import UsageError
 from dcmrm.progress import SILENT, Progress
-from pictag.encoders.protocol import Encoder
 from pictag.encoders.variants import VARIANTS
+
+if TYPE_CHECKING:
+    from pictag.encoders.protocol import Encoder
 
 ENCODER_NAMES = (*VARIANTS, "classic")
 DEFAULT_ENCODER = "siglip2"

@@ -1,5 +1,7 @@
 """A picture's regions, as clusters of the last layer's tokens. Clusters need no grid, so tokens may be merged."""
 
+from functools import cache
+
 import numpy as np
 
 from dcmrm.arrays import Bools, Floats, Ints
@@ -38,16 +40,23 @@ def _boxes(patches: Bools) -> Floats:
     Some tokens far from a subject carry its meaning, and join its cluster. They must not pull the box away.
     """
     grid = round(patches.shape[1] ** 0.5)
-    places = (np.indices((grid, grid))[::-1].reshape(2, -1).T + 0.5) / grid
-    squares = np.square(places[:, None] - places).sum(axis=2)
-    density = (patches * (patches @ np.exp(-squares / (2 * NEARBY**2)))) ** 4
+    places, support, belonging = _patch_distances(grid)
+    density = (patches * (patches @ support)) ** 4
     # Of two dense parts it takes the denser, and not the gap between them.
-    density *= np.exp(-squares[density.argmax(axis=1)] / (2 * ONE_PART**2))
+    density *= belonging[density.argmax(axis=1)]
     shares = density / density.sum(axis=1, keepdims=True)
     centres = shares @ places
     reach = np.sqrt(3 * np.maximum(shares @ places**2 - centres**2, 0) + (0.5 / grid) ** 2)
     first, last = np.clip(centres - reach, 0, 1), np.clip(centres + reach, 0, 1)
     return np.hstack([first, last - first], dtype=np.float32)
+
+
+@cache
+def _patch_distances(grid: int) -> tuple[Floats, Floats, Floats]:
+    """Each patch's centre (p, 2), and how near each two are (p, p) on the scales of `NEARBY` and `ONE_PART`."""
+    places = (np.indices((grid, grid))[::-1].reshape(2, -1).T + 0.5) / grid
+    squares = np.square(places[:, None] - places).sum(axis=2)
+    return places, np.exp(-squares / (2 * NEARBY**2)), np.exp(-squares / (2 * ONE_PART**2))
 
 
 def _unit(rows: Floats) -> Floats:

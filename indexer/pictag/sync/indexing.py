@@ -29,8 +29,7 @@ from pictag.sync.relocation import relocations_followed
 from pictag.sync.shots import join_shots
 from pictag.sync.survey import Scope, Survey, set_states, survey
 from pictag.tagging.basis import is_in_step
-from pictag.tagging.retag import check_top, set_top
-from pictag.vocabulary.editing import set_closed, use_lexicon
+from pictag.tagging.top import check_top, set_top
 from pictag.vocabulary.lexicon import default_lexicon, read_lexicon
 from pictag.vocabulary.terms import as_terms
 
@@ -87,9 +86,7 @@ def index(
     # One of many workers, whose home may not outlive the run, need not copy the whole collection's work.
     if shard[1] == 1 or collection.mirrors.all():
         reconcile(store, collection.progress)
-    if words:
-        use_lexicon(collection, words)
-    set_closed(collection, closed)
+    _set_vocabulary(collection, words, closed)
     set_top(collection, top)
     _switch_extractors(collection, {"text": text, FACES: True if faces is None and face_model else faces})
     _set_face_options(collection, face_options)
@@ -113,6 +110,15 @@ def index(
     if learn:
         update_people(collection)
     return report
+
+
+def _set_vocabulary(collection: Collection, words: Sequence[Word] | None, closed: bool | None) -> None:
+    if words or closed is not None:
+        from pictag.vocabulary.editing import set_closed, use_lexicon  # A rescan does without the model.
+
+        if words:
+            use_lexicon(collection, words)
+        set_closed(collection, closed)
 
 
 def _face_options(model: AnyPath) -> dict[str, str]:

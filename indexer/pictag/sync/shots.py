@@ -16,7 +16,6 @@ from pictag.collection import Collection
 from pictag.media.shots import belong_together, joined, shot_signature
 from pictag.photo import StoredPhoto
 from pictag.store.shots import Candidate, Shots
-from pictag.tagging.retag import stored_tagging
 
 # More files than this under one name are no shot, and comparing all their pairs would be slow.
 _MAX_NAMESAKES = 50
@@ -71,6 +70,8 @@ def _join(collection: Collection, groups: Sequence[list[str]]) -> bool:
     """Whether any photo had to be written. One that another command changed meanwhile is left to the next round."""
     if not groups:
         return False
+    from pictag.tagging.retag import stored_tagging  # A rescan does without the model.
+
     stored, has_changed, tagging = collection.store.photos, False, None
     cosine = collection.encoder.profile.edit_cosines[1]
     with stored.many_writes():

@@ -25,7 +25,7 @@ from pictag.machine import cores
 from pictag.media.fetch import CONNECTIONS, Fetcher
 from pictag.media.read import NotAPhoto, UnreadablePhoto, open_picture
 from pictag.photo import AnyPath
-from pictag.tagging.retag import check_top
+from pictag.tagging.top import check_top
 from pictag.vocabulary.lexicon import default_lexicon, read_lexicon
 
 Roots = AnyPath | Sequence[AnyPath] | None

@@ -11,7 +11,7 @@ from dcmrm.engine.client import Json
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.engine.models import ModelHead, Models, Verdicts
 from dcmrm.engine.scroll import WHOLE, Share
-from dcmrm.errors import StateError, UsageError
+from dcmrm.errors import StateError
 from dcmrm.model.learning import BACKGROUND_SIZE
 from dcmrm.model.screening import Vectors
 from dcmrm.model.tagger import Model, UnreadableModel
@@ -27,10 +27,10 @@ from pictag.store.teaching import Teaching
 from pictag.store.vector_cache import VectorCache
 from pictag.tagging.annotator import Tagging, reader_of, records_of
 from pictag.tagging.basis import MODEL_VERSION, current_basis, digest, is_in_step
+from pictag.tagging.top import set_top
 
 logger = logging.getLogger(__name__)
 
-MAX_TOP = 100
 # A retag copies the vectors of such a collection to the local disk, so that its first correction need not.
 _CACHED_SIZES = range(5_000, 1_000_000)
 
@@ -343,19 +343,3 @@ def learnt_tagging(collection: Collection) -> Tagging:
             f"The index {collection.name} has no photos yet. Add some with `pictag index FOLDER`."
         )
     return tagging
-
-
-def set_top(collection: Collection, top: int | None) -> None:
-    """Store `--top`, if it is given."""
-    store = collection.store
-    if top is not None and (check_top(top) or None) != store.settings.top:
-        with store.lease.held(collection.progress):
-            store.reload()
-            store.set_top(top or None)
-
-
-def check_top(top: int) -> int:
-    """Refuse a number of tags that makes no sense."""
-    if not 0 <= top <= MAX_TOP:
-        raise UsageError(f"--top must be from 1 to {MAX_TOP}, or 0 for the words' own thresholds.")
-    return top

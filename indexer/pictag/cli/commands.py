@@ -1,0 +1,63 @@
+"""The list of commands. Only the one that runs is imported and built, which is a tenth of a search's time."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+from typer.main import get_group
+
+# Each is a function, or a Typer with commands of its own, in the order of the help.
+_COMMANDS = {
+    "index": "index:index",
+    "search": "search:search",
+    "show": "show:show",
+    "confirm": "teach:confirm",
+    "accept": "teach:accept",
+    "reject": "teach:reject",
+    "forget": "teach:forget",
+    "explain": "explain:explain",
+    "retag": "teach:retag",
+    "evaluate": "evaluate:evaluate",
+    "extend": "extend:extend",
+    "duplicates": "duplicates:duplicates",
+    "export": "export:export",
+    "serve": "serve:serve",
+    "annotate": "annotate:annotate",
+    "related": "annotate:related",
+    "words": "words:app",
+    "people": "people:app",
+    "admin": "admin:app",
+    "engine": "engine:app",
+}
+_PARSERS = {"search": "search:SearchCommand"}
+
+
+class LazyGroup(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"commands": _Commands()})
+
+
+class _Commands(Mapping[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        return _built(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
+
+
+@cache
+def _built(name: str) -> Any:
+    holder, own = typer.Typer(), resolve_name(f"pictag.cli.{_COMMANDS[name]}")
+    if isinstance(own, typer.Typer):
+        holder.add_typer(own, name=name)
+    else:
+        holder.command(name, cls=resolve_name(f"pictag.cli.{_PARSERS[name]}") if name in _PARSERS else None)(
+            own
+        )
+    return get_group(holder).commands[name]
