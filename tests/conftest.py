@@ -11,6 +11,8 @@ from hypothesis import HealthCheck, settings
 from dcmrm.engine.client import Engine
 from dcmrm.progress import Progress
 from pictag.collection import Collection
+from pictag.encoders.model_files import KEEP_FILE
+from pictag.home import make_home
 from pictag.node.local import LocalNode
 from pictag.store.store import drop
 from tests.support.command import Command
@@ -29,6 +31,9 @@ HOME = Path(os.environ.get("PICTAG_TEST_HOME") or platformdirs.user_cache_dir("p
 
 def pytest_configure(config):
     """The workers share the local node, so it is their parent that stops it."""
+    # The tests build every variant of the encoders from one download.
+    (make_home(HOME) / "models" / "hub").mkdir(parents=True, exist_ok=True)
+    (HOME / "models" / "hub" / KEEP_FILE).touch()
     node = LocalNode(HOME)
     if not hasattr(config, "workerinput") and not node.status().running:
         config.add_cleanup(node.stop)
@@ -87,6 +92,10 @@ class Notes(Progress):
 
     def note(self, message):
         self.notes.append(message)
+
+    def download(self, name, size):
+        """Which test comes first to a model is chance."""
+        return self.task(name, size)
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """How long work reports to whoever started it."""
 
+import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 Advance = Callable[[int], None]
 
@@ -16,6 +17,12 @@ class Progress:
 
     def note(self, message: str) -> None:
         """Pass on a sentence that the user should read, such as a warning."""
+
+    def download(self, name: str, size: int) -> AbstractContextManager[Advance]:
+        """A task that counts bytes, and says how many before it begins."""
+        amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{math.ceil(size / 1e6)} MB"
+        self.note(f"Downloading {name} ({amount}).")
+        return self.task(f"Downloading {name}", size, "bytes")
 
 
 SILENT = Progress()

@@ -18,6 +18,7 @@ from dcmrm.progress import SILENT, Progress
 ENGLISH = "en_core_web_sm-3.8.0"
 # The package holds only data that pictag needs, so it is fetched by name: solving would bring a second Python.
 _PACKAGE = f"noarch/spacy-model-{ENGLISH}-pyhd8ed1ab_0.conda"
+_BYTES = 12_733_000
 _SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
 
 # The smallest is the fastest, and the larger ones give nearly the same lemmas.
@@ -58,10 +59,11 @@ def _english(folder: Path, progress: Progress) -> Path:
                 shutil.rmtree(staged, ignore_errors=True)
                 url = Channel("conda-forge").base_url + _PACKAGE
                 with (
-                    progress.task("Downloading the English language model (13 MB)"),
+                    progress.download("the English language model", _BYTES) as advance,
                     start_blocking_portal() as portal,
                 ):
                     sha256, _ = portal.call(download_and_extract, Client.default_client(), url, staged)
+                    advance(_BYTES)
                 if sha256.hex() != _SHA256:
                     raise OSError("the download has the wrong checksum")
                 (staged / "site-packages" / "en_core_web_sm" / ENGLISH).rename(model)

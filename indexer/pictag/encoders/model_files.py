@@ -1,18 +1,25 @@
-"""The folder of models: each is built once from the downloaded checkpoint, and appears whole or not at all."""
+"""The folder of models: each is built from the downloaded checkpoint, and appears whole or not at all.
+
+A checkpoint is several times the size of the models, so it is deleted once an encoder has all that it needs.
+"""
 
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dcmrm.errors import ModelError
 from dcmrm.progress import Advance, Progress
-from pictag.encoders.variants import WEIGHTS_FILE, Checkpoint, Variant
+from pictag.encoders.variants import VARIANTS, WEIGHTS_FILE, Checkpoint, Variant
 
 MODEL_FILE = "model.onnx"
 OVERFLOW_FILE = "overflow.onnx"
 POOLING_FILE = "pooling.onnx"
+KEEP_FILE = "keep"
+"""With a file of this name in `models/hub`, the checkpoints stay, for whoever tries one encoder after another."""
 
 
 class ModelStore:
@@ -20,17 +27,70 @@ class ModelStore:
 
     def __init__(self, home: Path, progress: Progress) -> None:
         self.folder = home / "models"
+        self._hub = self.folder / "hub"
         self._progress = progress
 
     def has_picture_model(self, variant: Variant) -> bool:
         """Whether it is built, or can be built from an earlier download."""
-        built = self.folder / f"{variant.recipe}-tokens"
-        return built.is_dir() or downloaded(variant.checkpoint, WEIGHTS_FILE, self.folder / "hub") is not None
+        return self._pictures(variant).is_dir() or self._has_weights(variant)
 
     def picture_model(self, variant: Variant) -> Path:
         """Its pooling head lies beside it."""
+        return self._provide(self._pictures(variant), variant, self._build_pictures)
 
-        def build(path: Path, weights: Path) -> None:
+    def text_model(self, variant: Variant) -> Path:
+        """Its tokenizer lies beside it."""
+        return self._provide(self.folder / variant.text_recipe, variant, self._build_texts)
+
+    def _pictures(self, variant: Variant) -> Path:
+        return self.folder / f"{variant.recipe}-tokens"
+
+    def _has_weights(self, variant: Variant) -> bool:
+        return downloaded(variant.checkpoint, WEIGHTS_FILE, self._hub) is not None
+
+    def _has_surplus(self) -> bool:
+        """A link may lead to a cache that other programs share, so nothing is deleted behind one."""
+        return os.path.isdir(self._hub) and not (self._hub.is_symlink() or os.path.exists(self._hub / KEEP_FILE))
+
+    def _provide(self, folder: Path, variant: Variant, build: Callable[[Variant], None]) -> Path:
+        try:
+            if not folder.is_dir():
+                self.folder.mkdir(parents=True, exist_ok=True)
+                with self._lock():
+                    build(variant)
+                    self._discard_downloads(variant)
+            elif self._has_surplus():
+                # An earlier release or an interrupted run left it. A search waits for nobody's download.
+                with suppress(OSError, ModelError), self._lock(timeout=0):
+                    self._discard_downloads(variant)
+        except OSError as error:
+            raise ModelError(
+                f"The model cannot be built in {self.folder}: {error.strerror or error}. Make that folder "
+                f"writable, with {variant.checkpoint.room} free, or set PICTAG_HOME to another place."
+            ) from error
+        return folder / MODEL_FILE
+
+    def _lock(self, timeout: float = -1) -> Any:
+        from filelock import FileLock
+
+        return FileLock(self.folder / "build.lock", timeout=timeout)
+
+    def _discard_downloads(self, variant: Variant) -> None:
+        """First build the encoder's other models, which would otherwise need the download again."""
+        if not self._has_surplus():
+            return
+        if self._has_weights(variant):
+            from pictag.encoders.runtime import gpu_providers
+
+            named = VARIANTS.get(variant.name, variant)
+            self._build_pictures(named)
+            self._build_texts(named)
+            if gpu_providers():
+                self._build_pictures(replace(named, int8=False))
+        shutil.rmtree(self._hub, ignore_errors=True)
+
+    def _build_pictures(self, variant: Variant) -> None:
+        def write(path: Path, weights: Path) -> None:
             from pictag.encoders.towers import write_picture_model, write_pooling_model
 
             write_picture_model(path, weights, variant)
@@ -38,60 +98,39 @@ class ModelStore:
             # Earlier releases kept the model with its head in one file, which nothing reads now.
             shutil.rmtree(self.folder / variant.recipe, ignore_errors=True)
 
-        return self._built(
-            f"{variant.recipe}-tokens", "Preparing the picture model", variant.checkpoint, build
-        )
+        self._build(self._pictures(variant), "Preparing the picture model", variant.checkpoint, write)
 
-    def text_model(self, variant: Variant) -> Path:
-        """Its tokenizer lies beside it."""
+    def _build_texts(self, variant: Variant) -> None:
         checkpoint = variant.checkpoint
 
-        def build(path: Path, weights: Path) -> None:
+        def write(path: Path, weights: Path) -> None:
             from pictag.encoders.towers import write_text_model
 
-            shutil.copyfile(
-                self._fetch(checkpoint, checkpoint.tokenizer), path.with_name(checkpoint.tokenizer)
-            )
+            tokenizer = fetch(checkpoint, checkpoint.tokenizer, self._hub, self._progress)
+            shutil.copyfile(tokenizer, path.with_name(checkpoint.tokenizer))
             write_text_model(path, weights, variant)
 
-        return self._built(variant.text_recipe, "Preparing the text model", checkpoint, build)
+        self._build(self.folder / variant.text_recipe, "Preparing the text model", checkpoint, write)
 
-    def _built(
-        self, name: str, title: str, checkpoint: Checkpoint, build: Callable[[Path, Path], None]
-    ) -> Path:
-        folder = self.folder / name
-        try:
-            if not folder.is_dir():
-                self._build(folder, title, self._fetch(checkpoint, WEIGHTS_FILE), build)
-        except OSError as error:
-            raise ModelError(
-                f"The model cannot be built in {self.folder}: {error.strerror or error}. "
-                f"Make that folder writable, with {checkpoint.room} free, or set PICTAG_HOME to another place."
-            ) from error
-        return folder / MODEL_FILE
-
-    def _build(self, folder: Path, title: str, weights: Path, build: Callable[[Path, Path], None]) -> None:
-        from filelock import FileLock
-
+    def _build(
+        self, folder: Path, title: str, checkpoint: Checkpoint, write: Callable[[Path, Path], None]
+    ) -> None:
+        if folder.is_dir():
+            return
         from pictag.encoders.graph import write_overflow_check
 
-        with self._progress.task(title), FileLock(f"{folder}.lock"):
-            if folder.is_dir():
-                return
+        weights = fetch(checkpoint, WEIGHTS_FILE, self._hub, self._progress)
+        with self._progress.task(title):
             draft = Path(f"{folder}.partial")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
-            build(draft / MODEL_FILE, weights)
+            write(draft / MODEL_FILE, weights)
             write_overflow_check(draft / OVERFLOW_FILE)
             # After a power cut, weights that never reached the disk would load well and give wrong vectors.
             for path in draft.iterdir():
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())
             draft.rename(folder)
-
-    def _fetch(self, checkpoint: Checkpoint, name: str) -> Path:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        return fetch(checkpoint, name, self.folder / "hub", self._progress)
 
 
 def downloaded(checkpoint: Checkpoint, name: str, folder: Path) -> Path | None:
@@ -108,7 +147,8 @@ def fetch(checkpoint: Checkpoint, name: str, folder: Path, progress: Progress) -
 
     if cached := downloaded(checkpoint, name, folder):
         return cached
-    with progress.task(f"Downloading SigLIP's {name}", checkpoint.sizes[name], "bytes") as advance:
+    part = "the model" if name == WEIGHTS_FILE else "the tokenizer of"
+    with progress.download(f"{part} {checkpoint.repository}", checkpoint.sizes[name]) as advance:
         try:
             return Path(
                 hf_hub_download(

@@ -81,7 +81,7 @@ def _download(progress: Progress) -> bytes:
     from rattler.package_streaming import download_to_writer
 
     url = f"{Channel(CHANNEL).base_url.rstrip('/')}/{_PACKAGE}"
-    with progress.task("Downloading the face model", _BYTES, "bytes") as advance:
+    with progress.download("the face model", _BYTES) as advance:
         package = _Download(advance)
         try:
             # Unlike `asyncio.run`, this works where a loop is running, as in a notebook.

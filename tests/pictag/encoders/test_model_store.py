@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -9,14 +10,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from dcmrm.errors import DcmrmError
-from dcmrm.progress import SILENT
+from dcmrm.progress import SILENT, Progress
 from pictag.encoders import towers
 from pictag.encoders.catalog import open_encoder
-from pictag.encoders.model_files import ModelStore, fetch
+from pictag.encoders.model_files import KEEP_FILE, ModelStore, downloaded, fetch
 from pictag.encoders.text_vectors import TextCache, forget_texts
-from pictag.encoders.variants import VARIANTS
+from pictag.encoders.variants import VARIANTS, WEIGHTS_FILE
+from tests.support.engines import link_or_copy
 from tests.support.pictures import real_photo
 
 FAST = VARIANTS["siglip-fast"]
@@ -32,6 +35,8 @@ amounts = []
 class Counting(Progress):
     def task(self, title, total=None, unit=""):
         return contextlib.nullcontext(amounts.append)
+    def note(self, message):
+        print(len(amounts), message)
 try:
     open_encoder("siglip", pathlib.Path(sys.argv[1]), Counting()).load()
 except DcmrmError as error:
@@ -79,13 +84,14 @@ def unbuilt_home(home, tmp_path):
 
 
 def test_a_refused_download_names_the_model_the_cause_and_the_remedy(tmp_path):
-    (message,) = load_from_hub(tmp_path, 403).splitlines()
+    _, message = load_from_hub(tmp_path, 403).splitlines()
     for part in (FAST.checkpoint.repository, "403", "HF_ENDPOINT", "--encoder classic"):
         assert part in message
 
 
 def test_a_download_reports_its_bytes_and_is_refused_if_it_is_no_model(tmp_path):
-    message = load_from_hub(tmp_path, 200)
+    first, message = load_from_hub(tmp_path, 200).splitlines()
+    assert first == f"0 Downloading the model {FAST.checkpoint.repository} (813 MB)."
     assert message.startswith(f"{len(CONTENT)} The downloaded model is damaged")
     assert f"Delete the folder {tmp_path / 'models' / 'hub'} " in message
 
@@ -109,6 +115,52 @@ def test_after_an_interrupted_build_two_callers_build_one_right_model(home, unbu
         vectors = pool.map(lambda _: open_encoder(FAST.name, unbuilt_home).encode_picture(picture), range(2))
         assert np.array_equal(list(vectors), [expected, expected])
     assert len(builds) == 2
+
+
+@pytest.fixture
+def downloaded_home(home, tmp_path, monkeypatch):
+    """A home with a download of its own. Its models are empty, since only their coming and going is tested."""
+    for name in FAST.checkpoint.sizes:
+        repository = fetch(FAST.checkpoint, name, home / "models" / "hub", SILENT).parents[2]
+    target = tmp_path / "models" / "hub" / repository.name
+    shutil.copytree(repository, target, symlinks=True, copy_function=link_or_copy)
+    for writer in ("write_picture_model", "write_pooling_model", "write_text_model"):
+        monkeypatch.setattr(towers, writer, lambda path, *_: path.touch())
+    return tmp_path
+
+
+def folders(home):
+    return {path.name for path in (home / "models").iterdir() if path.is_dir()}
+
+
+@pytest.mark.parametrize("first", [ModelStore.picture_model, ModelStore.text_model])
+def test_the_download_goes_once_both_models_are_built(downloaded_home, first):
+    assert first(ModelStore(downloaded_home, SILENT), FAST).exists()
+    assert folders(downloaded_home) == {f"{FAST.recipe}-tokens", FAST.text_recipe}
+
+
+def test_a_kept_download_stays_until_its_mark_is_gone_and_nobody_builds(downloaded_home):
+    store, hub = ModelStore(downloaded_home, SILENT), downloaded_home / "models" / "hub"
+    (hub / KEEP_FILE).touch()
+    store.picture_model(FAST)
+    assert folders(downloaded_home) == {f"{FAST.recipe}-tokens", "hub"}
+    (hub / KEEP_FILE).unlink()
+    with FileLock(store.folder / "build.lock"):
+        store.picture_model(FAST)
+    assert downloaded(FAST.checkpoint, WEIGHTS_FILE, hub)
+    store.picture_model(FAST)
+    assert folders(downloaded_home) == {f"{FAST.recipe}-tokens", FAST.text_recipe}
+
+
+def test_another_variant_is_downloaded_again_after_its_size_is_said(downloaded_home):
+    class Refusing(Progress):
+        def note(self, message):
+            raise KeyboardInterrupt(message)
+
+    store = ModelStore(downloaded_home, Refusing())
+    store.picture_model(FAST)
+    with pytest.raises(KeyboardInterrupt, match="813 MB"):
+        store.picture_model(VARIANTS["siglip-fp32"])
 
 
 def test_a_damaged_model_says_what_to_delete(tmp_path):
