@@ -50,7 +50,9 @@ class ModelStore:
 
     def _has_surplus(self) -> bool:
         """A link may lead to a cache that other programs share, so nothing is deleted behind one."""
-        return os.path.isdir(self._hub) and not (self._hub.is_symlink() or os.path.exists(self._hub / KEEP_FILE))
+        return os.path.isdir(self._hub) and not (
+            self._hub.is_symlink() or os.path.exists(self._hub / KEEP_FILE)
+        )
 
     def _provide(self, folder: Path, variant: Variant, build: Callable[[Variant], None]) -> Path:
         try:

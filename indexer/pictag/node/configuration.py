@@ -1,6 +1,10 @@
 """The node's files, settings and command line, made for one person's computer."""
 
 import json
+import os
+import shutil
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,6 +68,8 @@ class Layout:
 
     @property
     def java(self) -> Path:
+        if sys.platform == "win32":
+            return self.runtime / "Library" / "lib" / "jvm" / "bin" / "java.exe"
         return self.runtime / "lib" / "jvm" / "bin" / "java"
 
     @property
@@ -107,6 +113,14 @@ class Layout:
     def secret(self) -> Path:
         return self.root / "secret"
 
+    def trim(self) -> None:
+        """Delete Java's sources and linker files, and the tables of where IP addresses lie."""
+        jdk = self.java.parents[1]
+        with suppress(OSError):
+            (jdk / "lib" / "src.zip").unlink()
+        for folder in (jdk / "jmods", self.unused_modules / "ingest-geoip"):
+            shutil.rmtree(folder, ignore_errors=True)
+
 
 def engine_settings(name: str, last_port: int | None) -> dict[str, str]:
     """What goes into opensearch.yml. `name` is the cluster's, and tells this node from any other."""
@@ -139,6 +153,15 @@ def write_config(layout: Layout, settings: dict[str, str]) -> None:
         (layout.run / folder).mkdir(parents=True)
     (layout.run / "config" / "opensearch.yml").write_text(json.dumps(settings, indent=2), encoding="utf-8")
     (layout.run / "config" / "log4j2.properties").write_text(LOGGING, encoding="utf-8")
+
+
+def java_environment() -> dict[str, str]:
+    """The caller's secrets and Java options stay out."""
+    if sys.platform == "win32":
+        # Sockets need the first, and Java's selectors keep a socket file in the second.
+        return {name: os.environ[name] for name in ("SYSTEMROOT", "TEMP") if name in os.environ}
+    # Java takes the encoding of file names from the locale.
+    return {"LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"}
 
 
 def marker(name: str) -> str:

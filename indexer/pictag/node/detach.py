@@ -9,13 +9,12 @@ import json
 import os
 import sys
 
+assert sys.platform != "win32"
+
 CLONE_NEWNS = 0x20000
 MS_BIND = 0x1000
 MS_REC = 0x4000
 MS_SLAVE = 0x80000
-
-# Java takes the encoding of file names from the locale. The caller's secrets and Java options stay out.
-ENVIRONMENT = {"LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"}
 
 
 def mount_privately(folder: str, mount_point: str) -> None:
@@ -29,7 +28,13 @@ def mount_privately(folder: str, mount_point: str) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), mount_point)
 
 
-def detach(command: list[str], cwd: str, mount: list[str] | None, account: list[int] | None) -> None:
+def detach(
+    command: list[str],
+    cwd: str,
+    environment: dict[str, str],
+    mount: list[str] | None,
+    account: list[int] | None,
+) -> None:
     """Run `command` as the user and group in `account`, with its output on this script's standard error."""
     if mount:
         mount_privately(*mount)
@@ -45,7 +50,7 @@ def detach(command: list[str], cwd: str, mount: list[str] | None, account: list[
     # caller never sees the process before it bears the command's name.
     os.dup(1)
     os.dup2(2, 1)
-    os.execve(command[0], command, ENVIRONMENT)
+    os.execve(command[0], command, environment)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import subprocess
+import sys
 import tempfile
 import zipfile
 from contextlib import suppress
@@ -15,8 +16,7 @@ from pathlib import Path
 from dcmrm.engine.connection import Connection
 from dcmrm.errors import EngineError
 from dcmrm.progress import Progress
-from pictag.node.configuration import Layout
-from pictag.node.detach import ENVIRONMENT
+from pictag.node.configuration import Layout, java_environment
 
 USER = "pictag"
 _SOURCE = Path(__file__).with_name("Gate.java")
@@ -57,9 +57,9 @@ def read_secret(layout: Layout) -> str | None:
 def new_secrets(layout: Layout, keep_lasting: bool) -> Secrets:
     """For the next launch."""
     lasting = (keep_lasting and read_secret(layout)) or secrets.token_hex(32)
-    with tempfile.NamedTemporaryFile("w", dir=layout.root, delete=False) as draft:
-        draft.write(f"{lasting}\n")
-    if os.geteuid() == 0:
+    with tempfile.NamedTemporaryFile("wb", dir=layout.root, delete=False) as draft:
+        draft.write(f"{lasting}\n".encode())
+    if sys.platform != "win32" and os.geteuid() == 0:
         os.chown(draft.name, layout.root.stat().st_uid, -1, follow_symlinks=False)
     os.replace(draft.name, layout.secret)
     return Secrets(lasting, secrets.token_hex(16))
@@ -81,14 +81,14 @@ def install_gate(layout: Layout, progress: Progress) -> None:
         return
     with progress.task("Securing the search engine"), tempfile.TemporaryDirectory(dir=layout.root) as scratch:
         # Relative, since a colon in the home's name would split the class path.
-        libraries = f"lib/*:{module.relative_to(layout.server)}/*"
+        libraries = f"lib/*{os.pathsep}{module.relative_to(layout.server)}/*"
         options = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "-cp", libraries]
         compiler = subprocess.run(
-            [layout.java.with_name("javac"), *options, "-d", scratch, _SOURCE],
+            [layout.java.with_stem("javac"), *options, "-d", scratch, _SOURCE],
             cwd=layout.server,
-            env=ENVIRONMENT,
+            env=java_environment(),
             capture_output=True,
-            text=True,
+            errors="replace",
             check=False,
         )
         if compiler.returncode:
@@ -104,7 +104,7 @@ def install_gate(layout: Layout, progress: Progress) -> None:
         descriptor.write_text(re.sub("(?m)^classname=.*", "classname=pictag.Gate", text), encoding="utf-8")
         for earlier in module.glob("pictag-gate-*.jar"):
             earlier.unlink()
-        # Replaced, since the installed descriptor is a hard link into the downloads. The jar marks the end.
+        # Replaced, so that the descriptor is never there in part. The jar marks the end.
         for file in (descriptor, new_jar):
             file.chmod(0o644)
             file.replace(module / file.name)

@@ -1,11 +1,8 @@
 """Fetching OpenSearch and its Java from conda-forge."""
 
-import os
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
 from anyio.from_thread import start_blocking_portal
 from rattler import Client, Gateway, RepoDataRecord, VirtualPackage, exceptions, install, solve
 from rattler.install import InstallerReporter
@@ -18,6 +15,7 @@ CHANNEL = "conda-forge"
 # The Java options in configuration.py need this release of Java.
 SPECS = (f"opensearch=={VERSION}", "openjdk 25.*")
 # What a Java without a display links to. Its other 50 or so dependencies are fonts, X11 and printing.
+# On Windows it brings its own C runtime.
 PACKAGES = frozenset({"opensearch", "openjdk", "libzlib", "libgcc", "libstdcxx", "libcxx"})
 # Loading a module takes time at every start. These are the ones that photo indices and their upkeep use.
 MODULES = frozenset(
@@ -54,10 +52,11 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
         )
     staged = Layout(layout.root / "installing")
     try:
-        shutil.rmtree(staged.root, ignore_errors=True)
+        # The downloads of an install that was cut off stay, and are not repeated.
+        shutil.rmtree(staged.runtime, ignore_errors=True)
         # Unlike `asyncio.run`, this works where a loop is running, as in a notebook.
         with start_blocking_portal() as portal:
-            portal.call(_fetch, staged.runtime, _downloads(staged), progress)
+            portal.call(_fetch, staged.runtime, staged.root / "downloads", progress)
         _prepare(staged)
         shutil.rmtree(layout.runtime, ignore_errors=True)
         staged.runtime.rename(layout.runtime)
@@ -68,21 +67,7 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
             f"{cause}. Check the network connection and run the command again, or use an engine of your own "
             "with --url."
         ) from error
-    shutil.rmtree(staged.root)
-
-
-def _downloads(staged: Layout) -> Path:
-    """The user's cache, so that a second home, or an install that was cut off, downloads nothing again.
-
-    Installed files are hard links into it, and do not need it afterwards.
-    """
-    cache = platformdirs.user_cache_path("pictag") / "conda"
-    with suppress(OSError):
-        cache.mkdir(parents=True, exist_ok=True)
-    # Service accounts often have no home folder, and under `sudo -E` it is somebody else's.
-    if os.access(cache, os.W_OK) and cache.stat().st_uid == os.geteuid():
-        return cache
-    return staged.root / "downloads"
+    shutil.rmtree(staged.root, ignore_errors=True)
 
 
 async def _fetch(prefix: Path, downloads: Path, progress: Progress) -> None:
@@ -96,7 +81,7 @@ async def _fetch(prefix: Path, downloads: Path, progress: Progress) -> None:
         )
     records = [record for record in solved if record.name.normalized in PACKAGES]
     total = sum(record.size or 0 for record in records)
-    with progress.task("Downloading the search engine", total, "B") as advance:
+    with progress.download("the search engine and its Java", total) as advance:
         await install(
             records,
             prefix,

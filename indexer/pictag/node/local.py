@@ -4,13 +4,13 @@ import logging
 import os
 import shutil
 import socket
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import platformdirs
 import psutil
 
 from dcmrm.engine.client import Engine
@@ -188,11 +188,6 @@ class LocalNode:
         return None
 
     def _make_root(self) -> None:
-        if sys.platform == "win32":
-            raise EngineError(
-                "The local engine runs on Linux and macOS, not on Windows. Run pictag under WSL, or start "
-                "Elasticsearch or OpenSearch yourself and give its address with --url."
-            )
         layout = self._layout
         if layout.root.is_symlink() and not layout.root.exists():
             raise EngineError(
@@ -206,6 +201,9 @@ class LocalNode:
             from pictag.node.install import install_runtime  # rattler is slow to import.
 
             install_runtime(self._layout, self._progress)
+        self._layout.trim()
+        # Earlier releases kept the downloads there.
+        shutil.rmtree(platformdirs.user_cache_path("pictag") / "conda", ignore_errors=True)
 
     def _launch(self) -> psutil.Process:
         layout, last_port = self._layout, self._port()

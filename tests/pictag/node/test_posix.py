@@ -10,7 +10,7 @@ import pytest
 from dcmrm.progress import SILENT, Progress
 from pictag.collection import Collection
 from pictag.home import NODE_ID
-from pictag.node import process
+from pictag.node import posix
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -31,20 +31,20 @@ def test_without_mounts_a_private_home_keeps_the_node_and_lets_only_its_user_thr
 ):
     home = Collection(home=open_folder / "volume").home
     (home / "node").mkdir()
-    monkeypatch.setattr(process, "SYSTEM_FOLDER", open_folder / "system")
-    monkeypatch.setattr(process, "MOUNT_POINT", open_folder / "missing")
-    assert process.reachable_root(home / "node", SILENT) == home / "node"
+    monkeypatch.setattr(posix, "SYSTEM_FOLDER", open_folder / "system")
+    monkeypatch.setattr(posix, "MOUNT_POINT", open_folder / "missing")
+    assert posix.reachable_root(home / "node", SILENT) == home / "node"
     Collection(home=home)
     assert (can_enter(home / "node", NODE_ID), can_enter(home, 65534)) == (True, False)
 
 
 def test_a_reachable_folder_is_used_where_it_is(open_folder):
-    assert process.reachable_root(open_folder, SILENT) == open_folder
+    assert posix.reachable_root(open_folder, SILENT) == open_folder
 
 
 def test_under_sudo_the_node_runs_as_the_folders_owner(open_folder):
     os.chown(open_folder, 4321, 4322)
-    assert process.node_account(open_folder) == process.Account(4321, 4322)
+    assert posix.node_account(open_folder) == posix.Account(4321, 4322)
 
 
 def test_without_mounts_a_closed_folder_moves_behind_a_link_and_stays_closed(open_folder, monkeypatch):
@@ -53,14 +53,14 @@ def test_without_mounts_a_closed_folder_moves_behind_a_link_and_stays_closed(ope
     (home / "node" / "data").mkdir(parents=True)
     (home / "node" / "data" / "segment").write_text("keywords")
     closed.chmod(0o700)
-    monkeypatch.setattr(process, "SYSTEM_FOLDER", open_folder / "system")
+    monkeypatch.setattr(posix, "SYSTEM_FOLDER", open_folder / "system")
     # As in a container, the mount fails: here because its target is missing.
-    monkeypatch.setattr(process, "MOUNT_POINT", open_folder / "missing")
+    monkeypatch.setattr(posix, "MOUNT_POINT", open_folder / "missing")
     notes = []
     progress = Progress()
     progress.note = notes.append
 
-    moved = process.reachable_root(home / "node", progress)
+    moved = posix.reachable_root(home / "node", progress)
 
     assert moved.parent == open_folder / "system"
     assert [path.name for path in home.iterdir()] == ["node"]
@@ -68,5 +68,5 @@ def test_without_mounts_a_closed_folder_moves_behind_a_link_and_stays_closed(ope
     assert (can_enter(moved, NODE_ID), can_enter(moved, 65534)) == (True, False)
     assert closed.stat().st_mode & 0o777 == 0o700
     assert str(moved) in notes[0]
-    assert process.reachable_root(home / "node", progress) == moved
+    assert posix.reachable_root(home / "node", progress) == moved
     assert len(notes) == 1
