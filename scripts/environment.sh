@@ -10,7 +10,11 @@ prepare() {
     if [ -x "$root/.venv/bin/python" ] && [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$wanted" ]; then
         return
     fi
-    echo "Installing pictag's libraries into .venv. The first time, that is a download of about 400 MB." >&2
+    if [ -d "$root/.venv" ]; then
+        echo "Bringing pictag's libraries in .venv up to date." >&2
+    else
+        echo "Installing pictag's libraries into .venv (a download of about 400 MB)." >&2
+    fi
     (install_libraries ${1:+--group "$1"}) >&2 || exit 1
     printf %s "$wanted" >"$stamp"
 }

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperGroup, TyperOption
 from typer.main import get_group
 
 # Each is a function, or a Typer with commands of its own, in the order of the help.
@@ -38,6 +38,23 @@ _PARSERS = {"search": "search:SearchCommand"}
 class LazyGroup(TyperGroup):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options | {"commands": _Commands()})
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        found = super().get_command(ctx, cmd_name)
+        for command in (found, *getattr(found, "commands", {}).values()) if found else ():
+            _with_bare_flags(command.get_params(ctx))
+        return found
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Typer's help would show `<bool>` beside a flag, as if it took a value."""
+    for own in parameters:
+        if isinstance(own, TyperOption) and own.is_flag:
+            own.metavar = ""
+    return parameters
 
 
 class _Commands(Mapping[str, Any]):

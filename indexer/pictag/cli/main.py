@@ -67,18 +67,25 @@ def _start_quickly() -> None:
 def main() -> None:
     """Run a command. What the user can act on ends in one message, without a traceback."""
     _start_quickly()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
     # The engine's deprecation notices are for pictag's developers.
     warnings.filterwarnings("ignore", message=".*", module="dcmrm.engine.client")
     # Without --verbose, what the user has to know comes as a message and not from the log.
     logging.getLogger().addHandler(logging.NullHandler())
     try:
-        app(prog_name="pictag")
+        # On Windows, Typer would turn a query's `*` into file names and its `%x%` into a variable.
+        app(prog_name="pictag", windows_expand_args=False)
     except DcmrmError as error:
         logging.getLogger(__name__).debug("The command failed", exc_info=True)
         tell(f"Error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except ImportError as error:
+        if "DLL load failed" not in str(error):
+            raise
+        tell(f"Error: {str(error).rstrip('. ')}. Install Microsoft's Visual C++ Redistributable for x64.")
+        sys.exit(1)
     except OSError as error:
         tell(f"Error: cannot use {error.filename or 'a file'}: {error.strerror or error}.")
         # What is left in the buffer would fail again on the way out.

@@ -110,7 +110,7 @@ class Placeholder(Failure):
 def extension(name: str) -> str:
     """In lower case and without the dot; empty if there is none."""
     _, dot, ending = name.rpartition(".")
-    return ending.lower() if dot and "/" not in ending else ""
+    return ending.lower() if dot and "/" not in ending and os.sep not in ending else ""
 
 
 def name_key(name: str) -> str:

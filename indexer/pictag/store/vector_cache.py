@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 from numpy.typing import DTypeLike, NDArray
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from dcmrm.arrays import Floats, Ints
 from dcmrm.engine.client import Json
@@ -159,7 +160,7 @@ class VectorCache:
         added = self._append(known, list(new)) if new else []
         with open(self.folder / "marks.new", "wb") as file:
             np.save(file, np.concatenate([marks, np.array([new[own] for own in added], np.int64)]))
-        os.replace(file.name, self.folder / "marks.npy")
+        _replace(file.name, self.folder / "marks.npy")
         return self._read()
 
     def _append(self, known: Vectors, wanted: Sequence[str]) -> list[str]:
@@ -189,6 +190,17 @@ class VectorCache:
                 file.flush()
                 os.fsync(file.fileno())
         return added
+
+
+@retry(
+    retry=retry_if_exception_type(PermissionError),
+    wait=wait_fixed(0.05),
+    stop=stop_after_delay(2),
+    reraise=True,
+)
+def _replace(new: str, old: Path) -> None:
+    """Windows refuses while another process reads the file."""
+    os.replace(new, old)
 
 
 def _sums(answer: Json) -> tuple[int, int]:

@@ -143,10 +143,11 @@ class RootedImages:
     def vector(self, name: str) -> Floats:
         if not (address := self._address(name)):
             return self._encode(self._path(name))
-        with tempfile.NamedTemporaryFile(prefix="pictag-") as file:
-            self._fetcher.download(address, file)
-            file.flush()
-            return self._encode(Path(file.name))
+        # Windows would not open a named temporary file a second time.
+        with tempfile.TemporaryDirectory(prefix="pictag-") as folder:
+            with (path := Path(folder, "download")).open("wb") as file:
+                self._fetcher.download(address, file)
+            return self._encode(path)
 
     def _encode(self, path: Path) -> Floats:
         with self._cores:

@@ -7,7 +7,9 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
+from pictag.cli.main import app
 from tests.support.pictures import drawing
 
 HEAVY = ("onnxruntime", "onnx", "spacy", "cv2", "tokenizers", "huggingface_hub", "fastapi")
@@ -124,3 +126,11 @@ def test_verbose_writes_the_log_to_standard_error_and_changes_no_result(pictag, 
     quiet, verbose = pictag("search"), pictag("--verbose", "search")
     assert (quiet.stdout, quiet.stderr) == (verbose.stdout, "")
     assert "/_search" in verbose.stderr
+
+
+@pytest.mark.parametrize("command", [[], ["search"], ["admin", "prune"]])
+def test_help_shows_no_value_for_a_flag(command):
+    shown = CliRunner().invoke(app, [*command, "--help"]).output
+    assert "--verbose" in shown
+    assert "<str>" in shown
+    assert "bool" not in shown

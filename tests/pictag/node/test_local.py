@@ -173,7 +173,7 @@ def test_a_node_from_before_the_secret_is_restarted_with_it_and_its_data(
     with monkeypatch.context() as earlier:
         plain = {"http.type": "netty4", "transport.type": "netty4"}
         earlier.setattr(configuration, "engine_settings", lambda *own: settings(*own) | plain)
-        earlier.setattr(process, "NODE_ID", 65534)
+        earlier.setattr(process.system, "NODE_ID", 65534)
         process.launch(layout, process.reachable_root(layout.root, SILENT), port, [])
     while not (layout.ports.exists() and readiness.unopened_indices(port, {}) == []):
         assert node.status().running
