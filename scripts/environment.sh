@@ -61,10 +61,10 @@ fetch_uv() {
     draft=$(mkdir -p "$root/.uv" && mktemp -d "$root/.uv/draft.XXXXXX") || return
     # pip lacks the module that it needs for a SOCKS proxy, and cannot fetch it through one.
     case "${https_proxy:-${HTTPS_PROXY:-${all_proxy:-${ALL_PROXY:-}}}}" in
-    socks*) "$1" -c 'import socks' 2>/dev/null || fetch_socks "$1" "$draft/socks.zip" ;;
+    socks*) "$1" -c 'import socks' 2>/dev/null || fetch_socks "$1" "$draft/socks" ;;
     esac
     # Moved in one step, so that a second command that starts meanwhile never runs half a program.
-    PYTHONPATH="$draft/socks.zip" PIP_ROOT_USER_ACTION=ignore PIP_REQUIRE_VIRTUALENV=0 "$1" -m pip install --quiet \
+    PYTHONPATH="$draft/socks" PIP_ROOT_USER_ACTION=ignore PIP_REQUIRE_VIRTUALENV=0 "$1" -m pip install --quiet \
         --disable-pip-version-check --no-cache-dir --no-user --only-binary :all: --target "$draft" "uv==$uv_version" &&
         mkdir -p "${uv%/*}" && mv -f "$draft/bin/uv" "$uv"
     rm -rf "$draft"
@@ -75,9 +75,10 @@ fetch_socks() {
     index=${UV_DEFAULT_INDEX:-$("$1" -c 'from pip._internal.models.index import PyPI; print(PyPI.simple_url)')}
     page="${index%/}/pysocks/"
     link=$(curl -fsSL "$page" | sed -n 's/.*href="\([^"#]*PySocks-1\.7\.1-py3-none-any\.whl\).*/\1/p')
-    curl -fsSL -o "$2" "$("$1" -c 'import sys, urllib.parse as u; print(u.urljoin(*sys.argv[1:]))' "$page" "$link")" &&
+    curl -fsSL -o "$2.whl" "$("$1" -c 'import sys, urllib.parse as u; print(u.urljoin(*sys.argv[1:]))' "$page" "$link")" &&
         "$1" -c 'import hashlib, sys; sys.exit(hashlib.sha256(open(sys.argv[1], "rb").read()).hexdigest() != sys.argv[2])' \
-            "$2" 2725bd0a9925919b9b51739eea5f9e2bae91e83288108a9ad338b2e3a4435ee5 || rm -f "$2"
+            "$2.whl" 2725bd0a9925919b9b51739eea5f9e2bae91e83288108a9ad338b2e3a4435ee5 &&
+        "$1" -m zipfile --extract "$2.whl" "$2"
 }
 
 # uv does not read pip's settings, which may name the only mirror within reach. Its own variables come first.

@@ -7,13 +7,14 @@ from pathlib import Path
 import spacy
 from anyio.from_thread import start_blocking_portal
 from filelock import FileLock
-from rattler import Channel, Client, exceptions
+from rattler import exceptions
 from rattler.package_streaming import download_and_extract
 from spacy.language import Language
 
 from dcmrm.errors import ModelError, UsageError
 from dcmrm.extension.lemmas import UNUSED_COMPONENTS
 from dcmrm.progress import SILENT, Progress
+from pictag.conda import open_channel
 
 ENGLISH = "en_core_web_sm-3.8.0"
 # The package holds only data that pictag needs, so it is fetched by name: solving would bring a second Python.
@@ -57,12 +58,12 @@ def _english(folder: Path, progress: Progress) -> Path:
         with FileLock(folder / "install.lock"):
             if not model.is_dir():
                 shutil.rmtree(staged, ignore_errors=True)
-                url = Channel("conda-forge").base_url + _PACKAGE
                 with (
                     progress.download("the English language model", _BYTES) as advance,
+                    open_channel("conda-forge") as (channel, client),
                     start_blocking_portal() as portal,
                 ):
-                    sha256, _ = portal.call(download_and_extract, Client.default_client(), url, staged)
+                    sha256, _ = portal.call(download_and_extract, client, channel + _PACKAGE, staged)
                     advance(_BYTES)
                 if sha256.hex() != _SHA256:
                     raise OSError("the download has the wrong checksum")

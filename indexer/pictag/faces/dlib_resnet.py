@@ -77,21 +77,21 @@ class _Download(io.BytesIO):
 
 def _download(progress: Progress) -> bytes:
     from anyio.from_thread import start_blocking_portal
-    from rattler import Channel, Client
     from rattler.package_streaming import download_to_writer
 
-    url = f"{Channel(CHANNEL).base_url.rstrip('/')}/{_PACKAGE}"
+    from pictag.conda import open_channel
+
     with progress.download("the face model", _BYTES) as advance:
         package = _Download(advance)
         try:
             # Unlike `asyncio.run`, this works where a loop is running, as in a notebook.
-            with start_blocking_portal() as portal:
-                portal.call(download_to_writer, Client.default_client(), url, package)
+            with open_channel(CHANNEL) as (channel, client), start_blocking_portal() as portal:
+                portal.call(download_to_writer, client, channel + _PACKAGE, package)
             if hashlib.sha256(package.getbuffer()).hexdigest() != _SHA256:
                 raise ValueError("it is not the published file")
         except Exception as error:  # Its errors have no common base.
             raise ModelError(
-                f"The face model cannot be downloaded from {url}: {' '.join(str(error).split()).rstrip('.')}. "
+                f"The face model cannot be downloaded from {CHANNEL}: {' '.join(str(error).split()).rstrip('.')}. "
                 "Check the network connection, or give a model of your own with --face-model."
             ) from error
     package.seek(0)

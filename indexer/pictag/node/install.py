@@ -9,6 +9,7 @@ from rattler.install import InstallerReporter
 
 from dcmrm.errors import EngineError
 from dcmrm.progress import Advance, Progress
+from pictag.conda import open_channel
 from pictag.node.configuration import VERSION, Layout
 
 CHANNEL = "conda-forge"
@@ -55,8 +56,8 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
         # The downloads of an install that was cut off stay, and are not repeated.
         shutil.rmtree(staged.runtime, ignore_errors=True)
         # Unlike `asyncio.run`, this works where a loop is running, as in a notebook.
-        with start_blocking_portal() as portal:
-            portal.call(_fetch, staged.runtime, staged.root / "downloads", progress)
+        with open_channel(CHANNEL) as (channel, client), start_blocking_portal() as portal:
+            portal.call(_fetch, channel, client, staged.runtime, staged.root / "downloads", progress)
         _prepare(staged)
         shutil.rmtree(layout.runtime, ignore_errors=True)
         staged.runtime.rename(layout.runtime)
@@ -70,11 +71,10 @@ def install_runtime(layout: Layout, progress: Progress) -> None:
     shutil.rmtree(staged.root, ignore_errors=True)
 
 
-async def _fetch(prefix: Path, downloads: Path, progress: Progress) -> None:
-    client = Client.default_client()
+async def _fetch(channel: str, client: Client, prefix: Path, downloads: Path, progress: Progress) -> None:
     with progress.task("Looking up the search engine"):
         solved = await solve(
-            [CHANNEL],
+            [channel],
             SPECS,
             gateway=Gateway(cache_dir=downloads / "channel", client=client),
             virtual_packages=VirtualPackage.detect(),
