@@ -58,7 +58,7 @@ def search(
         typer.Argument(
             help='Words or a sentence, also of a place or a date, with "exact phrase", -word, OR, tag:, keyword:, '
             "person:, folder:, camera:, place:, text:, kind:video, date:2019-05..2020, before:, after:, "
-            "is:untagged, is:unreviewed, near:Paris and rating:4.. Without any, all photos.",
+            "is:untagged, is:unreviewed, is:undated, near:Paris and rating:4.. Without any, all photos.",
             show_default=False,
         ),
     ] = None,
@@ -71,9 +71,10 @@ def search(
     facets: Annotated[
         bool,
         typer.Option(
-            "--facets", help="Count the matches by tag, year, place, kind, camera and folder instead."
+            "--facets", help="Count the matches by tag, person, year, place, kind, camera and folder instead."
         ),
     ] = False,
+    facet_size: Annotated[int, typer.Option(min=1, max=1000, help="At most this many values a facet.")] = 30,
     null: Annotated[bool, typer.Option("-0", "--null", help="End each path with NUL, for xargs -0.")] = False,
 ) -> None:
     """Find photos by words, a sentence or another photo. A table in a terminal, and paths in a pipe."""
@@ -89,6 +90,7 @@ def search(
         sort=sort.value if sort else None,
         cut_off=not everything,
         facets=facets,
+        facet_size=facet_size,
         closest=sys.stdout.isatty() and not (shared.json or null or facets),
     )
     hits = [own for hit in results.hits for own in (hit, *hit.copies)]
@@ -130,12 +132,14 @@ def _row(hit: Hit) -> tuple[str, ...]:
 
 def _print_facets(results: Results, as_json: bool) -> None:
     if as_json:
-        print_json({name: getattr(results, name) for name in ("total", "facets", "related", "dates")})
+        print_json({name: getattr(results, name) for name in ("total", "facets", "more", "related", "dates")})
         return
     print_table(
-        ("photos", "add to the query"),
-        ((own.count, own.term) for group in results.facets.values() for own in group),
+        ("photos", "the query that finds them"),
+        ((own.count, own.query) for group in results.facets.values() for own in group),
     )
+    if results.more:
+        tell(f"There are more values of {', '.join(results.more)}. --facet-size gives up to 1,000.")
     if results.related:
         say(f"Related words: {', '.join(results.related)}")
 

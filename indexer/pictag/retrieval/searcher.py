@@ -90,8 +90,9 @@ class Searcher:
         ranking = _ranking(matcher, like, like_id, cut_off, limit and max(DEPTH, limit))
         if after:
             offset = view.queries.count_up_to(after, ranking.query, sort)
+        elif around:
+            offset, after = _start_around(around, view, ranking.query, sort, limit)
         else:
-            offset = _offset_around(around, view, ranking.query, sort, limit) if around else offset
             after = view.queries.place_after(offset, ranking.query, sort)
         months = months and sort != "best"
         counts = (faceting.request(facet_size) if facets else {}) | (MONTHS if months else {})
@@ -120,10 +121,19 @@ class Searcher:
         return self._with_suggestions(results, view, query, plan)
 
     def map(
-        self, query: str, box: Box, zoom: float, *, like_id: str | None = None, cut_off: bool = True
+        self,
+        query: str,
+        box: tuple[float, float, float, float],
+        zoom: float,
+        *,
+        like_id: str | None = None,
+        cut_off: bool = True,
     ) -> PhotoMap:
-        """The matches of a search in a view of a web-mercator map, in cells of 64 to 128 pixels."""
-        corners, matcher = faceting.cells_of(box, zoom), self._matcher(query)
+        """The matches of a search in a view of a web-mercator map, in cells of 64 to 128 pixels.
+
+        `box` is west, south, east and north in degrees.
+        """
+        corners, matcher = faceting.cells_of(Box(*box), zoom), self._matcher(query)
         ranking = _ranking(matcher, None, like_id or matcher.plan.like_id, cut_off, DEPTH)
         return faceting.map_of(matcher.view.queries, ranking.query, corners, matcher.view.narrower(query))
 
@@ -228,22 +238,34 @@ def _ranking(
     matcher: Matcher, like: AnyPath | None, like_id: str | None, cut_off: bool, depth: int | None
 ) -> _Ranking:
     """`depth` and an example change the order of the photos, and never which they are."""
+    has_weaker = not cut_off and bool(matcher.plan.loose)
     if like is None and like_id is None:
-        if cut_off or not matcher.plan.loose:
-            return _Ranking(matcher.matches)
-        return _Ranking(followed_by(matcher.matches, matcher.weaker(depth)), has_weaker=True)
-    appearance, selected = matcher.appearance, matcher.matches if cut_off else matcher.eligible
+        query = followed_by(matcher.matches, matcher.weaker(depth)) if has_weaker else matcher.matches
+        return _Ranking(query, None, has_weaker)
+    appearance = matcher.appearance
     example = appearance.stored_example(like_id or "") if like is None else appearance.file_example(like)
-    ranked = appearance.like(example, depth and depth + 1, selected if matcher.plan.parts else None)
-    return _Ranking(without(ranked_within(selected, ranked_clause(ranked)), like_id), example[0])
+
+    def by_likeness(selected: Json) -> Json:
+        ranked = appearance.like(example, depth and depth + 1, selected if matcher.plan.parts else None)
+        return ranked_within(selected, ranked_clause(ranked))
+
+    query = by_likeness(matcher.matches)
+    query = followed_by(query, by_likeness(matcher.eligible)) if has_weaker else query
+    return _Ranking(without(query, like_id), example[0], has_weaker)
 
 
-def _offset_around(identifier: str, view: View, query: Json, sort: Sort, limit: int | None) -> int:
+def _start_around(
+    identifier: str, view: View, query: Json, sort: Sort, limit: int | None
+) -> tuple[int, Place | None]:
+    """The offset of the page that has a photo in its middle, and the place after which it starts."""
     place = view.queries.place_of(identifier, query, sort) if limit else None
     if not (place and limit):
-        return 0
+        return 0, None
     position = view.queries.count_up_to(place, query, sort) - 1
-    return max(min(position - limit // 2, view.photos.count(query) - limit), 0)
+    offset = min(position - limit // 2, view.photos.count(query) - limit)
+    if offset <= 0:
+        return 0, None
+    return offset, view.queries.skip(position - offset + 1, place, query, sort, backwards=True)
 
 
 def _closest(matcher: Matcher) -> list[Hit]:

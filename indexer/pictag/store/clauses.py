@@ -11,7 +11,7 @@ from dcmrm.arrays import Floats
 from dcmrm.engine.analysis import has_signs
 from dcmrm.engine.client import Json
 from dcmrm.engine.dialect import Dialect
-from dcmrm.engine.documents import batches
+from dcmrm.engine.documents import EVERYTHING, batches
 from dcmrm.words import MATCH_FROM, word_key
 from pictag.query.filters import FILTER_FIELDS, Range, bare_date_filter, field_filter
 from pictag.query.plan import MAX_PARTS, Part, Plan
@@ -44,8 +44,10 @@ class Weights(NamedTuple):
 _WORD = Weights(2.0, 0.5, 0.25, 1.0)
 # Beside a phrase's probability, single words only tip the balance.
 _HINT = Weights(0.008, 0.01, 0.005, 0.005)
-# Puts any weaker photo below the least weight of a tag, which is 1e-4. A power of two rounds nothing.
-_WEAKER, _MAX_SCORE = 2.0**-30, 2.0**10
+# No match scores less: the least weight of a tag is 1e-4.
+_LEAST = 2.0**-20
+# Puts any score up to 512 well below that. A power of two rounds nothing.
+_WEAKER = 2.0**-30
 # Elasticsearch 9.5 refuses more in one query.
 _MAX_IDS = 10_000
 _OWN_TEXT = ("text.title", "text.caption", "text.names", "text.file")
@@ -212,7 +214,9 @@ def but_not(query: Json, left_out: Json) -> Json:
 
 def ranked_within(query: Json, looks: Json) -> Json:
     """All photos that match the query, in the order of `looks` alone."""
-    return {"bool": {"filter": [query], "should": [looks]}}
+    return {
+        "bool": {"filter": [query], "must": [{"dis_max": {"queries": [looks, _fixed(EVERYTHING, _LEAST)]}}]}
+    }
 
 
 def narrowed(query: Json, plan: Plan) -> Json:
@@ -233,7 +237,7 @@ def followed_by(matches: Json, weaker: Json) -> Json:
 
 def own_score(score: float) -> float:
     """What a hit of `followed_by` scores in the query that it comes from."""
-    return score / _WEAKER if score < _WEAKER * _MAX_SCORE else score
+    return score / _WEAKER if score < _LEAST / 2 else score
 
 
 def _exact(part: Part) -> Json:

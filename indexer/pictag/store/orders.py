@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import orjson
 
@@ -17,19 +17,22 @@ Place = list[float | int]
 # Stands in for no date. The engines' own stand-in is a number that they refuse as a date in `search_after`.
 _NEVER = 10**14
 _LAST_TIEBREAK = 2**63 - 1
-_NEWEST = {"first_taken": {"order": "desc", "missing": -_NEVER}}
-# Ending with the id itself costs a sixth more time: the engine unpacks it for every hit that leads for a while.
-ORDERS: dict[str, list[Json | str]] = {
-    "best": ["_score", _NEWEST, "tiebreak"],
-    "newest": [_NEWEST, "tiebreak"],
-    "oldest": [{"first_taken": {"order": "asc", "missing": _NEVER}}, "tiebreak"],
-}
+_SORTS = get_args(Sort)
+
+
+def order_of(sort: Sort, *, backwards: bool = False) -> list[Json]:
+    """The photos without a date come last. A photo has the same place going `backwards`."""
+    up, down = ("desc", "asc") if backwards else ("asc", "desc")
+    date = {"order": up, "missing": _NEVER} if sort == "oldest" else {"order": down, "missing": -_NEVER}
+    # Ending with the id itself costs a sixth more time: the engine unpacks it for every hit that leads for a while.
+    order: list[Json] = [{"first_taken": date}, {"tiebreak": up}]
+    return [{"_score": down}, *order] if sort == "best" else order
 
 
 def check_sort(sort: str | None) -> None:
     """Refuse an unknown order."""
-    if sort is not None and sort not in ORDERS:
-        raise UsageError(f"{sort!r} is no order. Use one of {', '.join(ORDERS)}.")
+    if sort is not None and sort not in _SORTS:
+        raise UsageError(f"{sort!r} is no order. Use one of {', '.join(_SORTS)}.")
 
 
 def month_before(offset: int, months: Sequence[MonthCount], sort: Sort) -> tuple[Place | None, int]:
@@ -74,7 +77,7 @@ def place_of(cursor: str, sort: Sort) -> Place:
     try:
         *scores, taken, tiebreak = place = orjson.loads(base64.urlsafe_b64decode(cursor + "=="))
         is_whole = (
-            len(place) == len(ORDERS[sort])
+            len(place) == len(order_of(sort))
             and all(type(score) in (int, float) and abs(score) < 1e9 for score in scores)
             and type(taken) is int
             and abs(taken) <= 3 * _NEVER

@@ -11,7 +11,7 @@ from dcmrm.regions import Regions
 from pictag.photo import StoredPhoto
 from pictag.store.aggregations import MONTHS, months_in
 from pictag.store.fact_clauses import encodable, place_clause
-from pictag.store.orders import ORDERS, Place, Sort, month_before, up_to
+from pictag.store.orders import Place, Sort, month_before, order_of, up_to
 from pictag.store.photo_source import SHOWN, VIEWS, shown_photo, views_of
 from pictag.store.photos import LISTED, PRESENT
 from pictag.store.store import Store
@@ -45,7 +45,7 @@ class Queries:
     def page(self, query: Json, sort: Sort, size: int, after: Place | None, counts: Json) -> Page:
         """`counts` are requests of `aggregations`."""
         # One more tells whether there is a next page.
-        body = _sorted(query, sort, size + 1, after) | {
+        body = _sorted(query, order_of(sort), size + 1, after) | {
             # It makes the engine run the query twice, and an order by score gives the scores anyway.
             "track_scores": sort != "best",
             "_source": SHOWN if size >= _WHOLE_SOURCES else True,
@@ -71,11 +71,17 @@ class Queries:
         place, passed = None, 0
         if offset and sort != "best":
             place, passed = month_before(offset, months_in(self.counted(query, MONTHS)[1]), sort)
-        while passed < offset:
-            size = min(offset - passed, WINDOW)
-            body = _sorted(query, sort, size, place) | {"stored_fields": "_none_"}
-            hits = self.documents.search(body)["hits"]["hits"]
-            place, passed = hits[-1]["sort"] if hits else place, passed + size
+        return self.skip(offset - passed, place, query, sort)
+
+    def skip(
+        self, count: int, place: Place | None, query: Json, sort: Sort, *, backwards: bool = False
+    ) -> Place | None:
+        """The place of the match that is `count` further on, or of the last. No document is read."""
+        for passed in range(0, count, WINDOW):
+            size = min(count - passed, WINDOW)
+            body = _sorted(query, order_of(sort, backwards=backwards), size, place)
+            hits = self.documents.search(body | {"stored_fields": "_none_"})["hits"]["hits"]
+            place = hits[-1]["sort"] if hits else place
             if len(hits) < size:
                 break
         return place
@@ -83,7 +89,7 @@ class Queries:
     def place_of(self, identifier: str, query: Json, sort: Sort) -> Place | None:
         """That of a photo, if it matches."""
         only = {"post_filter": {"term": {"id": encodable(identifier)}}, "stored_fields": "_none_"}
-        hits = self.documents.search(_sorted(query, sort, 1, None) | only)["hits"]["hits"]
+        hits = self.documents.search(_sorted(query, order_of(sort), 1, None) | only)["hits"]["hits"]
         return hits[0]["sort"] if hits else None
 
     def count_up_to(self, place: Place, query: Json, sort: Sort) -> int:
@@ -143,6 +149,6 @@ def _ids(hits: Iterable[Json]) -> list[str]:
     return [hit["fields"]["id"][0] for hit in hits]
 
 
-def _sorted(query: Json, sort: Sort, size: int, after: Place | None) -> Json:
-    body = {"query": query, "size": size, "sort": ORDERS[sort], "track_total_hits": True}
+def _sorted(query: Json, order: list[Json], size: int, after: Place | None) -> Json:
+    body = {"query": query, "size": size, "sort": order, "track_total_hits": True}
     return body | {"search_after": after} if after else body

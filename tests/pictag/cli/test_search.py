@@ -9,8 +9,8 @@ from tests.support.pictures import real_photo
 
 
 def test_json_pipes_and_options(library, pictag):
-    dog = str(library.add("a\nb.jpg", seed=1, keywords=["dog", "beach"]))
-    other = str(library.add(os.fsdecode(b"\xff.jpg"), seed=2, keywords=["horse", "beach"]))
+    dog = str(library.add("a\nb.jpg", seed=1, keywords=["dog", "beach"], camera="A"))
+    other = str(library.add(os.fsdecode(b"\xff.jpg"), seed=2, keywords=["horse", "beach"], camera="B"))
     library.index(top=1)
     (hit,) = pictag.json("search", "--limit", "1", "beach", "dogs")
     assert list(hit) == ["path", "score", "tags", "keywords", "files", "kind", "time"]
@@ -19,6 +19,11 @@ def test_json_pipes_and_options(library, pictag):
     assert pictag("search", "--like", other).stdout == f"{other}\n{dog}\n"
     (facets,) = pictag.json("search", "beach", "--facets")
     assert (facets["total"], facets["facets"]["folder"][0]["count"]) == (2, 2)
+    for facet in facets["facets"]["tags"]:
+        assert len(pictag.json("search", facet["query"])) == facet["count"]
+    few = pictag("search", "beach OR", "--all", "--facets", "--facet-size", "1")
+    assert "year=none beach OR" in few.stdout
+    assert "more values of camera" in few.stderr
     nothing = pictag("search", "haorse", "--json")
     assert nothing.stdout == ""
     assert "no matches" in nothing.stderr

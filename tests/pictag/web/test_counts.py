@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from dcmrm.arrays import unit
 from dcmrm.words import Annotation, Keyword, Word, reach
 from pictag.photo import PLACE_KEYS, PLACES, Extraction, StoredFile, StoredPhoto
+from pictag.query.plan import MAX_PARTS
 from pictag.query.syntax import field_term
 from pictag.query.tiles import Tile
 from pictag.retrieval.searcher import Searcher
@@ -234,8 +235,7 @@ def test_weaker_photos_are_counted_and_follow_the_matches(search):
     matches = search.read(all=False, sort="best", facets=True, limit=1000)
     everything = search.read(all=True, sort="best", facets=True, limit=1000)
     assert (matches["weaker"], everything["weaker"]) == (everything["total"] - matches["total"], 0)
-    if not search.like:
-        assert everything["photos"][: matches["total"]] == matches["photos"]
+    assert everything["photos"][: matches["total"]] == matches["photos"]
 
 
 @searches
@@ -320,6 +320,12 @@ def test_a_tag_that_was_just_rejected_does_not_find_its_photo(gallery, photos):
     standing = {photo.id for photo in tagged if Keyword("cat", "user") not in photo.rejections}
     assert set(ids(gallery.read("search", q="tag=cat", limit=1000))) == standing
     assert len(standing) < len(tagged)
+
+
+def test_a_facet_narrows_the_longest_search(gallery, photos):
+    q = " ".join(f"-word{number}" for number in range(MAX_PARTS))
+    facet = gallery.read("search", q=q, facets=True, limit=1)["facets"]["year"][0]
+    assert gallery.read("search", q=facet["query"], limit=1)["total"] == facet["count"]
 
 
 @pytest.mark.parametrize(
