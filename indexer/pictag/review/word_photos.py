@@ -11,7 +11,7 @@ from dcmrm.words import Word, check_word, word_key
 from pictag.query.syntax import field_term
 from pictag.retrieval.view import View, Views
 from pictag.store.clauses import Clauses
-from pictag.store.word_counts import totals
+from pictag.store.word_counts import REJECTING, totals
 from pictag.vocabulary.editing import WordUse, word_uses
 
 _SUGGESTIONS = 6
@@ -100,15 +100,20 @@ def _list(view: View) -> dict[str, ListedWord]:
     doubtful = view.meanings.spelled_by(rejected) | view.meanings.homographs()
     photos = {}
     for name, query in queries.items():
-        if query == field_term("tag", name) and not (name in doubtful and name in tagged):
+        if query == field_term("tag", name):
             photos[name] = tagged.get(name, 0)
         # A keyword is stored as its word only once the model knows that.
         is_learnt = typed.get(name, 0) <= keyworded.get(name, 0)
         if query == field_term("keyword", name) and is_learnt and name not in doubtful:
             photos[name] = keyworded.get(name, 0)
+    # That can take a tag only from the few photos that have a rejection.
+    at_risk = view.photos.value_counts("tag_words", REJECTING)
+    again = [name for name in doubtful & at_risk.keys() if queries[name] == field_term("tag", name)]
     rest = [name for name in words if name not in photos]
     # One request for all of them, whose answers the analyzer keeps.
-    view.analyzer.tokens(rest)
+    view.analyzer.tokens(again + rest)
+    kept = totals(view.photos.documents, [engine_query(view, queries[name]) for name in again], REJECTING)
+    photos |= {name: photos[name] - at_risk[name] + left for name, left in zip(again, kept, strict=True)}
     photos |= zip(rest, count(view, map(queries.__getitem__, rest)), strict=True)
     lexicon = words | {name: replace(words[name], kind=None) for name in view.unlearnt}
     keyworded = keyworded | {name: photos[name] for name in view.unlearnt}

@@ -4,19 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 
 from dcmrm.engine.client import Json
-from dcmrm.engine.documents import Documents, batches
+from dcmrm.engine.documents import EVERYTHING, Documents, batches
 from pictag.store.photos import LISTED
+
+REJECTING: Json = {"bool": {"filter": [LISTED, {"exists": {"field": "rejections"}}]}}
+"""The photos that have any rejection."""
 
 # A word's search has up to about 20 clauses, and a request may have 1,024.
 _QUERIES = 40
 _WORD_FIELDS = ("tag_words", "keyword_words", "people")
 
 
-def totals(documents: Documents, queries: Sequence[Json]) -> list[int]:
-    """How many photos match each query."""
+def totals(documents: Documents, queries: Sequence[Json], within: Json = EVERYTHING) -> list[int]:
+    """How many photos match each query. The engine tries each on every photo that is `within`."""
     counts: list[int] = []
     for page in batches(queries, _QUERIES):
-        body = {"size": 0, "track_total_hits": False, "aggs": {"own": {"filters": {"filters": page}}}}
+        body = {"size": 0, "query": within, "aggs": {"own": {"filters": {"filters": page}}}}
         counts += (bucket["doc_count"] for bucket in documents.search(body)["aggregations"]["own"]["buckets"])
     return counts
 

@@ -2,9 +2,12 @@
 
 import random
 from contextlib import nullcontext
+from dataclasses import replace
 
 import pytest
 
+from dcmrm.words import Keyword
+from pictag.retrieval.searcher import search
 from pictag.retrieval.view import Views
 from pictag.review.word_photos import listed_words
 from pictag.store.extensions import Proposal, Run, save_run
@@ -51,6 +54,21 @@ def test_every_number_of_a_word_is_what_it_opens(library, seed, top):
                 if is_learnt:
                     gallery.settle()
                 assert_every_number_is_what_it_opens(gallery)
+
+
+def test_a_tag_that_a_search_leaves_out_for_a_rejection_is_not_counted(library):
+    """A rejection holds in any spelling, also before the photo has been tagged again."""
+    library.lexicon.write_text("tiger\n")
+    library.add("a.jpg", keywords=["tiger"])
+    library.add("b.jpg", seed=1, keywords=["tiger"])
+    library.index()
+    store = library.collection.store
+    store.photos.change(
+        [next(store.photos.scan())],
+        lambda photos: [replace(own, rejections=(Keyword("Tigers", "user"),)) for own in photos],
+    )
+    listed = listed_words(Views(library.collection).current())["tiger"]
+    assert (listed.tagged, listed.photos, search(library.collection, listed.query).total) == (2, 1, 1)
 
 
 def test_checked_counts_the_verdicts_on_the_models_tags_and_nothing_else(library):
