@@ -55,7 +55,7 @@ def report_stale(paths):
         main = pillow_heif.open_heif(io.BytesIO(path.read_bytes()))[0]
         main, thumbnail = main.to_pillow(), main.get_thumbnail(0).to_pillow()
         for name, edit in EDITS.items():
-            boxes, edited = (items.sample_tile()[1], (0, 0, 1, 1 / 8)), edit(main)
+            boxes, edited = (items.grid().sample()[1], (0, 0, 1, 1 / 8)), edit(main)
             parts = (edited.crop(tuple(np.multiply(box, 2 * main.size))) for box in boxes)
             kept[name].append([shows(thumbnail, *pair) for pair in zip(parts, boxes, strict=True)])
     print(f"{len(sizes)} thumbnails, of {median(sizes):,.0f} bytes in the median")

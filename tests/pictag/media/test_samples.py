@@ -91,7 +91,7 @@ def test_a_heic_thumbnail_is_passed_over_when_only_the_main_image_was_turned(tmp
     turn = list(boxes(data[data.index(b"ipco") + 4 : data.index(b"ipma") - 4])).index(b"irot") + 1
     data[data.index(0x80 | turn, position + 3)] = 0
     (tmp_path / "a.heic").write_bytes(data)
-    assert open_picture(tmp_path / "a.heic", 224, quick=True).size == (233, 311)
+    assert open_picture(tmp_path / "a.heic", 224, quick=True).size == (378, 504)
 
 
 def boxes(data):

@@ -2,8 +2,8 @@
 
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, product
 from typing import BinaryIO
 
 from pictag.media.content import MAX_TEXT_BYTES, Content
@@ -48,6 +48,42 @@ class _Box:
     def child(self, kind: bytes, skip: int = 0) -> "_Box":
         """An empty box if there is none."""
         return next((box for box in self.children(skip) if box.kind == kind), _Box(kind))
+
+
+@dataclass(frozen=True)
+class Tile:
+    item: int
+    left: int
+    top: int
+    spans: list[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """An image as phones and cameras write it, before any turn. The last tiles may reach past its edges."""
+
+    size: tuple[int, int]
+    tile_size: tuple[int, int]
+    tiles: list[Tile]
+    configuration: bytes
+    """What an HEVC decoder needs before the first tile."""
+
+    def sample(self) -> tuple[Tile, Box] | None:
+        """The whole tile with the most bytes, and its place. A blank sky would outlast many an edit."""
+        (width, height), (across, down) = self.size, self.tile_size
+        whole = [own for own in self.tiles if own.left + across <= width and own.top + down <= height]
+        if not whole:
+            return None
+        own = max(whole, key=lambda tile: sum(end - start for start, end in tile.spans))
+        return own, (
+            own.left / width,
+            own.top / height,
+            (own.left + across) / width,
+            (own.top + down) / height,
+        )
+
+    def only(self, tile: Tile) -> "Grid":
+        return replace(self, size=self.tile_size, tiles=[replace(tile, left=0, top=0)])
 
 
 class Items:
@@ -108,33 +144,29 @@ class Items:
         return None
 
     def thumbnail(self, side: int) -> int | None:
-        """The item of one that covers `side`, and is shaped, cropped and turned as the main image is."""
+        """The item of one that covers `side`, and is shaped and turned as the main image is."""
         own = (item for box, item, to in self._references() if box.kind == b"thmb" and to == [self._main])
         return min((item for item in own if self._stands_in(item, side)), key=self._size, default=None)
 
-    def sample_tile(self) -> tuple[int, Box] | None:
-        """The item of one whole tile of the main image, and its place before any turn. None if it has no tiles.
-
-        It is the one with the most bytes, since a blank wall or a sky would look the same after many an edit.
-        """
-        tiles = [
-            tile
-            for box, item, to in self._references()
-            if (box.kind, item) == (b"dimg", self._main)
-            for tile in to
+    def grid(self) -> Grid | None:
+        """The main image's tiles, if it is made of nothing else and is not cropped."""
+        references = list(self._references())
+        items = [
+            tile for box, item, to in references if (box.kind, item) == (b"dimg", self._main) for tile in to
         ]
         is_grid = any((item, kind) == (self._main, b"grid") for _, item, kind in self._entries())
-        if not (is_grid and tiles) or not all(size := self._size(tiles[0])):
+        has_alpha = any(box.kind == b"auxl" and self._is_alpha(item, to) for box, item, to in references)
+        is_cropped = any(box.kind == b"clap" for box in self._properties.get(self._main, []))
+        if not (is_grid and items) or has_alpha or is_cropped or not all(tile_size := self._size(items[0])):
             return None
-        (width, height), extents = self._size(self._main), self._extents()
-        places = {}
-        for number, tile in enumerate(tiles):
-            row, column = divmod(number, max(1, -(-width // size[0])))
-            left, top = column * size[0], row * size[1]
-            if left + size[0] <= width and top + size[1] <= height:
-                places[tile] = left / width, top / height, (left + size[0]) / width, (top + size[1]) / height
-        lengths = {tile: sum(end - start for start, end in extents.get(tile, [])) for tile in places}
-        return max(places.items(), key=lambda own: lengths[own[0]], default=None)
+        size, extents = self._size(self._main), self._extents()
+        lefts, tops = (range(0, edge, step) for edge, step in zip(size, tile_size, strict=True))
+        if len(lefts) * len(tops) != len(items):
+            return None
+        places = zip(items, product(tops, lefts), strict=True)
+        tiles = [Tile(item, left, top, extents.get(item, [])) for item, (top, left) in places]
+        configuration = next((box.data for box in self._properties[items[0]] if box.kind == b"hvcC"), b"")
+        return Grid(size, tile_size, tiles, configuration)
 
     def with_main(self, data: bytes, item: int) -> bytes:
         """The file rewritten so that it decodes as this item."""
@@ -191,8 +223,7 @@ class Items:
         return self._main in targets and any(b"alpha" in kind or b"auxid:1" in kind for kind in kinds)
 
     def _stands_in(self, item: int, side: int) -> bool:
-        is_cropped = any(box.kind == b"clap" for box in self._properties.get(self._main, []))
-        same_view = not is_cropped and self._transforms(item) == self._transforms(self._main)
+        same_view = self._transforms(item) == self._transforms(self._main)
         size = self._size(item)
         return same_view and has_same_shape(size, self._size(self._main)) and min(size) >= side
 

@@ -11,15 +11,15 @@ from PIL.AvifImagePlugin import AvifImageFile
 
 from pictag.media.content import Content, Unsupported
 from pictag.media.formats.boxes import Items
-from pictag.media.formats.colour import from_coded_space, to_srgb
+from pictag.media.formats.colour import from_coded_space
 from pictag.media.formats.ifd import read_exif
 from pictag.media.formats.pixels import band_rows, reduce_bands, reduce_image, reducing_bytes, reserve
 from pictag.media.formats.previews import shows
-from pictag.media.formats.stored import Blocks, Stored, as_stored
+from pictag.media.formats.stored import Blocks, Stored, as_stored, upright
 
 # Bytes for each pixel while decoding, from the peaks for an iPhone's HEIC and for a 10-bit AVIF.
 _HEIC_COST, _AVIF_COST = 6, 14
-# The main image of a larger one would not fit into the memory limit, so its thumbnail has to do.
+# The main image of a larger one would not fit into the memory limit, so its preview has to do.
 _LARGE_HEIC = 100_000_000
 _TILE_SIDE = 64
 _OTHER_CODECS = {
@@ -44,7 +44,7 @@ def open_heic(content: Content) -> Stored:
     image = _main_image(content.read())
     profile = cast(bytes | None, image.info.get("icc_profile"))
     decode = partial(_decode_heic, content, items, image.size, profile)
-    preview = partial(_thumbnail, content, items, profile)
+    preview = partial(_preview, content, items, profile)
     blocks = _blocks(image.info)
     return Stored(image.size, items.orientation(), blocks, decode, items.coded, preview, is_turned=True)
 
@@ -71,28 +71,42 @@ def _main_image(data: bytes) -> pillow_heif.HeifImage:
 def _decode_heic(
     content: Content, items: Items, size: tuple[int, int], profile: bytes | None, side: int
 ) -> Image.Image:
-    if size[0] * size[1] > _LARGE_HEIC and (thumbnail := _thumbnail(content, items, profile, side)):
-        return thumbnail
+    if size[0] * size[1] > _LARGE_HEIC and (preview := _preview(content, items, profile, side)):
+        return preview
     return _in_srgb(_reduce_heic(content.read(), side, profile), items, profile)
 
 
-def _thumbnail(content: Content, items: Items, profile: bytes | None, side: int) -> Image.Image | None:
-    """Only if one tile of the main image agrees with it. Phones and cameras all write tiles."""
-    item = items.thumbnail(side)
-    sample = items.sample_tile() if item else None
-    if not (item and sample):
+def _preview(content: Content, items: Items, profile: bytes | None, side: int) -> Image.Image | None:
+    """The thumbnail, or else the reduced tiles, if it agrees with one tile.
+
+    libheif decodes one side of that comparison and FFmpeg the other. FFmpeg is quicker, but does not see what the
+    container says of the colours.
+    """
+    from pictag.media.formats.hevc_tiles import reduce_tiles  # FFmpeg's libraries take 30 MB.
+
+    if not ((grid := items.grid()) and (sample := grid.sample())):
         return None
-    data, (tile, box) = content.read(), sample
+    (tile, box), data, orientation = sample, content.read(), items.orientation()
+
+    def checked(picture: Image.Image | None, part: Image.Image | None) -> Image.Image | None:
+        if not (picture and part and shows(picture, part, box)):
+            return None
+        return _in_srgb(upright(reduce_image(picture, side, profile), orientation), items, profile)
+
+    if (item := items.thumbnail(side)) and (thumbnail := _item(items, data, item, side)):
+        part = reduce_tiles(content, grid.only(tile), _TILE_SIDE)
+        # libheif turns a thumbnail, and not a tile.
+        if picture := checked(as_stored(thumbnail, orientation), part):
+            return picture
+    return checked(reduce_tiles(content, grid, side), _item(items, data, tile.item, _TILE_SIDE))
+
+
+def _item(items: Items, data: bytes, item: int, side: int) -> Image.Image | None:
     try:
-        thumbnail = _reduce_heic(items.with_main(data, item), side, None)
-        part = _reduce_heic(items.with_main(data, tile), _TILE_SIDE, None)
+        return _reduce_heic(items.with_main(data, item), side, None)
     except (ValueError, RuntimeError, EOFError):
         # A thumbnail may be in another codec, such as JPEG.
         return None
-    # The decoder has turned the thumbnail, and not the tile.
-    if not shows(as_stored(thumbnail, items.orientation()), part, box):
-        return None
-    return _in_srgb(to_srgb(thumbnail, profile), items, profile)
 
 
 def _reduce_heic(data: bytes, side: int, profile: bytes | None) -> Image.Image:

@@ -65,7 +65,7 @@ class Stored:
     coded: Callable[[], Iterable[bytes]]
     """The bytes that make the picture, without any that an editor of metadata may change or move."""
     preview: Callable[[int], Image.Image | None] = lambda side: None
-    """What `decode` gives, from a smaller picture in the file, if that is large enough and not stale."""
+    """What `decode` gives, by a quicker way if the file has one: mostly a smaller picture that is not stale."""
     is_turned: bool = False
     """Whether the decoder applies the orientation, so that `size` and the pictures are upright already."""
     video: "Video | None" = None

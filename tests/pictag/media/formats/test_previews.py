@@ -3,6 +3,7 @@
 import pytest
 from PIL import Image, ImageCms, ImageEnhance, ImageOps
 
+from pictag.media.formats import heif
 from pictag.media.formats.stored import as_stored, upright
 from pictag.media.read import open_picture
 from tests.support.pictures import (
@@ -59,6 +60,17 @@ def test_a_jpeg_that_was_edited_under_its_preview_gives_its_main_image(tmp_path,
 def test_a_heic_that_was_edited_under_its_thumbnail_gives_its_main_image(tmp_path, photo, edit):
     path = save_tiled_heic(tmp_path / "a.heic", EDITS[edit](photo), photo.resize(PREVIEW))
     assert open_picture(path, SIDE, quick=True).size == MAIN
+
+
+@pytest.mark.parametrize("orientation", [1, 5, 6])
+def test_a_heic_without_a_thumbnail_is_reduced_tile_by_tile(tmp_path, monkeypatch, orientation):
+    exif = exif_block(orientation=orientation).tobytes()
+    path = save_heic(tmp_path / "a.heic", real_photo("coffee").resize((300, 200)), tile_size=128, exif=exif)
+    main, sizes, reduce = open_picture(path, 50), [], heif._main_image
+    monkeypatch.setattr(heif, "_main_image", lambda data: sizes.append((own := reduce(data)).size) or own)
+    assert difference(open_picture(path, 50, quick=True), main) < 3
+    # Opened once for its metadata, and once for the tile to compare with.
+    assert sizes[1:] == [(128, 128)]
 
 
 def test_a_heic_without_tiles_gives_its_main_image_since_no_part_can_be_checked(tmp_path, photo):
