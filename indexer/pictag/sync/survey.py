@@ -3,11 +3,14 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, islice
 from pathlib import Path
+from typing import TypeVar
 
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.progress import Progress
@@ -19,6 +22,7 @@ from pictag.photo import FileState, StoredPhoto
 from pictag.store.photos import Stamp
 from pictag.store.store import Store
 
+_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
@@ -89,21 +93,16 @@ def stamp_of(file: PhotoFile) -> str:
 def survey(store: Store | None, scope: Scope, versions: Mapping[str, str], progress: Progress) -> Survey:
     """Walk the roots. `versions` are the extractors'. The files of other workers are left as they are."""
     result = Survey()
-    stored: dict[str, list[Stamp]] = {}
-    for _, group in groupby(store.photos.stamps(scope.roots) if store else (), lambda entry: entry[1].id):
-        paths = dict(group)
-        inside = dict.fromkeys(filter(scope.holds, paths))
-        for path, stamp in paths.items():
-            if path not in inside:
-                result.copies += [(path, own) for own in islice(inside, 1) if stamp.state == "present"]
-            elif scope.is_own(path):
-                stored.setdefault(path, []).append(stamp)
-    roots = [Path(root) for root in scope.roots]
+    roots, files = [Path(root) for root in scope.roots], []
+    listing = _in_background(lambda: _stored(store, scope))
     with progress.task("Looking for photos", unit="files") as advance:
         for file in walk(roots, scope.exclude):
             if scope.is_own(file.path):
                 advance(1)
-                _sort(file, stored, versions, result)
+                files.append(file)
+        stored, result.copies = listing.result()
+    for file in files:
+        _sort(file, stored, versions, result)
     in_cloud = set(result.in_cloud)
     for path, stamps in stored.items():
         if path in in_cloud or (in_cloud and not in_cloud.isdisjoint(map(str, Path(path).parents))):
@@ -116,6 +115,35 @@ def survey(store: Store | None, scope: Scope, versions: Mapping[str, str], progr
         "%d files to read, %d unchanged, %d not met", len(result.to_read), result.unchanged, len(result.unmet)
     )
     return result
+
+
+def _in_background(work: Callable[[], _T]) -> Future[_T]:
+    """Not by a pool, whose thread would hold up Ctrl-C while it waits for an engine that is down."""
+    future: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def _stored(store: Store | None, scope: Scope) -> tuple[dict[str, list[Stamp]], list[tuple[str, str]]]:
+    """This worker's stamps by their paths, and `Survey.copies`."""
+    stored: dict[str, list[Stamp]] = {}
+    copies: list[tuple[str, str]] = []
+    for _, group in groupby(store.photos.stamps(scope.roots) if store else (), lambda entry: entry[1].id):
+        paths = dict(group)
+        inside = dict.fromkeys(filter(scope.holds, paths))
+        for path, stamp in paths.items():
+            if path not in inside:
+                copies += [(path, own) for own in islice(inside, 1) if stamp.state == "present"]
+            elif scope.is_own(path):
+                stored.setdefault(path, []).append(stamp)
+    return stored, copies
 
 
 def _sort(
