@@ -18,6 +18,7 @@ from pictag.node.local import LocalNode
 from pictag.store.store import drop
 
 INDEX = "benchmark"
+JPEGS = "*.jp*g"
 
 
 @dataclass(frozen=True)
@@ -91,13 +92,16 @@ def environment(own: Collection) -> dict[str, str]:
     return kept | {"PICTAG_HOME": str(own.home)}
 
 
-def copies(originals: Path, folder: Path, count: int) -> Path:
-    """`count` JPEGs that each differ by a comment, so that every one is decoded and encoded."""
-    for number, original in zip(range(count), cycle(sorted(originals.rglob("*.jp*g")))):
+def copies(originals: Path, folder: Path, count: int, pattern: str = JPEGS) -> Path:
+    """`count` JPEGs or HEICs that each differ by a comment, so that every one is decoded and encoded."""
+    for number, original in zip(range(count), cycle(sorted(originals.rglob(pattern)))):
         content, comment = original.read_bytes(), f"{number:010d}".encode()
-        path = folder / f"{number // 500:03d}" / f"IMG_{number:06d}.jpg"
+        path = folder / f"{number // 500:03d}" / f"IMG_{number:06d}{original.suffix}"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content[:2] + b"\xff\xfe\x00\x0c" + comment + content[2:])
+        if original.suffix == ".heic":
+            path.write_bytes(content + b"\0\0\0\x12free" + comment)
+        else:
+            path.write_bytes(content[:2] + b"\xff\xfe\x00\x0c" + comment + content[2:])
     return folder
 
 

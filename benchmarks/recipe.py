@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import platformdirs
 import psutil
 from PIL import Image, ImageOps
@@ -26,7 +27,9 @@ HOME = Path(os.environ.get("PICTAG_HOME") or platformdirs.user_data_dir("pictag"
 
 
 def photos_in(folder):
-    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg", ".png"))
+    return sorted(
+        path for path in folder.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg", ".png", ".heic")
+    )
 
 
 def core_count():
@@ -40,6 +43,7 @@ def main():
     parser.add_argument("--home", type=Path, default=HOME)
     arguments = parser.parse_args()
     path = ModelStore(arguments.home, SILENT).picture_model(VARIANTS["siglip-fp32"])
+    pillow_heif.register_heif_opener()
 
     start = time.perf_counter()
     model, vectors = open_model(path, threads=core_count()), []

@@ -1,9 +1,10 @@
-"""`pictag index` beside the usual recipe, a peer and the machine's limits, in turns, on the same cores.
+"""`pictag index` beside the usual recipe and a peer, in turns, on the same cores.
 
-Usage: python -m benchmarks.speed CAMERA_JPEGS SMALL_JPEGS [--photos N] [--rounds N] [--no-peer]
+Usage: python -m benchmarks.speed CAMERA_JPEGS [SMALL_JPEGS] [--heics FOLDER] [--photos N] [--rounds N] [--no-peer]
 
-pictag is timed as a whole process into a new index, with the engine, learning and tagging included. The
-recipe is slow, so it gets a share of the same files.
+pictag is timed as a whole process into a new index, with the engine, learning and tagging included. The others
+are slower, so each gets a share of the same files. With SMALL_JPEGS it also measures `--fast`, small photos and
+the machine's limits.
 """
 
 import argparse
@@ -17,13 +18,8 @@ from statistics import median
 
 from benchmarks import harness
 
-RATIOS = (
-    ("pictag", "recipe"),
-    ("pictag --fast", "recipe"),
-    ("pictag", "peer"),
-    ("pictag --fast", "peer"),
-    ("pictag, small photos", "encoder alone"),
-)
+# Each then runs for half as long as pictag or longer.
+RECIPE_SHARE, PEER_SHARE = 1 / 15, 1 / 5
 
 
 def script(name, *arguments):
@@ -42,44 +38,63 @@ def indexed(label, folder, *options):
     }
 
 
-def one_round(camera, few, small, with_peer):
-    recipe = script("recipe", few)
-    figures = {"recipe": recipe["photos"] / recipe["seconds"]}
-    figures |= indexed("pictag", camera) | indexed("pictag --fast", camera, "--fast")
+def shares(originals, pattern, work, count):
+    """A folder for each contender. The smaller ones hold each original equally often."""
+    kinds = len(list(originals.rglob(pattern)))
+    counts = {"pictag": count} | {
+        name: kinds * max(1, round(share * count / kinds))
+        for name, share in (("recipe", RECIPE_SHARE), ("peer", PEER_SHARE))
+    }
+    return {name: harness.copies(originals, work / name, own, pattern) for name, own in counts.items()}
+
+
+def contest(folders, with_peer, with_fast):
+    rivals = {name: script(name, folders[name]) for name in ["recipe", "peer"][: 1 + with_peer]}
     if with_peer:
-        peer = script("peer", camera)
-        print(f"peer: {peer['peer']}, {peer['weights']} weights", file=sys.stderr)
-        figures["peer"] = peer["photos"] / peer["seconds"]
-    figures |= indexed("pictag, small photos", small)
-    limits = script("encoder_limits", few)
+        print("peer: {peer}, {weights} weights".format_map(rivals["peer"]), file=sys.stderr)
+    figures = {name: own["photos"] / own["seconds"] for name, own in rivals.items()}
+    for label in ["pictag", "pictag --fast"][: 1 + with_fast]:
+        figures |= indexed(label, folders["pictag"], *label.split()[1:])
+        figures |= {f"{label} / {name}": figures[label] / figures[name] for name in rivals}
+    return figures
+
+
+def limits(camera, small):
+    figures, found = indexed("pictag, small photos", small), script("encoder_limits", camera)
+    alone = found["encoder"]["siglip2"]["per_second"]
     return figures | {
-        "encoder alone": limits["encoder"]["siglip2"]["per_second"],
-        "fast encoder alone": limits["encoder"]["siglip2-fast"]["per_second"],
-        "decoder alone": limits["decoder"]["siglip2"]["per_second"],
-        "int8 GMAC/s": limits["int8_gmac_per_second"],
+        "pictag, small photos / encoder alone": figures["pictag, small photos"] / alone,
+        "encoder alone": alone,
+        "fast encoder alone": found["encoder"]["siglip2-fast"]["per_second"],
+        "decoder alone": found["decoder"]["siglip2"]["per_second"],
+        "int8 GMAC/s": found["int8_gmac_per_second"],
     }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("camera", type=Path)
-    parser.add_argument("small", type=Path)
-    parser.add_argument("--photos", type=int, default=800, help="camera JPEGs; twice as many small ones")
+    parser.add_argument("small", type=Path, nargs="?")
+    parser.add_argument("--heics", type=Path, metavar="FOLDER")
+    parser.add_argument("--photos", type=int, default=800, help="of each kind; twice as many small ones")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-peer", action="store_true")
     arguments = parser.parse_args()
     figures = defaultdict(list)
     with tempfile.TemporaryDirectory() as work:
-        camera = harness.copies(arguments.camera, Path(work, "1"), arguments.photos)
-        few = harness.copies(arguments.camera, Path(work, "2"), max(arguments.photos // 10, 8))
-        small = harness.copies(arguments.small, Path(work, "3"), 2 * arguments.photos)
+        kinds = {"JPEG": shares(arguments.camera, harness.JPEGS, Path(work, "jpeg"), arguments.photos)}
+        if arguments.heics:
+            kinds["HEIC"] = shares(arguments.heics, "*.heic", Path(work, "heic"), arguments.photos)
+        few = kinds["JPEG"]["recipe"]
+        small = arguments.small and harness.copies(arguments.small, Path(work, "small"), 2 * arguments.photos)
         # Downloads, builds and the lexicon's vectors are paid for once a machine.
-        for options in ((), ("--fast",)):
+        for options in [(), ("--fast",)][: 1 + bool(small)]:
             indexed("warm-up", few, *options)
         for _ in range(arguments.rounds):
-            own = one_round(camera, few, small, not arguments.no_peer)
-            own |= {f"{x} / {y}": own[x] / own[y] for x, y in RATIOS if y in own}
-            for name, value in own.items():
+            for kind, folders in kinds.items():
+                for name, value in contest(folders, not arguments.no_peer, bool(small)).items():
+                    figures[f"{kind}: {name}"].append(value)
+            for name, value in (limits(few, small) if small else {}).items():
                 figures[name].append(value)
     harness.collection()
     print(
