@@ -1,7 +1,7 @@
 """Whether the small picture that a file carries still shows its main image. An editor may change only the latter."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the picture."""
@@ -19,13 +19,10 @@ def has_same_shape(size: tuple[int, int], main: tuple[int, int]) -> bool:
 
 def shows(preview: Image.Image, part: Image.Image, box: Box) -> bool:
     """Whether it has, in that box, the light and the colours of a part of the main image."""
-    return difference(preview, part, box) <= _MAX_DIFFERENCE
-
-
-def difference(preview: Image.Image, part: Image.Image, box: Box) -> float:
     left, top, right, bottom = (share * edge for share, edge in zip(box, 2 * preview.size, strict=True))
     cell = max(preview.size) / _CELLS_ACROSS
     cells = max(1, round((right - left) / cell)), max(1, round((bottom - top) / cell))
     ours = preview.resize(cells, Image.Resampling.BOX, (left, top, right, bottom))
     theirs = part.resize(cells, Image.Resampling.BOX)
-    return float(np.abs(np.subtract(ours.convert("RGB"), theirs.convert("RGB"), dtype=np.int16)).mean())
+    differences = np.asarray(ImageChops.difference(ours.convert("RGB"), theirs.convert("RGB")))
+    return bool(differences.mean() <= _MAX_DIFFERENCE)
