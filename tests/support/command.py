@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+from tests.support import fork_server
+
 
 class Command:
     def __init__(self, collection):
@@ -27,11 +29,10 @@ class Command:
         )
 
     def __call__(self, *arguments, status=0, **options):
-        process = self.start(*arguments, **options)
-        stdout, stderr = process.communicate(timeout=600)
-        assert "Traceback" not in stderr, stderr
-        assert process.returncode == status, stderr
-        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+        done = fork_server.run(arguments, self.environment, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
 
     def json(self, *arguments, **options):
         """The lines of the output with `--json`."""
