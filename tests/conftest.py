@@ -27,6 +27,16 @@ settings.load_profile("seeded")
 
 # Kept between runs, so that the engine and the model are downloaded once. Never the user's own home.
 HOME = Path(os.environ.get("PICTAG_TEST_HOME") or platformdirs.user_cache_dir("pictag-tests"))
+# These start first, so that no core idles at the end. The first two also download the most into a new home.
+LONGEST = (
+    "tests/engines/",
+    "tests/pictag/encoders/",
+    "tests/pictag/node/",
+    "tests/pictag/web/",
+    "tests/test_",
+    "tests/pictag/admin/",
+    "tests/pictag/sync/",
+)
 
 
 def pytest_configure(config):
@@ -47,6 +57,7 @@ def pytest_make_parametrize_id(val, argname):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share costly fixtures run in one worker: those of a file, and all that start other engines."""
+    items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in LONGEST])
     for item in items:
         file = item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group("engines" if file.startswith("tests/engines/") else file))
