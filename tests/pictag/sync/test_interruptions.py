@@ -139,14 +139,8 @@ def test_two_runs_at_once_and_a_correction_during_them(library, new_collection, 
         assert replace(one, annotation=other.annotation) == other
 
 
-@pytest.fixture
-def restartable_node(tmp_path):
-    node = LocalNode(tmp_path / "home")
-    yield node
-    node.stop()
-
-
-def test_a_run_outlives_a_restart_of_the_engine(library, new_collection, restartable_node, monkeypatch):
+def test_a_run_outlives_a_restart_of_the_engine(library, new_collection, own_home, monkeypatch):
+    restartable_node = LocalNode(own_home)
     fill(library, 8)
     monkeypatch.setattr(transfer, "_BATCH_PHOTOS", 4)
     flush, restart = transfer.Transfer._flush, threading.Timer(0.5, restartable_node.start)
