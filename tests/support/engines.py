@@ -219,6 +219,8 @@ def _opensearch(shared, number, count):
         # That file is read again and again, so it can be written once the system has chosen the ports.
         discovery = {
             "discovery.seed_providers": "file",
+            # A node tells its ports only after this wait for the others, which is 30 seconds by default.
+            "discovery.initial_state_timeout": "0s",
             "cluster.initial_cluster_manager_nodes": [f"node-{other}" for other in range(count)],
         }
     configuration.write_config(layout, COMMON_SETTINGS | discovery | {"node.name": f"node-{number}"})
