@@ -74,7 +74,7 @@ def test_the_manual_has_at_most_22000_words():
 
 
 def test_links_lead_to_their_page_and_heading():
-    for page in [*PAGES, ROOT / "mappings" / "README.md"]:
+    for page in [*PAGES, ROOT / "THIRD_PARTY.md", ROOT / "mappings" / "README.md"]:
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name} links to {name}"
@@ -107,7 +107,7 @@ def test_every_command_in_the_manual_exists_with_its_options():
     known = {tuple(name.split()[1:]): command for name, command in commands()}
     for page in PAGES:
         shown = "".join(blocks(page, "sh")) + "".join(f"{line}\n" for line, _ in session(page))
-        for line in re.findall(r"^(?:pictag|scripts/run) (.*)", shown, re.MULTILINE):
+        for line in re.findall(r"^(?:pictag|uv run pictag|scripts/run) (.*)", shown, re.MULTILINE):
             words = shlex.split(line.rstrip("\\"), comments=True)
             command = known.get(tuple(words[:2])) or known.get(tuple(words[:1]))
             if not command and all(word.startswith("-") for word in words[1:2]):

@@ -9,7 +9,7 @@ from pictag.cli.main import app
 HEAD = """\
 # Commands
 
-`scripts/reference` generates this page. In a checkout, write `scripts/run` for `pictag`.
+`scripts/reference` generates this page. In a checkout, write `uv run pictag` or `scripts/run` for `pictag`.
 
 Results go to standard output, and messages to standard error. The exit status is 0 when all is done,
 1 when the command or some of its inputs failed, 2 for wrong usage and 130 after Ctrl-C.
