@@ -7,14 +7,12 @@ import argparse
 import http.client
 import json
 import os
-import secrets
 import statistics
-import subprocess
-import sys
 import time
+from functools import partial
 from urllib.parse import quote, urlsplit
 
-from benchmarks.harness import hardware
+from benchmarks.harness import hardware, serving
 from benchmarks.synthetic import fill
 from dcmrm.engine.counts import count_terms
 from pictag.collection import Collection
@@ -25,7 +23,6 @@ from pictag.tagging.retag import retag
 PAGE = 20
 ROUNDS = 300
 NAME = "Rex 1"
-TOKEN = secrets.token_urlsafe()
 
 
 def main() -> None:
@@ -37,25 +34,17 @@ def main() -> None:
     fill(collection, photos := parser.parse_args().photos)
     retag(collection)
     print(f"{photos:,} photos on {hardware()}")
-    command = [sys.executable, "-m", "pictag", "serve", "--json", "--port", "0", "--index", collection.name]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, env=os.environ | {"PICTAG_TOKEN": TOKEN}
-    ) as server:
-        try:
-            connection = http.client.HTTPConnection(
-                urlsplit(json.loads(server.stdout.readline())["url"]).netloc
-            )
-            counts = count_terms(collection.store.photos.documents, "keywords")
-            words = sorted(counts, key=counts.get, reverse=True)[:20]
-            search(collection, connection, words)
-            teach(collection, connection, words[5])
-        finally:
-            server.terminate()
+    with serving(collection) as (url, token):
+        ask = partial(request, http.client.HTTPConnection(urlsplit(url).netloc), token)
+        counts = count_terms(collection.store.photos.documents, "keywords")
+        words = sorted(counts, key=counts.get, reverse=True)[:20]
+        search(collection, ask, words)
+        teach(collection, ask, words[5])
     drop(collection.engine, collection.name, collection.mirrors)
 
 
-def ask(connection, path, body=None):
-    headers = {"content-type": "application/json", "authorization": f"Bearer {TOKEN}"}
+def request(connection, token, path, body=None):
+    headers = {"content-type": "application/json", "authorization": f"Bearer {token}"}
     connection.request("POST" if body else "GET", f"/api/{path}", body and json.dumps(body), headers)
     response = connection.getresponse()
     answer = json.loads(response.read())
@@ -63,14 +52,14 @@ def ask(connection, path, body=None):
     return answer
 
 
-def search(collection, connection, words):
+def search(collection, ask, words):
     documents, searcher = collection.store.photos.documents, Searcher(collection)
     ways = {
         "a bare term query": lambda word: documents.search(
             {"query": {"term": {"keywords": word}}, "size": PAGE}
         ),
         "Searcher.search": lambda word: searcher.search(word, limit=PAGE),
-        "GET /api/search": lambda word: ask(connection, f"search?limit={PAGE}&q={quote(word)}"),
+        "GET /api/search": lambda word: ask(f"search?limit={PAGE}&q={quote(word)}"),
     }
     times = {name: [] for name in ways}
     for number in range(2 * ROUNDS):
@@ -80,16 +69,13 @@ def search(collection, connection, words):
         print(f"{name}, {PAGE} photos: median {1000 * statistics.median(own[ROUNDS:]):.1f} ms")
 
 
-def teach(collection, connection, word):
+def teach(collection, ask, word):
     """A new name for the photos of a common word, from eight of them."""
-    ids = [
-        photo["id"]
-        for photo in ask(connection, f"search?limit=8&q=keyword:{quote(json.dumps(word))}")["photos"]
-    ]
-    ask(connection, f"review?word={quote(word)}")
+    ids = [photo["id"] for photo in ask(f"search?limit=8&q=keyword:{quote(json.dumps(word))}")["photos"]]
+    ask(f"review?word={quote(word)}")
     for label, own in (("a new word", ids[:4]), ("more of it", ids[4:])):
-        saving, _ = timed(ask, connection, "corrections", {"ids": own, "word": NAME, "verdict": "confirm"})
-        learning, _ = timed(ask, connection, f"review?word={quote(NAME)}")
+        saving, _ = timed(ask, "corrections", {"ids": own, "word": NAME, "verdict": "confirm"})
+        learning, _ = timed(ask, f"review?word={quote(NAME)}")
         print(f"{label}: saved in {saving:.2f} s, learnt {learning:.2f} s later")
     print(f"a full retag: {timed(retag, collection)[0]:.0f} s")
 

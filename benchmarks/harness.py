@@ -6,6 +6,8 @@ import platform
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -75,6 +77,17 @@ def exported(own: Collection) -> list[dict]:
     """What `pictag export` prints."""
     with _start(own, "export", "--format", "jsonl") as process:
         return [json.loads(line) for line in process.stdout]
+
+
+@contextmanager
+def serving(own: Collection) -> Iterator[tuple[str, str]]:
+    """The address and the token of a `pictag serve`."""
+    with _start(own, "serve", "--json", "--port", "0") as server:
+        try:
+            url, _, token = json.loads(server.stdout.readline())["url"].partition("?token=")
+            yield url, token
+        finally:
+            server.terminate()
 
 
 def _start(own: Collection, *arguments: str | Path) -> subprocess.Popen:
