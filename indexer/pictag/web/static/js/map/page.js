@@ -1,6 +1,6 @@
 // A search's photos on a map. It asks no other site, unless the owner has named a tile server.
 
-import { html, useEffect, useLayoutEffect, useRef, useState } from "../../vendor/preact.js";
+import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../../vendor/preact.js";
 import { fromCentre, useGestures, useSize } from "../input/gestures.js";
 import { clamp, count, number, px } from "../parts/format.js";
 import { IconButton } from "../parts/icons.js";
@@ -18,6 +18,9 @@ const MAX_ZOOM = 18;
 const FIRST_ZOOM = 7;
 const PAUSE_MS = 150;
 const KEY_PIXELS = 100;
+const MARKER_PIXELS = 56;
+// The server's cells to a tile's side.
+const CELLS = 4;
 
 /** The address has the view as `at=latitude,longitude,zoom`. */
 function viewOf(at) {
@@ -31,6 +34,22 @@ function fitting(bounds, { width, height }) {
   const [[left, top], [right, bottom]] = [project(west, north), project(east, south)];
   const size = Math.min((width - 120) / (right - left), (height - 160) / (bottom - top));
   return { x: (left + right) / 2, y: (top + bottom) / 2, zoom: clamp(Math.log2(size / TILE) || 0, 0, FIRST_ZOOM) };
+}
+
+/**
+ * Each cluster's `[x, y]`. One that would cover another moves inside its own cell, where it covers none that has moved.
+ * `marker` and `cell` are their sizes as shares of the world's.
+ */
+function apart(clusters, marker, cell) {
+  const points = clusters.map(({ longitude, latitude }) => project(longitude, latitude));
+  const margin = Math.min(marker, cell) / 2;
+  const inside = (own) => own - (own % cell) + clamp(own % cell, margin, cell - margin);
+  const covers = (one, other) => one !== other && one.every((own, axis) => Math.abs(own - other[axis]) < marker);
+  const moved = new Set();
+  for (let next; (next = points.find((own) => !moved.has(own) && points.some((other) => covers(own, other)))); ) {
+    moved.add(Object.assign(next, next.map(inside)));
+  }
+  return points;
 }
 
 export function MapPage() {
@@ -56,7 +75,7 @@ export function MapPage() {
   const box = [...unproject(x0 / tiles, y1 / tiles), ...unproject(x1 / tiles, y0 / tiles)].join();
   const answer = useAnswer(
     whole.data && room.width && "map",
-    { ...search, box, zoom: level },
+    { ...search, box, zoom: Math.floor(view.zoom) },
     { keep: true, pause: PAUSE_MS },
   );
 
@@ -90,9 +109,14 @@ export function MapPage() {
   }
 
   const placeOf = (x, y) => ({ left: px((x - frame.left) * size), top: px((y - frame.top) * size) });
-  const cluster = ({ latitude, longitude, count: photos, query, photo }) => html`<a
+  const clusters = (answer.values?.q === q && answer.data?.clusters) || [];
+  const points = useMemo(
+    () => apart(clusters, MARKER_PIXELS / size, 1 / CELLS / 2 ** answer.values?.zoom),
+    [clusters, size],
+  );
+  const cluster = ({ latitude, longitude, count: photos, query, photo }, at) => html`<a
     key=${query} class="cluster" href=${withQuery("/", { ...search, q: query })} draggable=${false} onClick=${remember}
-    style=${placeOf(...project(longitude, latitude))} aria-label="${count(photos)} near ${latitude.toFixed(2)}, ${longitude.toFixed(2)}"
+    style=${placeOf(...points[at])} aria-label="${count(photos)} near ${latitude.toFixed(2)}, ${longitude.toFixed(2)}"
   >
     <${Picture} src=${pictureUrl(photo)} /><span>${number(photos)}</span>
   </a>`;
@@ -113,7 +137,7 @@ export function MapPage() {
     >
       <${Outlines} frame=${frame} />
       ${template && room.width > 0 && whole.data && range(x0, x1).flatMap((x) => range(y0, y1).map((y) => tile(x, y)))}
-      ${answer.values?.q === q && answer.data?.clusters.map(cluster)}
+      ${clusters.map(cluster)}
     </div>
     <div class="map-summary">
       <h1>${whole.data ? `${count(located)} on the map` : "Map"}</h1>

@@ -17,12 +17,14 @@ const KEYS = {
     ["Ctrl+A Esc", "Select all, or none"],
     ["Y N", "Confirm or reject the word searched for"],
     ["A R", "Add or reject any word"],
+    ["D", "Download the selection"],
   ],
   "In a review": [
     ["Y N", "Yes or no, and move on"],
     ["← →", "Move without answering"],
     ["Enter", "Open"],
     ["M", "More photos"],
+    ["C", "Photo by photo: accept the tags"],
   ],
   "On a photo": [
     ["← →", "Previous, next"],
@@ -30,7 +32,7 @@ const KEYS = {
     ["Y N", "Confirm or reject it, or else the word searched for"],
     ["Enter", "Why it was given"],
     ["A", "Add a word"],
-    ["S", "Similar photos"],
+    ["S D", "Similar photos, download"],
     ["Z F I", "Zoom, mark the faces, hide the details"],
     ["Esc", "Close"],
   ],

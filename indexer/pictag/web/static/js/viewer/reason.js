@@ -21,7 +21,7 @@ const SOURCES = {
 /** While it is open, `mark` points at the region or the moment behind the tag. */
 export function Reason({ id, word, mark }) {
   const answer = useAnswer(`photos/${id}/reason`, { word });
-  const { summary, steps, exemplars, related, text, box, time } = answer.data ?? {};
+  const { summary, steps, exemplars, related, text, region: box, time } = answer.data ?? {};
   useEffect(() => {
     mark({ box, time, label: word });
     return () => mark(null);

@@ -73,15 +73,16 @@ export function Viewer({ id }) {
     if (to) go(changed({ photo: to.id }), { replace: true });
   }
 
-  async function download() {
-    await api.check(`photos/${id}/original`);
-    api.save(api.pictureUrl(id, "original"));
-  }
+  // A file that is only in the cloud cannot be shown, and is not missing.
+  const canDownload = photo?.files.some((file, at) => !file.missing && (at === 0 || file.is_copy));
+  const download = () =>
+    void reporting(api.check(`photos/${id}/original`).then(() => api.save(api.pictureUrl(id, "original"))));
 
   useKeys({
     ArrowLeft: () => step(-1),
     ArrowRight: () => step(1),
     Escape: closePhoto,
+    d: download,
     i: () => setBare(!isBare),
     s: () => go(withQuery("/", { like: id })),
   });
@@ -97,9 +98,8 @@ export function Viewer({ id }) {
         <${LearningSign} />
         <${UndoButton} />
         ${
-          photo &&
-          !photo.unavailable &&
-          html`<${IconButton} name="download" label="Download the original" onClick=${() => reporting(download())} />`
+          canDownload &&
+          html`<${IconButton} name="download" label="Download the original" shortcut="D" onClick=${download} />`
         }
         <${IconButton} name="info" label="Show or hide the details" shortcut="I" onClick=${() => setBare(!isBare)} />
       </div>
