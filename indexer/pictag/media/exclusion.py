@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -82,12 +83,31 @@ def _plain(path: str) -> str:
     return path.replace(os.sep, "/").lower()
 
 
-class Exclusion:
-    """Gitignore-style patterns, relative to each root or absolute. Letter case does not count."""
+class Rule(NamedTuple):
+    """A pattern with the root that it was given for."""
 
-    def __init__(self, roots: Sequence[str], patterns: Sequence[str]) -> None:
+    root: str
+    pattern: str
+
+
+def rules_of(roots: Sequence[str], patterns: Sequence[str | Rule]) -> list[Rule]:
+    """A bare pattern holds for each root."""
+    return [
+        rule
+        for own in patterns
+        for rule in ([own] if isinstance(own, Rule) else [Rule(root, own) for root in roots])
+    ]
+
+
+class Exclusion:
+    """Gitignore-style patterns, relative to their root or absolute. Letter case does not count."""
+
+    def __init__(self, roots: Sequence[str], exclude: Sequence[str | Rule]) -> None:
         self._specs: list[tuple[str, GitIgnoreSpec]] = []
-        for root in roots if patterns else ():
+        by_root: dict[str, list[str]] = {}
+        for root, pattern in rules_of(roots, exclude):
+            by_root.setdefault(root, []).append(pattern)
+        for root, patterns in by_root.items():
             folder = os.path.join(os.path.dirname(root) if os.path.isfile(root) else root, "")
             lines = [_anchored(name_key(pattern), name_key(folder)) for pattern in patterns]
             try:
@@ -109,7 +129,7 @@ def _anchored(pattern: str, root: str) -> str:
     return pattern[1:] if pattern.startswith("./") else pattern
 
 
-def is_excluded(path: str, roots: Sequence[Path], exclude: Sequence[str] = ()) -> bool:
+def is_excluded(path: str, roots: Sequence[Path], exclude: Sequence[str | Rule] = ()) -> bool:
     """Whether `walk(roots, exclude)` leaves out this file, which lies under a root, even if it is there."""
     absolute = tuple(os.path.abspath(root) for root in roots)
     exclusion = _exclusion(absolute, tuple(exclude))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
-from pictag.media.exclusion import Exclusion, is_junk
+from pictag.media.exclusion import Exclusion, Rule, is_junk
 from pictag.media.files import (
     IN_THE_CLOUD,
     MEDIA_EXTENSIONS,
@@ -113,7 +113,7 @@ def _pages_above(root: str) -> _Pages:
     return pages if pages.are_owners else _Pages()
 
 
-def walk(roots: Sequence[Path], exclude: Sequence[str] = ()) -> Iterator[PhotoFile | Failure]:
+def walk(roots: Sequence[Path], exclude: Sequence[str | Rule] = ()) -> Iterator[PhotoFile | Failure]:
     """Each file under the roots once, in a repeatable order. A root is a folder or a single file.
 
     `exclude` holds gitignore-style patterns. Links are followed, after the real folders, so that a folder

@@ -37,6 +37,8 @@ class IndexSettings:
     """By an extractor's name. That of faces is here from when they are first asked for until they are erased."""
     closed: bool = False
     """Whether the lexicon is a controlled vocabulary, which no keyword and no extension adds to."""
+    exclusions: Sequence[Sequence[str]] = field(default_factory=list)
+    """Pairs of a stored path and a pattern that the last run over it left out. A scan from the gallery does too."""
 
 
 def index_meta(name: str, part: str, settings: IndexSettings) -> Json:

@@ -17,9 +17,11 @@ from pictag.exchange.labels import read_labels
 from pictag.extractors import SLOW_EXTRACTORS
 from pictag.extractors.extractor import Extractors
 from pictag.face import FACES
+from pictag.media.exclusion import Exclusion, Rule, rules_of
 from pictag.media.files import Failure, is_gone
 from pictag.people.update import update_people
 from pictag.photo import AnyPath, FileState
+from pictag.store.photo_source import real_path, stored_path
 from pictag.store.recovery import reconcile, survivor, words_in
 from pictag.store.schema import IndexSettings
 from pictag.store.store import NoIndex, Store, drop
@@ -47,7 +49,7 @@ def index(
     text: bool | None = None,
     faces: bool | None = None,
     face_model: AnyPath | None = None,
-    exclude: Sequence[str] = (),
+    exclude: Sequence[str | Rule] = (),
     dry_run: bool = False,
     shard: tuple[int, int] = (0, 1),
     shards: int | None = None,
@@ -90,6 +92,7 @@ def index(
     set_top(collection, top)
     _switch_extractors(collection, {"text": text, FACES: True if faces is None and face_model else faces})
     _set_face_options(collection, face_options)
+    _remember_exclusions(collection, scope)
     head = Models(store.state).head()
     _sync(collection, store, collection.encoder, scope, report, workers, dry_run=False)
     if labels and rows:
@@ -110,6 +113,30 @@ def index(
     if learn:
         update_people(collection)
     return report
+
+
+def last_exclusions(collection: Collection) -> list[Rule]:
+    """As `exclude`, they leave out what the last run over each folder did."""
+    try:
+        return [Rule(*map(real_path, own)) for own in collection.store.settings.exclusions]
+    except NoIndex:
+        return []
+
+
+def _remember_exclusions(collection: Collection, scope: Scope) -> None:
+    store, given = collection.store, rules_of(scope.roots, scope.exclude)
+    Exclusion(scope.roots, given)  # A pattern that it refuses is not kept.
+
+    def wanted() -> list[list[str]]:
+        kept = (own for own in last_exclusions(collection) if not scope.holds(own.root))
+        # The sort is stable, since a later pattern can take back an earlier one.
+        rules = sorted(dict.fromkeys([*kept, *given]), key=lambda own: own.root)
+        return [[*map(stored_path, own)] for own in rules]
+
+    if wanted() != store.settings.exclusions:
+        with store.lease.held(collection.progress):
+            store.reload()
+            store.remember(replace(store.settings, exclusions=wanted()))
 
 
 def _set_vocabulary(collection: Collection, words: Sequence[Word] | None, closed: bool | None) -> None:

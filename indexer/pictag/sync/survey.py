@@ -15,7 +15,7 @@ from typing import TypeVar
 from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.progress import Progress
 from pictag.extractors.extractor import METADATA_VERSION
-from pictag.media.exclusion import is_excluded
+from pictag.media.exclusion import Rule, is_excluded
 from pictag.media.files import Failure, PhotoFile, Placeholder
 from pictag.media.walk import walk
 from pictag.photo import FileState, StoredPhoto
@@ -31,7 +31,7 @@ class Scope:
     """The files that a run answers for."""
 
     roots: tuple[str, ...]
-    exclude: tuple[str, ...] = ()
+    exclude: tuple[str | Rule, ...] = ()
     shard: tuple[int, int] = (0, 1)
     """This worker's number, from 0, and the number of workers."""
 

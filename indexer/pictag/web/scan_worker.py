@@ -17,7 +17,7 @@ from dcmrm.errors import DcmrmError
 from dcmrm.progress import Advance, Progress
 from pictag.collection import Collection
 from pictag.media.content import cause
-from pictag.sync.indexing import index
+from pictag.sync.indexing import index, last_exclusions
 from pictag.sync.outcome import IndexReport
 from pictag.web.api.shapes import readable
 from pictag.web.scan import GRACE_SECONDS, SHOWN, FailedFile, Scan
@@ -112,12 +112,8 @@ def main() -> None:
     try:
         try:
             threading.Thread(target=_stop_at_the_end_of, args=(orders,), daemon=True).start()
-            index(
-                Collection(name, url=url, home=home, progress=reporter),
-                folder,
-                **options,
-                report=reporter.report,
-            )
+            collection = Collection(name, url=url, home=home, progress=reporter)
+            index(collection, folder, **options, exclude=last_exclusions(collection), report=reporter.report)
         finally:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
         scan.state = "done"

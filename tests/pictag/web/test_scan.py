@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from pictag.collection import Collection
+from pictag.sync.indexing import index, last_exclusions
 from pictag.web.folders import outermost
 from tests.support.gallery import Client, serving
 from tests.support.pictures import save_photo
@@ -67,12 +68,26 @@ def test_a_first_run_needs_no_terminal(library):
         assert gallery.read("folders")["indexed"] == [folder["path"]]
 
 
+def test_a_scan_leaves_out_what_the_last_run_over_each_folder_did(library):
+    for seed, name in enumerate(("a/1.jpg", "a/x/private/2.jpg", "a/3.png", "a/4.png", "b/private/5.jpg")):
+        library.add(name, seed=seed)
+    index(library.collection, library / "a", exclude=["private/", "*.png", "!4.png"])
+    with serving(library.collection) as gallery:
+        for folder, names in (("a/x/private", "1 4"), ("", "1 4 5")):
+            start(gallery, library / folder)
+            assert scan_when(gallery)["state"] == "done"
+            assert sorted(name[0] for name in gallery.ids()) == names.split()
+    assert index(library.collection, library.root).added == 2
+    assert last_exclusions(library.collection) == []
+
+
 def test_a_scan_keeps_remembered_options_and_ends_when_told_or_with_its_gallery(library):
     library.add("0.jpg")
     library.index(faces=True)
     library.add("1.jpg", seed=1, keywords=["harbour"])
     store = library.collection.store
     with serving(library.collection) as gallery:
+        assert gallery.read("folders")["remembered"] == ["faces"]
         # While the lease is taken, the scan cannot get past learning the new keyword.
         with store.lease.held():
             start(gallery, library.root, faces=False)

@@ -38,6 +38,7 @@ class Listing(BaseModel):
     photos: int = Field(description="The photos and videos directly in it, by their files' endings.")
     places: list[Folder] = Field(description="The home, Pictures and the drives.")
     indexed: list[str] = Field(description="The outermost folders of the index's photos.")
+    remembered: list[str] = Field(description="Those of `faces` and `text` that every scan looks for.")
 
 
 class Order(BaseModel):
@@ -82,9 +83,11 @@ def list_folder(
     folder = folders.chosen_folder(real_path(path))
     inside, photos = folders.contents(folder)
     known: list[str] = []
+    remembered: list[str] = []
     # A folder is chosen before there is an index.
     with suppress(DcmrmError):
         known = gallery.folders.get(folders.indexed_folders)
+        remembered = [*gallery.collection.store.settings.extractors]
     return Listing(
         path=stored_path(folder),
         parent=None if (parent := os.path.dirname(folder)) == folder else stored_path(parent),
@@ -92,12 +95,13 @@ def list_folder(
         photos=photos,
         places=[Folder(name=readable(name), path=stored_path(own)) for own, name in folders.places().items()],
         indexed=[stored_path(own) for own in known],
+        remembered=remembered,
     )
 
 
 @router.post("/scan", dependencies=_OWNER)
 def start_scan(gallery: Served, order: Order) -> Scan:
-    """Start `pictag index` on a folder. `/api/session` follows it."""
+    """Start `pictag index` on a folder, with the exclusions of the last run. `/api/session` follows it."""
     folder = folders.chosen_folder(real_path(order.folder))
     gallery.scanner.start(folder, scan := Scan(folder=readable(folder)), faces=order.faces, text=order.text)
     return scan

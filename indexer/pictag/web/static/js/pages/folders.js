@@ -32,7 +32,7 @@ export function FoldersPage() {
 }
 
 function Scan({ scan }) {
-  const { state, folder, added, failed, notes, message } = scan;
+  const { state, folder, added, failed, failures, notes, message } = scan;
   const titles = { running: "Reading", done: "Finished", stopped: "Stopped", failed: "Could not finish" };
   return html`<section class="scan" tabindex="-1">
     <h2>${titles[state]} <span class="path">${folder}</span></h2>
@@ -45,8 +45,9 @@ function Scan({ scan }) {
     ${
       failed.length > 0 &&
       html`<details>
-      <summary>Files that could not be read</summary>
+      <summary>${count(failures, "file")} could not be read</summary>
       ${failed.map(({ path, reason }) => html`<p><span class="path">${path}</span>: ${reason}</p>`)}
+      ${failures > failed.length && html`<p>${prose("`pictag index FOLDER` lists them all.")}</p>`}
     </details>`
     }
     <div class="actions">
@@ -60,6 +61,7 @@ function Chooser() {
   const answer = useAnswer("folders", { path: route.value.folder });
   const [options, setOptions] = useState({ faces: false, text: false });
   const { path = route.value.folder, parent, folders = [], photos, places = [], indexed = [] } = answer.data ?? {};
+  const isRemembered = (name) => Boolean(answer.data?.remembered.includes(name));
 
   function open(event) {
     event.preventDefault();
@@ -72,8 +74,11 @@ function Chooser() {
   }
 
   const option = (name, label, note) => html`<label class="option">
-    <input type="checkbox" checked=${options[name]} onChange=${({ target }) => setOptions({ ...options, [name]: target.checked })} />
-    <span>${label} <span class="quiet">${note}</span></span>
+    <input
+      type="checkbox" checked=${options[name] || isRemembered(name)} disabled=${isRemembered(name)}
+      onChange=${({ target }) => setOptions({ ...options, [name]: target.checked })}
+    />
+    <span>${label} <span class="quiet">${isRemembered(name) ? "is on for this index." : note}</span></span>
   </label>`;
   const entry = (name, to, icon = "folder") => html`<a key=${to} class="facet" href=${folderUrl(to)} data-stay>
     <${Icon} name=${icon} /><span>${name}</span>
