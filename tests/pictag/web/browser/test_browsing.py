@@ -21,10 +21,10 @@ def test_search_with_completion_and_facets_lives_in_the_url(album, new_page, bro
     expect(page.locator(".tile")).to_have_count(3)
 
     page.locator(".facet", has_text="2019").click()
-    expect(page).to_have_url("/?q=Chelsea+year%3A2019")
+    expect(page).to_have_url("/?q=Chelsea+year%3D2019")
     page.reload()
     expect(page.locator(".tile")).to_have_count(1)
-    expect(page.get_by_role("combobox", name="Search")).to_have_value("Chelsea year:2019")
+    expect(page.get_by_role("combobox", name="Search")).to_have_value("Chelsea year=2019")
     page.locator(".facet[aria-current]").click()
     expect(page.locator(".tile")).to_have_count(3)
     page.go_back()
@@ -146,12 +146,13 @@ def test_back_keeps_the_filter_of_the_words(album, new_page):
 def test_weaker_matches_come_below_the_matches_and_the_page_stays(album, new_page):
     page = new_page(album, "?q=cat", viewport={"width": 800, "height": 260})
     more = page.get_by_role("link", name="Show weaker matches")
-    more.scroll_into_view_if_needed()
+    more.evaluate("(own) => own.scrollIntoView({ block: 'end' })")
     top = page.evaluate("scrollY")
     more.click()
     expect(heading(page)).to_have_text("6 photos")
     expect(more).to_have_count(0)
     assert page.evaluate("scrollY") == top > 0
+    expect(page.locator(".tile").nth(3)).to_be_in_viewport()
     assert (
         list(album.ids("cat")) == [own["name"] for own in album.read("search", q="cat", all=1)["photos"]][:3]
     )

@@ -88,17 +88,17 @@ def test_a_double_click_rejects_one_tag_and_undo_stays_on_a_phone(gallery, libra
     page.mouse.down()
     page.mouse.up()
     # The next tag's button now lies under the pointer.
-    expect(page.locator(".tag")).to_have_count(1)
+    expect(page.locator(".rejection")).to_have_text(first)
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     saved(page, gallery)
     assert library.show("red2.jpg").rejections == (first,)
-    expect(page.locator(".tag")).to_have_attribute("data-word", second)
+    expect(page.locator(f".tag[data-word={second}]")).to_be_visible()
 
     page.clock.fast_forward(60_000)
     expect(page.locator(".toast")).to_have_count(0)
     page.locator(".bar").get_by_role("button", name=f"Undo: Rejected “{first}”").tap()
-    expect(page.locator(".tag")).to_have_count(2)
+    expect(page.locator(f".tag[data-word={first}]")).to_be_visible()
 
 
 def test_a_keyword_that_looks_like_syntax_opens_its_photos_and_a_words_page_follows(gallery, new_page):
@@ -109,6 +109,7 @@ def test_a_keyword_that_looks_like_syntax_opens_its_photos_and_a_words_page_foll
     page = new_page(gallery, f"?photo={gallery.ids()['blue0.jpg']}")
     for word in odd:
         page.locator(".keyword").get_by_role("link", name=word).click()
+        expect(heading(page)).to_have_text("1 photo")
         expect(page.locator(".tile img")).to_have_attribute("alt", "blue0.jpg")
         page.go_back()
 

@@ -50,6 +50,21 @@ def test_a_jump_to_any_month_shows_it_with_few_elements(large, new_page, browser
     expect(page.get_by_role("heading", name="June 2017")).to_be_in_viewport()
 
 
+def test_the_month_on_show_stays_when_newer_photos_come_and_go(large, new_page):
+    page = new_page(large)
+    page.get_by_role("slider", name="Timeline").press("PageDown")
+    month = page.get_by_role("heading", name="December 2018")
+    expect(page.get_by_alt_text(name_of(48 * MONTH - 1))).to_be_in_viewport()
+    place = month.bounding_box()["y"]
+    page.keyboard.press("/")
+    path = large.library.add("new.jpg", drawing(PHOTOS, (32, 24), BLUE), taken="2025:01:01 12:00:00")
+    for total in ("2,101", "2,100"):
+        large.library.index()
+        expect(heading(page)).to_have_text(f"{total} photos")
+        assert month.bounding_box()["y"] == pytest.approx(place, abs=1)
+        path.unlink(missing_ok=True)
+
+
 def test_a_bookmarked_photo_deep_in_a_search_has_its_neighbours(large, new_page):
     (photo,) = large.read("search", offset=1_500, limit=1)["photos"]
     page = new_page(large, f"?photo={photo['id']}")

@@ -40,6 +40,15 @@ function useViewport(ref, height) {
   return { y, screen, shift: scrolled() - y, scrollTo };
 }
 
+/** How far down the photo at `last.y` has moved, or else its month. */
+function displacement(last, { layout, data }) {
+  const row = last.layout.rowAt(last.y);
+  const at = data.photos.findIndex(({ id }) => id === last.data.photos[row.start - last.data.offset]?.id);
+  if (at >= 0) return layout.rowOf(data.offset + at).top - row.top;
+  const { first, top } = last.layout.sectionAt(last.y);
+  return (layout.sections.find((own) => own.first === first)?.top ?? top) - top;
+}
+
 /** `answer` is that for a window of `search`, and `ask` asks for another. While `isStale`, it is the last search's. */
 export function Grid({ search, answer: { data }, isStale, ask }) {
   const ref = useRef(null);
@@ -56,14 +65,18 @@ export function Grid({ search, answer: { data }, isStale, ask }) {
   const limit = Math.min(Math.ceil(((rows.at(-1)?.end ?? STEP) - offset) / STEP + 1) * STEP, MAX_LIMIT);
   useLayoutEffect(() => void ask({ offset, limit }), [offset, limit]);
 
-  // At another width the same photos stay on the screen.
+  // The same photos stay on the screen at another width, and when the timeline grows or shrinks above them.
   const before = useRef(null);
+  const key = isStale || JSON.stringify(search);
   useLayoutEffect(() => {
     const last = before.current;
     if (last?.layout.width && last.layout.width !== width && last.y > 0) {
       scrollTo(layout.rowOf(Math.min(last.layout.rowAt(last.y).start, data.total - 1)).top);
+    } else if (last?.y > 0 && last.data !== data && last.key === key && layout.heading) {
+      const by = displacement(last, { layout, data });
+      if (by) scrollTo(y + by);
     }
-    before.current = { layout, y };
+    before.current = { layout, y, data, key };
     const tile = ref.current.querySelector(`[data-position="${cursor.wanted}"] a`);
     tile?.focus({ preventScroll: true });
     if (tile) cursor.wanted = null;

@@ -78,13 +78,13 @@ export function PhotosPage() {
     </aside>
     <div class="photos" aria-busy=${isStale} tabindex="-1">
       <${Grid} search=${search} answer=${answer} isStale=${isStale} ask=${setWindow} />
-      ${closest(extra.closest)}
       <div class="end">
         ${
           extra.weaker > 0 &&
           html`<a class="button" href=${changed({ all: 1, photo: null })} data-stay>Show weaker matches</a>`
         }
       </div>
+      ${closest(extra.closest)}
     </div>
   </div>`;
 }
