@@ -4,6 +4,7 @@ from pathlib import Path
 import pictag
 from pictag.collection import Collection
 from pictag.home import FOLDERS
+from tests.support.system import needs_posix
 
 
 def mode(path):
@@ -16,10 +17,12 @@ def open_folders(*paths):
         path.chmod(0o755)
 
 
+@needs_posix("permissions")
 def test_a_new_home_is_private(tmp_path):
     assert mode(Collection(home=tmp_path / "a" / "home").home) == 0o700
 
 
+@needs_posix("permissions")
 def test_an_open_home_is_closed_before_anything_uses_it(tmp_path):
     folders = [tmp_path, tmp_path / "models", tmp_path / "node"]
     open_folders(*folders)
@@ -27,6 +30,7 @@ def test_an_open_home_is_closed_before_anything_uses_it(tmp_path):
     assert {mode(folder) for folder in folders} == {0o700}
 
 
+@needs_posix("permissions")
 def test_a_folder_that_holds_other_things_stays_open_around_pictags_own(tmp_path):
     open_folders(tmp_path, tmp_path / "Holidays", tmp_path / "models")
     home = Collection(home=tmp_path).home
@@ -34,6 +38,7 @@ def test_a_folder_that_holds_other_things_stays_open_around_pictags_own(tmp_path
     assert {mode(home / name) for name in FOLDERS} == {0o700}
 
 
+@needs_posix("permissions")
 def test_a_common_folder_stays_common(tmp_path):
     tmp_path.chmod(0o1777)
     home = Collection(home=tmp_path).home

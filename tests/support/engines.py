@@ -29,6 +29,7 @@ from dcmrm.engine.connection import Connection
 from pictag.node import configuration
 from pictag.node.configuration import Layout
 from pictag.node.local import LocalNode
+from tests.support.system import IS_ROOT
 
 # Maven coordinates and SHA-256. Elastic's zip is the real server with security, but no other module.
 ARCHIVES = {
@@ -284,7 +285,7 @@ def _password_hash(password):
 
 def _start(command, cwd, environment, layout, scheme):
     account = {}
-    if os.geteuid() == 0:
+    if IS_ROOT:
         account = {"user": "nobody", "extra_groups": []}
         for path in (layout.root, *layout.root.rglob("*")):
             if not path.is_symlink():

@@ -14,6 +14,7 @@ from pictag.extractors.sketch import Sketch
 from pictag.store.outlines import Outline
 from tests.support.command import Command
 from tests.support.pictures import DNG_SIZE, drawing, quadrants, real_photo, save_dng, save_sidecar
+from tests.support.system import needs_links
 
 
 def groups(vectors, sketches=None, durations=None):
@@ -27,6 +28,7 @@ def groups(vectors, sketches=None, durations=None):
     return [own for own in likeness.groups(likeness.graph(), rows.tolist()) if len(own) > 1]
 
 
+@needs_links
 def test_the_original_leads_its_copies_and_no_file_changes(library):
     cat = real_photo("chelsea")
     library.add("z-original.jpg", cat, camera="Acme One")

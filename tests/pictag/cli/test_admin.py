@@ -1,9 +1,11 @@
 import json
 import os
-import pty
 import subprocess
 
+from tests.support.system import needs_posix
 
+
+@needs_posix("terminals")
 def test_upkeep_from_the_command_line(library, pictag, new_collection, tmp_path):
     library.add("a.jpg", keywords=["Rex"])
     library.add("b.jpg", seed=1)
@@ -18,7 +20,7 @@ def test_upkeep_from_the_command_line(library, pictag, new_collection, tmp_path)
 
     refused = pictag("admin", "prune", status=2, stdin=subprocess.DEVNULL)
     assert f"{library / 'a.jpg'}; keywords: Rex" in refused.stdout
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     os.write(keyboard, b"n\n")
     assert "1 keywords and 0 corrections?" in pictag("admin", "prune", status=2, stdin=terminal).stderr
     os.close(keyboard)

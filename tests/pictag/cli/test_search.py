@@ -1,11 +1,11 @@
 import os
-import pty
 import subprocess
 import sys
 
 import pytest
 
 from tests.support.pictures import real_photo
+from tests.support.system import needs_posix
 
 
 def test_json_pipes_and_options(library, pictag):
@@ -35,10 +35,11 @@ def test_wrong_usage(pictag, arguments):
     assert pictag("search", *arguments, status=2).stdout == ""
 
 
+@needs_posix("terminals")
 def test_a_terminal_gets_a_table_and_a_word_loads_no_model(library, pictag):
     library.add("1.jpg", real_photo("chelsea"), keywords=["[red]Tom"], taken="2019:03:21 11:04:22")
     library.index(encoder="siglip2")
-    reader, terminal = pty.openpty()
+    reader, terminal = os.openpty()
     for query, has_hit in (("beach", False), ("cats", True)):
         process = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "pictag", "search", query],

@@ -2,19 +2,19 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 import sys
 from contextlib import suppress
 
 from tests.support.pictures import drawing, real_photo
+from tests.support.system import needs_posix
 
 NAME = "a\x1b]0;owned\x07\x9b31m\u202egpj.jpg"
 
 
 def on_terminal(pictag, *arguments):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     command = [sys.executable, "-m", "pictag", *arguments]
     # A narrow terminal folds a long path.
     environment = pictag.environment | {"TERM": "dumb", "COLUMNS": "300", "LINES": "50"}
@@ -27,6 +27,7 @@ def on_terminal(pictag, *arguments):
     return shown.decode()
 
 
+@needs_posix("terminals")
 def test_a_terminal_gets_no_control_characters_and_a_pipe_gets_the_exact_name(library, pictag):
     photo = library.add(NAME, drawing(0))
     library.index()
@@ -38,6 +39,7 @@ def test_a_terminal_gets_no_control_characters_and_a_pipe_gets_the_exact_name(li
     assert str(photo) in pictag("export", "--format", "csv").stdout
 
 
+@needs_posix("terminals")
 def test_only_a_terminal_gets_the_closest_photos(library, pictag):
     library.add("cat.jpg", real_photo("chelsea"))
     pictag("index", library.root, "--fast")

@@ -21,6 +21,7 @@ from pictag.encoders.text_vectors import TextCache, forget_texts
 from pictag.encoders.variants import VARIANTS, WEIGHTS_FILE
 from tests.support.engines import link_or_copy
 from tests.support.pictures import real_photo
+from tests.support.system import needs_links
 
 FAST = VARIANTS["siglip-fast"]
 CONTENT = bytes(100_000)
@@ -96,6 +97,7 @@ def test_a_download_reports_its_bytes_and_is_refused_if_it_is_no_model(tmp_path)
     assert f"Delete the folder {tmp_path / 'models' / 'hub'} " in message
 
 
+@needs_links
 def test_after_an_interrupted_build_two_callers_build_one_right_model(home, unbuilt_home, monkeypatch):
     write, builds = towers.write_picture_model, []
 
@@ -193,6 +195,7 @@ def test_a_damaged_text_cache_says_what_to_delete(tmp_path):
         TextCache(tmp_path / "cache").read(["dog"])
 
 
+@needs_links
 def test_a_model_counts_as_downloaded_before_it_is_built(unbuilt_home):
     assert open_encoder(FAST.name, unbuilt_home).is_downloaded
     assert not open_encoder(FAST.name, unbuilt_home / "other").is_downloaded

@@ -9,6 +9,7 @@ from pictag.media.read import read_photo
 from pictag.media.walk import walk
 from tests.support.pictures import drawing, encoded, exif_block, quadrants, save_heic, save_photo
 from tests.support.reading import exiftool, read
+from tests.support.system import needs_posix
 
 ENDINGS = ["jpg", "png", "webp", "gif", "tif", "avif", "heic"]
 
@@ -71,6 +72,7 @@ def test_a_jpegs_trailer_does_not_count(tmp_path, monkeypatch, part):
     assert read(path).pixel_digest() == before
 
 
+@needs_posix("programs")
 def test_real_files_keep_theirs_through_an_edit(tmp_path, shared_data):
     for name in ("formats", "keywords"):
         shutil.copytree(shared_data / "camera" / name, tmp_path / name, copy_function=shutil.copyfile)

@@ -15,6 +15,7 @@ from pictag.media.read import NotAPhoto, UnreadablePhoto, open_picture, read_pho
 from pictag.media.walk import walk
 from tests.support.pictures import drawing, encoded, exif_block, quadrants, save_heic, save_photo
 from tests.support.reading import read
+from tests.support.system import needs_posix
 
 KINDS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "AVIF", "BMP"]
 
@@ -64,6 +65,7 @@ def test_a_jpeg_whose_end_was_never_written(tmp_path):
     assert "cut off" in reason(tmp_path / "a.jpg")
 
 
+@needs_posix("named pipes")
 def test_files_that_are_no_image(tmp_path):
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "page.jpg").write_text("<html>Not found</html>")
@@ -121,6 +123,7 @@ def test_a_feature_that_a_decoder_lacks_is_not_called_damage(tmp_path):
         assert "does not read" in reason(path)
 
 
+@needs_posix("permissions")
 def test_no_read_permission(tmp_path, monkeypatch):
     save_photo(tmp_path / "a.jpg").chmod(0)
     tmp_path.chmod(0o755)

@@ -13,6 +13,7 @@ from pictag.media.metadata import adopted_keywords
 from pictag.media.sidecar_writer import SidecarWriter
 from tests.support.pictures import save_photo, save_sidecar, xmp_list, xmp_packet
 from tests.support.reading import exiftool, exiftool_tags, read, words
+from tests.support.system import IS_ROOT, needs_links, needs_posix
 
 
 @pytest.fixture
@@ -215,6 +216,7 @@ def test_an_edit_during_the_export_is_not_overwritten(photo, monkeypatch):
     assert "dog" in words(photo)
 
 
+@needs_posix("permissions")
 def test_a_linked_sidecar_stays_a_link_with_its_permissions(photo, tmp_path):
     target = save_sidecar(tmp_path / "elsewhere.jpg")
     target.chmod(0o640)
@@ -283,6 +285,7 @@ def test_darktables_notes_stay_where_they_are(photo):
     assert tags["TagsList"] == ["Places/France/Paris", "007", "pictag/sky"]
 
 
+@needs_links
 @pytest.mark.parametrize("bundle", ["Photos Library.photoslibrary/originals/A", "Old.aplibrary/Masters"])
 def test_nothing_is_written_inside_another_programs_library(tmp_path, bundle):
     photo = save_photo(tmp_path / bundle / "a.jpg")
@@ -305,6 +308,7 @@ def mode(path):
     return os.stat(path).st_mode & 0o777
 
 
+@needs_posix("permissions")
 @pytest.mark.parametrize(
     ("of_photo", "before", "after"),
     [
@@ -324,13 +328,14 @@ def test_a_sidecar_is_no_more_readable_than_its_photo(photo, of_photo, before, a
     assert mode(export(photo, ["sky"]).path) == after
 
 
+@needs_posix("permissions")
 def test_an_unchanged_export_follows_a_photo_that_was_made_private(photo):
     export(photo, ["sky"])
     photo.chmod(0o600)
     assert mode(export(photo, ["sky"]).path) == 0o600
 
 
-@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.skipif(not IS_ROOT, reason="only root can give a file away")
 def test_owner_and_group_are_the_photos_or_stay(photo):
     os.chown(photo, 1234, 2345)
     photo.chmod(0o640)
@@ -368,6 +373,7 @@ def test_extended_attributes_are_kept_and_the_time_is_new(photo, name, value):
     assert sidecar.stat().st_mtime > 0
 
 
+@needs_posix("permissions")
 def test_a_folders_default_acl_admits_nobody_whom_the_photo_does_not(photo):
     photo.chmod(0o640)
     set_attribute(photo.parent, "system.posix_acl_default", acl_with_reader(1234))

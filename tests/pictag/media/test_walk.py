@@ -10,6 +10,7 @@ from pictag.media.read import UnreadablePhoto, read_photo
 from pictag.media.sidecar_writer import SidecarWriter
 from pictag.media.walk import walk
 from tests.support.pictures import save_photo
+from tests.support.system import needs_links, needs_posix
 
 
 def make(root, *names):
@@ -68,6 +69,7 @@ def test_a_library_gives_its_originals_and_no_previews(tmp_path, library, origin
     assert managed_library(tmp_path / library / original / "a.jpg") == program
 
 
+@needs_links
 def test_a_library_behind_a_link_and_a_catalog_without_an_ending(tmp_path):
     make(
         tmp_path, "P.photoslibrary/originals/a.jpg", "C/C.cocatalogdb", "C/Originals/1/a.jpg", "C/Cache/a.cop"
@@ -89,6 +91,7 @@ def test_roots_that_overlap_give_each_file_once(tmp_path):
     assert len(list(walk([tmp_path / "a/b", tmp_path, tmp_path / "a/b/c.jpg", tmp_path]))) == 1
 
 
+@needs_posix("named pipes")
 def test_links_loops_and_pipes(tmp_path):
     make(tmp_path, "library/real/a.jpg", "elsewhere/b.jpg")
     root = tmp_path / "library"

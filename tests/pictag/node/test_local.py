@@ -27,6 +27,7 @@ from pictag.node.configuration import Layout
 from pictag.node.local import LocalNode
 from tests.conftest import Notes
 from tests.support.command import Command
+from tests.support.system import IS_POSIX, IS_ROOT, needs_links, needs_posix
 
 START = """
 import pathlib, sys
@@ -51,7 +52,10 @@ def command(home, python=sys.executable, **options):
 
 
 def kill_group(leader):
-    os.killpg(leader.pid, signal.SIGKILL)
+    if IS_POSIX:
+        os.killpg(leader.pid, signal.SIGKILL)
+    else:
+        leader.kill()
     leader.communicate()
 
 
@@ -112,6 +116,7 @@ def test_two_commands_start_one_node_that_outlives_them(first_use):
     assert ask(urls[0])["version"]["distribution"] == "opensearch"
 
 
+@needs_posix("users")
 def test_the_node_is_unprivileged_on_loopback_with_private_data(first_use):
     status = first_use[0].status()
     java = psutil.Process(status.pid)
@@ -160,6 +165,7 @@ def test_only_engine_url_shows_the_secret(first_use):
     ]
 
 
+@needs_posix("users")
 @pytest.mark.parametrize("use", ["status", "another engine"])
 def test_a_node_from_before_the_secret_is_restarted_with_it_and_its_data(
     first_use, monkeypatch, use, engine_url
@@ -221,6 +227,7 @@ def test_the_commands_report_the_running_node(first_use):
     assert (shown["running"], shown["url"], shown["pid"]) == (True, status.url, status.pid)
 
 
+@needs_posix("programs")
 def test_a_run_outlives_a_crash_and_tells_a_stranger_on_the_port_nothing(first_use):
     node = first_use[0]
     before, old_url = node.status(), node.start()
@@ -231,7 +238,7 @@ def test_a_run_outlives_a_crash_and_tells_a_stranger_on_the_port_nothing(first_u
     kill(node)
     # As root, the bystander can be another user's with the node's arguments. Its full pipe keeps it waiting.
     posing = {"args": ["cat"]}
-    if os.geteuid() == 0:
+    if IS_ROOT:
         posing = {"args": ["echo", *marked, configuration.MAIN_CLASS, *["x" * 100_000] * 3], "user": 4321}
     with (
         subprocess.Popen(stdin=subprocess.PIPE, stdout=subprocess.PIPE, **posing) as bystander,
@@ -268,7 +275,7 @@ def test_a_deliberate_stop_stays_a_stop_and_a_damaged_index_is_named(first_use):
     assert engine.request("DELETE", "/lost")["acknowledged"]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
+@pytest.mark.skipif(not IS_ROOT, reason="the other tests already run as an ordinary user")
 def test_an_ordinary_user_without_a_home_folder_runs_the_node(home):
     # That user may not be able to reach this interpreter, but the system's can read the same packages.
     python = shutil.which(f"python3.{sys.version_info.minor}", path=os.defpath)
@@ -301,6 +308,7 @@ def test_a_home_that_is_a_file_is_named_with_the_remedy(tmp_path):
         LocalNode(tmp_path / "home").start()
 
 
+@needs_links
 def test_a_link_to_a_lost_folder_is_not_replaced_by_an_empty_engine(tmp_path):
     (tmp_path / "node").symlink_to(tmp_path / "unplugged")
     with pytest.raises(DcmrmError, match="unplugged, which is gone"):
@@ -323,6 +331,7 @@ def test_a_failed_download_gives_the_cause_and_the_remedy(tmp_path, monkeypatch)
     assert not LocalNode(tmp_path).status().installed
 
 
+@needs_posix("programs")
 def test_a_node_that_dies_while_starting_says_why(tmp_path, monkeypatch):
     monkeypatch.setattr(gate, "install_gate", lambda *_: None)
     java = Layout(tmp_path / "node").java

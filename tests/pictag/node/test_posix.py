@@ -10,9 +10,12 @@ import pytest
 from dcmrm.progress import SILENT, Progress
 from pictag.collection import Collection
 from pictag.home import NODE_ID
-from pictag.node import posix
+from tests.support.system import IS_ROOT
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+if not IS_ROOT:
+    pytest.skip("needs root", allow_module_level=True)
+
+from pictag.node import posix
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ from pictag.store.rebuild import rebuild, recover
 from pictag.store.store import Store
 from tests.support.library import embedded
 from tests.support.proxy import PASSING_FAULTS, proxy
+from tests.support.system import needs_posix
 
 
 def photo(number):
@@ -167,6 +168,7 @@ def rebuild_and_die(url, name):
     rebuild(store, replace(store.settings, shards=2))
 
 
+@needs_posix("fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_kill_during_the_switch_blocks_no_later_write(store, engine_url):
     process = multiprocessing.get_context("fork").Process(

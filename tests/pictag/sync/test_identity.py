@@ -7,6 +7,7 @@ import pytest
 from pictag.sync import transfer
 from pictag.tagging.corrections import confirm
 from tests.support.pictures import BLUE, RED, drawing, save_sidecar
+from tests.support.system import needs_links
 
 
 @pytest.fixture(params=[1, 128], ids=["apart", "in one batch"])
@@ -70,6 +71,7 @@ def test_moved_copies_keep_their_own_sidecars(library):
     assert keywords(library) == {"c/x.jpg": "only b", "z/x.jpg": ""}
 
 
+@needs_links
 def test_a_move_that_leaves_a_link_behind(library):
     library.add("old/x.jpg")
     library.sync()

@@ -17,6 +17,7 @@ from pictag.sync.indexing import index
 from pictag.sync.watch import changes
 from pictag.tagging.corrections import confirm
 from tests.support.pictures import BLUE, RED, drawing
+from tests.support.system import needs_posix
 
 
 class Killed(BaseException):
@@ -104,14 +105,15 @@ def test_moves_and_edits_killed_between_any_writes_keep_the_corrections(library,
         assert library.stored() == expected
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_signal_keeps_what_is_done(library, new_collection, pictag, number):
+@needs_posix("signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_signal_keeps_what_is_done(library, new_collection, pictag, name):
     fill(library, 260)
     process = pictag.start(
         "index", library.root, "--encoder", "classic", "--lexicon", library.lexicon, "--workers", "1"
     )
     wait_for_photos(library.collection, process)
-    process.send_signal(number)
+    process.send_signal(signal.Signals[name])
     _, stderr = process.communicate()
     assert process.returncode in (130, -signal.SIGKILL)
     assert "Traceback" not in stderr

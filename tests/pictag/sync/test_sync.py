@@ -13,6 +13,7 @@ from pictag.retrieval.searcher import search
 from pictag.sync import reading
 from pictag.tagging.corrections import confirm, reject
 from tests.support.pictures import BLUE, RED, drawing, save_sidecar
+from tests.support.system import needs_links, needs_posix
 
 
 def correct(library, name):
@@ -250,6 +251,7 @@ def test_odd_names_are_indexed_and_found_again(library):
     ]
 
 
+@needs_links
 def test_a_photo_is_found_through_a_link_to_its_folder(library, tmp_path):
     library.add("a.jpg")
     library.sync()
@@ -257,6 +259,7 @@ def test_a_photo_is_found_through_a_link_to_its_folder(library, tmp_path):
     assert library.show("../link/a.jpg").path == str(library / "a.jpg")
 
 
+@needs_posix("named pipes")
 def test_bad_files_are_listed_and_the_rest_goes_on(library):
     good = library.add("good.jpg", keywords=["cat"])
     (library / "empty.jpg").touch()

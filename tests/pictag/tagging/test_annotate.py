@@ -17,6 +17,7 @@ from tests.support.files import file_server
 from tests.support.gallery import serving
 from tests.support.manual import requests
 from tests.support.pictures import BLUE, RED, drawing, real_photo, save_photo
+from tests.support.system import needs_links
 
 IMAGES = Fields(image="media.file", keywords=["labels"])
 
@@ -152,6 +153,7 @@ def test_images_from_a_server_by_the_command_line_and_at_ingest(shop, collection
         assert client.post("/api/annotate", json=batch, headers={"authorization": ""}).status_code == 401
 
 
+@needs_links
 def test_no_path_leads_out_of_the_folder(shop, collection, root, tmp_path, server):
     outside = save_photo(tmp_path / "root-private" / "a.jpg")
     (root / "link.jpg").symlink_to(outside)

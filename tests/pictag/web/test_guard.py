@@ -1,6 +1,5 @@
 import json
 import logging
-import os
 import shutil
 import signal
 import socket
@@ -15,6 +14,7 @@ from pictag.web import guard
 from pictag.web.guard import MAX_BODY_BYTES, Access
 from pictag.web.server import Server
 from tests.support.gallery import serving
+from tests.support.system import IS_ROOT, needs_posix
 
 TOKEN = "0123456789+abcdef/=="
 
@@ -132,7 +132,7 @@ def test_other_systems_know_their_own_users_connection_too(gallery, monkeypatch)
     assert httpx2.get(gallery.server.invitation(), trust_env=False).status_code == 303
 
 
-@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("curl"), reason="needs root and curl")
+@pytest.mark.skipif(not IS_ROOT or not shutil.which("curl"), reason="needs root and curl")
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
 def test_another_user_can_neither_use_an_invitation_nor_spoil_it(gallery, monkeypatch, platform):
     monkeypatch.setattr(guard, "sys", SimpleNamespace(platform=platform))
@@ -170,6 +170,7 @@ def test_a_weak_token_is_refused(collection):
         Server(collection, token="secret")
 
 
+@needs_posix("signals")
 def test_serve_prints_its_url_but_not_the_owners_token(pictag):
     pictag.environment["PICTAG_TOKEN"] = TOKEN
     process = pictag.start("serve", "--port", "0", "--json")
@@ -184,6 +185,7 @@ def test_serve_prints_its_url_but_not_the_owners_token(pictag):
     assert "token" not in url
 
 
+@needs_posix("signals")
 def test_serve_opens_the_browser_in_one_step_with_no_token_on_its_command_line(pictag, tmp_path):
     browser = tmp_path / "browser"
     browser.write_text('#!/bin/sh\necho "$@"\n')

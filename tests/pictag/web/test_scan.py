@@ -1,9 +1,7 @@
 """Choosing a folder in the browser, and scanning it."""
 
 import json
-import os
 import shutil
-import signal
 import socket
 import subprocess
 import time
@@ -17,6 +15,7 @@ from pictag.sync.indexing import index, last_exclusions
 from pictag.web.folders import outermost
 from tests.support.gallery import Client, serving
 from tests.support.pictures import save_photo
+from tests.support.system import IS_ROOT
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +123,7 @@ def test_a_scan_does_not_outlive_a_gallery_that_is_killed(pictag, library):
                 start(gallery, library.root, text=True)
                 scan_when(gallery, is_waiting)
         finally:
-            process.send_signal(signal.SIGKILL)
+            process.kill()
         # The worker shares the gallery's standard error, which so ends when both have.
         assert process.communicate(timeout=60) == ("", "")
 
@@ -241,7 +240,7 @@ def test_folders_need_the_token_too(empty):
     assert httpx2.get(f"{empty.server.url}api/folders", trust_env=False).status_code == 401
 
 
-@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("curl"), reason="needs root and curl")
+@pytest.mark.skipif(not IS_ROOT or not shutil.which("curl"), reason="needs root and curl")
 @pytest.mark.parametrize(
     ("user", "version", "is_owner"), [(0, "1.1", True), (4321, "1.1", False), (0, "1.0", False)]
 )

@@ -21,6 +21,7 @@ from tests.support.pictures import (
     xmp_packet,
 )
 from tests.support.reading import exiftool, read, words
+from tests.support.system import needs_posix
 
 TYPED = ["2019", "007", "Müller", "собака", "東京", "AC/DC", "Smith, John", "R&D <new>"]
 
@@ -276,7 +277,7 @@ def test_what_a_newer_sidecar_lacks_is_kept(tmp_path, own, beside):
         ("a.xmp", None),
         ("a.jpg.json", b'{"title": '),
         ("a.jpg.json", b"[" * 100_000),
-        ("a.jpg.json", None),
+        pytest.param("a.jpg.json", None, marks=needs_posix("named pipes")),
     ],
     ids=range(8),
 )
