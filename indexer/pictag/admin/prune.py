@@ -8,6 +8,7 @@ from dcmrm.engine.documents import PAGE_SIZE, batches
 from dcmrm.words import Keyword, word_key
 from pictag.collection import Collection
 from pictag.media.files import is_gone
+from pictag.media.spelling import disk_paths
 from pictag.photo import AnyPath, StoredFile, StoredPhoto
 from pictag.store.store import Store
 from pictag.tagging.retag import retag_if_needed
@@ -30,7 +31,7 @@ class Loss:
 def preview_prune(collection: Collection, under: Sequence[AnyPath] = ()) -> list[Loss]:
     """What would go with the files that are gone, replaced or excluded: all, or those under some folders."""
     photos = collection.store.photos
-    roots = tuple(os.path.join(os.path.abspath(os.path.expanduser(root)), "") for root in under) or ("",)
+    roots = tuple(os.path.join(root, "") for root in disk_paths(under)) or ("",)
     losses = []
     with collection.progress.task("Looking for missing files", photos.count(), "photos") as advance:
         for found in photos.scan():

@@ -11,6 +11,7 @@ from pathlib import Path
 from dcmrm.errors import FileError
 from dcmrm.words import MAX_WORD_LENGTH, word_key
 from pictag.exchange import spreadsheet
+from pictag.media.spelling import disk_path
 from pictag.textfile import read_lines
 
 # Room for a million photos at 200 bytes a row.
@@ -85,7 +86,7 @@ def read_labels(path: Path | str) -> Labels:
     path = Path(path)
     lines = read_lines(path, "labels file", MAX_MEGABYTES)
     header = _find_header(path, lines)
-    folder = os.path.dirname(os.path.abspath(path))
+    folder = disk_path(path.absolute().parent)
     records = [
         (line, cells)
         for line, cells in _records(lines, header)

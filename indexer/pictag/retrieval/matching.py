@@ -1,6 +1,5 @@
 """From a plan to the engine's query, with all that has to be looked up on the way."""
 
-import unicodedata
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +9,7 @@ from dcmrm.engine.client import Json
 from pictag.query.filters import point_of, split_radius
 from pictag.query.plan import Part, Plan
 from pictag.retrieval.appearance import Appearance
-from pictag.retrieval.results import absolute_folder
+from pictag.retrieval.results import folder_spellings
 from pictag.retrieval.view import View
 from pictag.store.clauses import (
     NOTHING,
@@ -79,9 +78,7 @@ class Matcher:
             point = point_of(place) or self._point(replace(part, term=replace(part.term, text=place)))
             return near_filter(point, radius) if point else NOTHING
         if part.term.field == "folder" and is_path(part.term.text):
-            folder = absolute_folder(part.term.text)
-            spellings = {folder, unicodedata.normalize("NFC", folder), unicodedata.normalize("NFD", folder)}
-            return folder_filter(sorted(spellings))
+            return folder_filter(folder_spellings(part.term.text))
         return None
 
     def _point(self, place: Part) -> tuple[float, float] | None:

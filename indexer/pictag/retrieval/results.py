@@ -1,12 +1,14 @@
 """What a search returns."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from dcmrm.engine.analysis import Analyzer
 from dcmrm.engine.client import Json
 from pictag.exchange.photo_records import Tag, shot_paths
+from pictag.media.spelling import disk_path
 from pictag.photo import StoredFile, StoredPhoto
 from pictag.query.editing import Filter
 from pictag.query.plan import Part, Plan
@@ -187,9 +189,10 @@ def months_of(counted: Json, total: int, sort: Sort) -> list[Month]:
     return [*months, Month(None, undated)] if undated else months
 
 
-def absolute_folder(typed: str) -> str:
-    """The folder that a path in `folder:` means."""
-    return os.path.abspath(os.path.expanduser(typed))
+def folder_spellings(typed: str) -> list[str]:
+    """How the index may spell the folder that a path in `folder:` means."""
+    folders = {os.path.abspath(os.path.expanduser(typed)), disk_path(typed)}
+    return sorted(folders | {unicodedata.normalize(form, own) for own in folders for form in ("NFC", "NFD")})
 
 
 def _best_first(
@@ -203,7 +206,8 @@ def _best_first(
     def is_in(file: StoredFile, part: Part) -> bool:
         folder = os.path.dirname(file.path)
         if is_path(part.term.text):
-            return os.path.join(folder, "").startswith(os.path.join(absolute_folder(part.term.text), ""))
+            above = tuple(os.path.join(own, "") for own in folder_spellings(part.term.text))
+            return os.path.join(folder, "").startswith(above)
         return says([folder.replace("_", " ").replace(".", " ")], part)
 
     def fit(file: StoredFile) -> tuple[int, int]:

@@ -19,6 +19,7 @@ from pictag.extractors.extractor import Extractors
 from pictag.face import FACES
 from pictag.media.exclusion import Exclusion, Rule, rules_of
 from pictag.media.files import Failure, is_gone
+from pictag.media.spelling import disk_paths
 from pictag.people.update import update_people
 from pictag.photo import AnyPath, FileState
 from pictag.store.photo_source import real_path, stored_path
@@ -193,7 +194,7 @@ def _roots(paths: AnyPath | Sequence[AnyPath], report: IndexReport) -> tuple[str
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not given or not all(map(os.fspath, given)):
         raise UsageError("Give a folder or a photo to index.")
-    roots = sorted({os.path.abspath(os.path.expanduser(path)) for path in given})
+    roots = sorted(set(disk_paths(given)))
     absent = [root for root in roots if not os.path.lexists(root) and is_gone(root)]
     if absent == roots:
         raise FileError(f"{absent[0]} does not exist. Check the path, and that its drive is connected.")

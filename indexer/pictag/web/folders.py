@@ -15,6 +15,7 @@ from pictag.collection import Collection
 from pictag.media.content import cause
 from pictag.media.exclusion import is_junk
 from pictag.media.files import MEDIA_EXTENSIONS, extension, name_key
+from pictag.media.spelling import disk_path
 from pictag.store.photo_source import real_path
 
 # Where Windows, macOS and Linux put drives and network shares. WSL keeps its own machinery in /mnt too.
@@ -27,11 +28,11 @@ def chosen_folder(path: str) -> str:
         return next(
             str(own) for own in (platformdirs.user_pictures_path(), Path.home(), Path("/")) if own.is_dir()
         )
-    if "\0" in path or not os.path.isabs(whole := os.path.expanduser(path)):
+    if "\0" in path or not os.path.isabs(os.path.expanduser(path)):
         raise UsageError(f"{path!r} is not the whole path of a folder. Give one such as {Path.home()}.")
-    if not os.path.isdir(whole):
+    if not os.path.isdir(whole := disk_path(path)):
         raise NotFound(f"{whole} is not a folder. Check the path, and that its drive is connected.")
-    return os.path.abspath(whole)
+    return whole
 
 
 def contents(folder: str) -> tuple[list[str], int]:
