@@ -28,3 +28,4 @@ def needs_posix(feature: str) -> pytest.MarkDecorator:
 needs_links = pytest.mark.skipif(
     not _can_link(), reason="needs symbolic links, which Windows allows in Developer Mode"
 )
+needs_any_name = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a file name")

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from pictag.cli.main import app
 from tests.support.pictures import drawing
+from tests.support.system import needs_any_name
 
 HEAVY = ("onnxruntime", "onnx", "spacy", "cv2", "tokenizers", "huggingface_hub", "fastapi")
 
@@ -19,6 +20,7 @@ def options(library):
     return "--encoder", "classic", "--lexicon", library.lexicon
 
 
+@needs_any_name
 def test_the_contract_of_index_show_and_export(library, pictag):
     title = '=HYPERLINK("x") [bold]\x9b2J'
     library.add(
@@ -116,6 +118,7 @@ def test_help_and_a_rescan_import_no_model_runtime(library, pictag, is_rescan):
     assert not imported & {*HEAVY, "PIL"}
 
 
+@needs_any_name
 def test_verbose_writes_the_log_to_standard_error_and_changes_no_result(pictag, library):
     library.add("a\x1b[2J.jpg")
     done = pictag("index", library.root, "--encoder", "classic", "--lexicon", library.lexicon, "--verbose")

@@ -5,9 +5,10 @@ import sys
 import pytest
 
 from tests.support.pictures import real_photo
-from tests.support.system import needs_posix
+from tests.support.system import needs_any_name, needs_posix
 
 
+@needs_any_name
 def test_json_pipes_and_options(library, pictag):
     dog = str(library.add("a\nb.jpg", seed=1, keywords=["dog", "beach"], camera="A"))
     other = str(library.add(os.fsdecode(b"\xff.jpg"), seed=2, keywords=["horse", "beach"], camera="B"))

@@ -13,6 +13,7 @@ from pictag.exchange.photo_records import records
 from pictag.exchange.spreadsheet import COLUMNS, write_csv
 from pictag.tagging.corrections import confirm, forget, reject
 from tests.support.pictures import BLUE, RED, drawing
+from tests.support.system import needs_any_name
 
 OLD_COLUMNS = COLUMNS[:-1]
 
@@ -224,6 +225,7 @@ def test_an_export_without_a_baseline_takes_the_edits_that_its_scores_prove(pets
         }
 
 
+@needs_any_name
 def test_copies_share_an_edit_and_only_an_edited_row_needs_its_photo(pets):
     shutil.copy(pets / "r4.jpg", pets / "copy.jpg")
     os.rename(pets / "b2.jpg", os.fsencode(pets.root) + b"/\xe9.jpg")

@@ -15,7 +15,7 @@ from pictag.media.read import NotAPhoto, UnreadablePhoto, open_picture, read_pho
 from pictag.media.walk import walk
 from tests.support.pictures import drawing, encoded, exif_block, quadrants, save_heic, save_photo
 from tests.support.reading import read
-from tests.support.system import needs_posix
+from tests.support.system import needs_any_name, needs_posix
 
 KINDS = ["JPEG", "PNG", "WEBP", "GIF", "TIFF", "AVIF", "BMP"]
 
@@ -162,7 +162,7 @@ def test_past_the_byte_limit(tmp_path):
     assert reason(tmp_path / "a.jpg") == "the file is over the limit of 4 GB"
 
 
-@pytest.mark.parametrize("name", ["Cafe\u0301.jpg", os.fsdecode(b"caf\xe9.jpg")])
+@pytest.mark.parametrize("name", ["Cafe\u0301.jpg", pytest.param("caf\udce9.jpg", marks=needs_any_name)])
 def test_names_in_any_encoding(tmp_path, name):
     path = save_photo(tmp_path / name)
     assert read(path).width == open_picture(path, 120).width == 160

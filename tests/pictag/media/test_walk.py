@@ -287,7 +287,7 @@ def test_xmp_names(tmp_path):
         ("/photos/Summer/100CANON/BBQParty2019-edited.jpg", "BBQ Party Summer"),
         ("/photos/3f2a9c1e-0b7d-4c55-9a10-5d1e2f3a4b5c.heic", ""),
         ("/photos/東京/собака.jpg", "собака 東京"),
-        (os.fsdecode(b"/photos/old \xe9 barn.jpg"), "old barn"),
+        ("/photos/old \udce9 barn.jpg", "old barn"),
     ],
 )
 def test_name_words(path, words):

@@ -13,7 +13,7 @@ from pictag.retrieval.searcher import search
 from pictag.sync import reading
 from pictag.tagging.corrections import confirm, reject
 from tests.support.pictures import BLUE, RED, drawing, save_sidecar
-from tests.support.system import needs_links, needs_posix
+from tests.support.system import needs_any_name, needs_links, needs_posix
 
 
 def correct(library, name):
@@ -239,6 +239,7 @@ def test_a_dry_run_lists_what_the_run_then_does(library, encoded):
     assert library.sync() == {"added": 1, "updated": 1, "moved": 1, "unchanged": 1, "missing": 1}
 
 
+@needs_any_name
 def test_odd_names_are_indexed_and_found_again(library):
     names = [unicodedata.normalize("NFD", "Café.jpg"), os.fsdecode(b"caf\xe9.jpg"), "tab\tand\nline %2E*.jpg"]
     for seed, name in enumerate(names):

@@ -3,11 +3,8 @@
 import logging
 import mimetypes
 import os
-import sys
 import threading
 import time
-
-import pytest
 
 from pictag.collection import Collection
 from pictag.retrieval.searcher import Searcher
@@ -15,6 +12,7 @@ from pictag.store.store import drop
 from pictag.web.gallery import Gallery
 from tests.support.gallery import serving
 from tests.support.proxy import Exchange, proxy
+from tests.support.system import needs_any_name
 
 
 def error_of(response):
@@ -121,7 +119,7 @@ def test_a_file_that_is_gone_or_replaced_is_not_served(library):
             assert "has changed since it was indexed" in response.json()["detail"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@needs_any_name
 def test_a_path_that_is_not_utf8(library):
     library.add(os.fsdecode(b"\xe9t\xe9/caf\xe9.jpg"), title=library.collection.name)
     library.index()

@@ -15,7 +15,7 @@ from pictag.sync.indexing import index, last_exclusions
 from pictag.web.folders import outermost
 from tests.support.gallery import Client, serving
 from tests.support.pictures import save_photo
-from tests.support.system import IS_ROOT
+from tests.support.system import IS_ROOT, needs_any_name
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +47,7 @@ def is_waiting(scan):
     return scan["task"].startswith("Waiting for another command")
 
 
+@needs_any_name
 def test_a_first_run_needs_no_terminal(library):
     for seed in range(3):
         library.add(f"caf\udce9/{seed}.jpg", seed=seed)
