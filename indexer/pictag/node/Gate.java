@@ -26,12 +26,15 @@ import org.opensearch.core.rest.RestStatus;
 import org.opensearch.core.xcontent.NamedXContentRegistry;
 import org.opensearch.http.HttpServerTransport;
 import org.opensearch.http.HttpServerTransport.Dispatcher;
+import org.opensearch.http.netty4.Netty4HttpServerTransport;
 import org.opensearch.rest.BytesRestResponse;
 import org.opensearch.rest.RestChannel;
 import org.opensearch.rest.RestRequest;
+import org.opensearch.secure_sm.AccessController;
 import org.opensearch.telemetry.tracing.Tracer;
 import org.opensearch.threadpool.ThreadPool;
 import org.opensearch.transport.Netty4ModulePlugin;
+import org.opensearch.transport.SharedGroupFactory;
 import org.opensearch.transport.TcpChannel;
 import org.opensearch.transport.TcpServerChannel;
 import org.opensearch.transport.TcpTransport;
@@ -54,9 +57,16 @@ public class Gate extends Netty4ModulePlugin {
         var types = new HashMap<>(super.getHttpTransports(
                 settings, threads, arrays, pages, breakers, registry, network, dispatcher, cluster, tracer));
         var signed = new Signed(dispatcher, List.of(System.getProperty("pictag.digests", "").split(",")));
-        types.put(TYPE, super.getHttpTransports(
-                settings, threads, arrays, pages, breakers, registry, network, signed, cluster, tracer)
-                .get(NETTY_HTTP_TRANSPORT_NAME));
+        var loops = new SharedGroupFactory(settings);
+        types.put(TYPE, () -> new Netty4HttpServerTransport(
+                settings, network, arrays, threads, registry, signed, cluster, loops, tracer) {
+            // On Windows a selector connects to itself. This module may do that, but the server's own jars
+            // lose that right when their path has letters beyond ASCII, so they are left out of the check.
+            @Override
+            protected void doStart() {
+                AccessController.doPrivileged(super::doStart);
+            }
+        });
         return types;
     }
 
