@@ -100,7 +100,10 @@ def rules_of(roots: Sequence[str], patterns: Sequence[str | Rule]) -> list[Rule]
 
 
 class Exclusion:
-    """Gitignore-style patterns, relative to their root or absolute. Letter case does not count."""
+    """Gitignore-style patterns, relative to their root or absolute. Letter case does not count.
+
+    On Windows a backslash separates folders, and escapes nothing.
+    """
 
     def __init__(self, roots: Sequence[str], exclude: Sequence[str | Rule]) -> None:
         self._specs: list[tuple[str, GitIgnoreSpec]] = []
@@ -109,7 +112,7 @@ class Exclusion:
             by_root.setdefault(root, []).append(pattern)
         for root, patterns in by_root.items():
             folder = os.path.join(os.path.dirname(root) if os.path.isfile(root) else root, "")
-            lines = [_anchored(name_key(pattern), name_key(folder)) for pattern in patterns]
+            lines = [_anchored(name_key(_plain(pattern)), name_key(_plain(folder))) for pattern in patterns]
             try:
                 self._specs.append((folder, GitIgnoreSpec.from_lines(lines)))
             except ValueError as error:

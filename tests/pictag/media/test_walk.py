@@ -20,7 +20,8 @@ def make(root, *names):
 
 
 def found(root, *arguments, kind=PhotoFile):
-    return [os.path.relpath(item.path, root) for item in walk([root], *arguments) if isinstance(item, kind)]
+    items = [item for item in walk([root], *arguments) if isinstance(item, kind)]
+    return [os.path.relpath(item.path, root).replace(os.path.sep, "/") for item in items]
 
 
 def only(root):
@@ -189,7 +190,9 @@ def test_the_drawings_of_a_saved_page_are_passed_over(tmp_path):
 
 
 def test_a_missing_root_is_a_failure(tmp_path):
-    assert only(tmp_path / "gone") == Failure(str(tmp_path / "gone"), "no such file or directory")
+    with pytest.raises(FileNotFoundError) as missing:
+        os.stat(tmp_path / "gone")
+    assert only(tmp_path / "gone") == Failure(str(tmp_path / "gone"), missing.value.strerror.lower())
 
 
 @pytest.mark.parametrize(
@@ -209,6 +212,13 @@ def test_exclusion(tmp_path, pattern, left):
     assert [name for name in names if not is_excluded(str(tmp_path / name), [tmp_path], patterns)] == left
 
 
+@pytest.mark.parametrize("pattern", ["trip\\old", ".\\trip\\", "{root}\\trip\\old"])
+def test_on_windows_a_backslash_in_a_pattern_separates_folders(tmp_path, monkeypatch, pattern):
+    make(tmp_path, "old/a.jpg", "trip/old/b.jpg")
+    monkeypatch.setattr(os, "sep", "\\")
+    assert found(tmp_path, [pattern.format(root=tmp_path)]) == ["old/a.jpg"]
+
+
 def test_the_stamp_follows_the_photo_and_its_sidecars_only(tmp_path):
     make(tmp_path, "a.jpg")
     stamps = [only(tmp_path).stamp]
@@ -221,6 +231,7 @@ def test_the_stamp_follows_the_photo_and_its_sidecars_only(tmp_path):
     assert len({*stamps, only(tmp_path).stamp}) == 5
 
 
+@needs_posix("change times")
 def test_the_stamp_notices_an_edit_that_keeps_size_and_time(tmp_path):
     make(tmp_path, "a.jpg")
     path, stamp = tmp_path / "a.jpg", only(tmp_path).stamp
