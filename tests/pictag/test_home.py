@@ -46,5 +46,5 @@ def test_a_common_folder_stays_common(tmp_path):
 
 
 def test_no_code_writes_beside_the_folders_that_are_closed():
-    source = "".join(path.read_text() for path in Path(pictag.__file__).parent.rglob("*.py"))
+    source = "".join(path.read_text("utf-8") for path in Path(pictag.__file__).parent.rglob("*.py"))
     assert set(re.findall(r'home / "([^"]+)"', source)) - {"node.lock"} == {*FOLDERS, "node"}

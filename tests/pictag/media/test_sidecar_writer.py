@@ -193,7 +193,7 @@ def test_a_broken_sidecar_is_left_alone(photo, data):
 
 
 def test_a_missing_photo_gets_no_sidecar(tmp_path):
-    with pytest.raises(DcmrmError, match="no such file"):
+    with pytest.raises(DcmrmError, match=r"Cannot write a sidecar for .*gone.* drive is connected"):
         write_sidecar(tmp_path / "gone.jpg", [], ["sky"])
 
 
