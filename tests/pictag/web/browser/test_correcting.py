@@ -125,7 +125,7 @@ def test_a_keyword_that_looks_like_syntax_opens_its_photos_and_a_words_page_foll
     expect(heading(page)).to_have_text("1 photo")
 
 
-def test_a_review_teaches_the_photos_that_it_did_not_ask_about(gallery, new_page):
+def test_a_review_teaches_the_photos_that_it_did_not_ask_about(gallery, library, new_page):
     page = new_page(gallery, "review")
     page.get_by_role("searchbox", name="Find a word").fill("beach")
     expect(page.locator(".word-card")).to_have_count(1)
@@ -144,3 +144,11 @@ def test_a_review_teaches_the_photos_that_it_did_not_ask_about(gallery, new_page
     expect(page.locator(".card")).to_have_count(8)
     expect(page.locator(".card[data-verdict='']")).to_have_attribute("aria-label", asked[-1])
     expect(page.get_by_role("link", name=asked[-1])).to_be_focused()
+
+    # A name's questions come once it is learnt, which the lease holds up.
+    saved(page, gallery)
+    with library.collection.store.lease.held():
+        gallery.correct(["red0.jpg"], "Ruby", "confirm")
+        page.goto("/review?word=Ruby")
+        expect(page.locator(".review .state")).to_contain_text("Looking for photos")
+    expect(page.locator(".card")).to_have_count(8)

@@ -4,7 +4,7 @@ import { html, useLayoutEffect, useRef, useState } from "../../vendor/preact.js"
 import { useKeys } from "../input/keys.js";
 import { count, number, percent, quoted } from "../parts/format.js";
 import { Icon } from "../parts/icons.js";
-import { Awaited, State } from "../parts/states.js";
+import { Awaited, Loading, State } from "../parts/states.js";
 import { Heading } from "../parts/text.js";
 import { Thumbnail } from "../parts/thumbnail.js";
 import { epoch, status, useAnswer } from "../state/answers.js";
@@ -31,6 +31,8 @@ function Rounds({ answer }) {
   const answerOf = ({ id }) => answers.findLast((own) => own.ids.has(id) && !["failed", "undone"].includes(own.state));
   const isOpen = (photo) => (answerOf(photo)?.verdict ?? "forget") === "forget";
   const isDone = photos.length > 0 && !photos.some(isOpen);
+  const asked = new Set(rounds.flat().map(({ id }) => id));
+  const unasked = uncertain.filter(({ id }) => !asked.has(id));
   const isLearnt = status.value?.learning === false && answer.epoch === epoch.value && !unseen(answer).length;
 
   function focus(at) {
@@ -41,8 +43,7 @@ function Rounds({ answer }) {
   }
 
   function nextRound() {
-    const asked = new Set(rounds.flat().map(({ id }) => id));
-    setRounds([...rounds, uncertain.filter(({ id }) => !asked.has(id)).slice(0, ROUND)]);
+    setRounds([...rounds, unasked.slice(0, ROUND)]);
     scrollTo(0, 0);
   }
 
@@ -67,6 +68,8 @@ function Rounds({ answer }) {
     () => void (isDone && isLearnt && !route.value.photo && nextRound()),
     [isDone, isLearnt, route.value.photo],
   );
+  // A new word has no questions until it is learnt.
+  useLayoutEffect(() => void (!photos.length && unasked.length && nextRound()), [photos.length, unasked.length]);
   useBrowsing({ photos, word, reveal: (id) => focus(photos.findIndex((photo) => photo.id === id)) });
 
   function judge(at, verdict) {
@@ -133,10 +136,14 @@ function Rounds({ answer }) {
     ${
       photos.length
         ? html`<div key=${rounds.length} ref=${cards} class="cards" tabindex="-1">${photos.map(card)}</div>`
-        : html`<${State} icon="check" title="Nothing more to ask">
-          <p>You have seen the photos that could go either way for ${quoted(word)}.</p>
-          <a class="button" href="/review">Review another word</a>
-        <//>`
+        : status.value?.learning || answer.epoch !== epoch.value
+          ? html`<${Loading} text="Looking for photos to ask about…" />`
+          : html`<${State} icon="check" title=${asked.size ? "Nothing more to ask" : "Nothing to ask"}>
+            <p>
+              ${asked.size ? "You have seen the" : "There are no"} photos that could go either way for ${quoted(word)}.
+            </p>
+            <a class="button" href="/review">Review another word</a>
+          <//>`
     }
   </div>`;
 }
