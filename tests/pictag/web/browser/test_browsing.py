@@ -196,8 +196,9 @@ def test_the_map_is_drawn_from_its_own_outlines_and_a_cluster_opens_its_photos(a
     page.wait_for_function(f"() => ({opacity})(document.querySelector('canvas')) === 255")
     page.get_by_role("link", name="1 photo near 48.85, 2.35").click()
     expect(page.locator(".tile img")).to_have_attribute("alt", "cat.jpg")
-    page.goto("/map?at=45,-30,6")
+    page.goto("/map?q=cat&at=45,-30,6")
     expect(heading(page)).to_have_text("1 photo on the map")
+    expect(page.get_by_role("link", name="Photos", exact=True)).to_have_attribute("href", "/?q=cat")
     assert page.locator("canvas").evaluate(opacity) == 0
 
 

@@ -24,6 +24,8 @@ import { changed, go, route, searchUrl, withQuery } from "./state/route.js";
 import { Viewer } from "./viewer/viewer.js";
 
 const SECTIONS = { "/": "Photos", "/words": "Words", "/review": "Review", "/people": "People", "/map": "Map" };
+// The photos and the map show the same search.
+const OTHER_VIEW = { "/": "/map", "/map": "/" };
 const PARTS_OF_REVIEW = { "/duplicates": DuplicatesPage, "/proposals": ProposalsPage };
 
 function pageOf({ path, word, by, name, group }) {
@@ -45,12 +47,11 @@ function switchTheme() {
 }
 
 function Gallery() {
-  const { path, q = "", like, photo, word, name, group } = route.value;
+  const { path, q = "", like, all, photo, word, name, group } = route.value;
   const [main, box] = [useRef(null), useRef(null)];
   const [isHelping, setHelping] = useState(false);
   const section = path in PARTS_OF_REVIEW ? "/review" : path;
-  // The photos and the map show the same search.
-  const urlOf = (to) => (path === "/" && to === "/map" ? withQuery(to, { q, like }) : to);
+  const urlOf = (to) => (to === OTHER_VIEW[path] ? withQuery(to, { q, like, all }) : to);
 
   useLayoutEffect(() => void (box.current.value = q), [q, path]);
   useKeys(

@@ -114,9 +114,13 @@ export function MapPage() {
     () => apart(clusters, MARKER_PIXELS / size, 1 / CELLS / 2 ** answer.values?.zoom),
     [clusters, size],
   );
+  // The answer covers whole tiles, so some markers lie beyond the edges, where the focus could not be seen.
+  const isInView = (x, y) =>
+    Math.abs(x - view.x) * size < room.width / 2 && Math.abs(y - view.y) * size < room.height / 2;
   const cluster = ({ latitude, longitude, count: photos, query, photo }, at) => html`<a
     key=${query} class="cluster" href=${withQuery("/", { ...search, q: query })} draggable=${false} onClick=${remember}
     style=${placeOf(...points[at])} aria-label="${count(photos)} near ${latitude.toFixed(2)}, ${longitude.toFixed(2)}"
+    tabindex=${isInView(...points[at]) ? 0 : -1}
   >
     <${Picture} src=${pictureUrl(photo)} /><span>${number(photos)}</span>
   </a>`;
