@@ -56,6 +56,7 @@ export function OutageBanner() {
   const remedy = {
     engine_down: "For pictag's own engine, run `pictag engine start`.",
     server_down: "Start it again with `pictag serve`.",
+    unauthorized: "Open the address that `pictag serve` printed.",
   };
   const title = TITLES[error.code] ?? "The index cannot be read";
   return banner(
