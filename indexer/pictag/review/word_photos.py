@@ -76,17 +76,26 @@ def listed_words(view: View) -> dict[str, ListedWord]:
     return _listed[view]
 
 
-def words_starting(view: View, typed: str) -> list[tuple[str, int, str]]:
-    """Keywords and words of the lexicon, those that the owner uses most first, each with its photos and search."""
+def words_starting(view: View, typed: str, *, only_names: bool = False) -> list[tuple[str, int, str]]:
+    """Keywords and words of the lexicon, those that the owner uses most first, each with its photos and search.
+
+    With `only_names`, those that a face can be called: people, and the owner's other names.
+    """
     start, words = word_key(typed), view.meanings.words
     used, tagged = view.counts("keywords"), view.counts("tag_words")
     found = [own for own in words.keys() | used.keys() if f" {start}" in f" {word_key(own)}"]
+    if only_names:
+        found = [own for own in found if own in words and _suits_a_face(words[own])]
     found.sort(key=lambda own: (-used.get(own, 0), -tagged.get(own, 0), len(own), own))
     queries = {
         own: query_of(view, words[own]) if own in words else field_term("keyword", own)
         for own in found[:_SUGGESTIONS]
     }
     return list(zip(queries, count(view, queries.values()), queries.values(), strict=True))
+
+
+def _suits_a_face(word: Word) -> bool:
+    return word.kind == "person" or (not word.kind and word.is_name and word.origin in ("user", "keyword"))
 
 
 def _list(view: View) -> dict[str, ListedWord]:
