@@ -65,6 +65,8 @@ def test_people_are_named_merged_split_and_hidden_and_each_count_is_what_it_open
 
         assert post(gallery, "people/name", group=a, to="Ana") == 3
         assert listed(gallery)["Ana"] == first[a]
+        assert len(gallery.read("words/complete", q="a")) > 1
+        assert [own["word"] for own in gallery.read("words/complete", q="a", names=True)] == ["Ana"]
         odd = f'Anna, "OR" {MARKUP}'
         assert post(gallery, "people/name", name="ana", to=odd) == 3
         assert listed(gallery)[odd] == first[a]

@@ -49,9 +49,9 @@ def words(gallery: Served) -> list[ListedWord]:
 
 
 @router.get("/words/complete")
-def complete_word(gallery: Served, q: WordParameter) -> list[WordSuggestion]:
-    """The lexicon's words that start like this, those that the owner uses most first."""
-    found = words_starting(gallery.searcher.views.current(), q)
+def complete_word(gallery: Served, q: WordParameter, names: bool = False) -> list[WordSuggestion]:
+    """The lexicon's words that start like this, the most used first. With `names`, those that suit a face."""
+    found = words_starting(gallery.searcher.views.current(), q, only_names=names)
     return [WordSuggestion(text=word, word=word, count=count, query=query) for word, count, query in found]
 
 

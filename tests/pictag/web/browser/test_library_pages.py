@@ -17,10 +17,25 @@ def test_people_are_named_merged_and_split(library, shared_data, new_page):
     library.index(faces=True)
     with serving(library.collection) as gallery:
         page = new_page(gallery, "people")
-        page.locator(".person", has_text="3 photos").get_by_role("button", name="Name…").click()
+        page.locator(".person", has_text="3 photos").get_by_role("link").click()
+        expect(page.locator(".face")).to_have_count(3)
+        page.get_by_role("button", name="Name…").click()
         page.get_by_role("combobox", name="Name").fill("Anna")
+        # The owner goes on while the name is being saved, and is not brought back.
+        held = []
+        page.route("**/api/people/name", lambda route: held.append(route))
         page.keyboard.press("Enter")
+        page.get_by_role("link", name="People", exact=True).click()
+        expect(page.locator(".person")).to_have_count(2)
+        held[0].continue_()
+        saved(page, gallery)
         expect(page.get_by_role("link", name="Anna, 3 photos")).to_be_visible()
+        page.go_back()
+        page.get_by_role("link", name="All people").click()
+        page.get_by_role("checkbox", name="Select Anna").press("Space")
+        expect(page.locator(".selection")).to_be_visible()
+        page.keyboard.press("Escape")
+        expect(page.locator(".selection")).to_be_hidden()
         for circle in page.get_by_role("checkbox").all():
             circle.click()
         assert_accessible(page)

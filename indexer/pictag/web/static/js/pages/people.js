@@ -1,7 +1,8 @@
 // Everybody whose face has been found, with a name or without.
 
 import { html, useState } from "../../vendor/preact.js";
-import { AskWord, Confirm } from "../parts/dialogs.js";
+import { useKeys } from "../input/keys.js";
+import { AskName, Confirm } from "../parts/dialogs.js";
 import { count, number, quoted } from "../parts/format.js";
 import { IconButton } from "../parts/icons.js";
 import { Awaited, State } from "../parts/states.js";
@@ -30,6 +31,7 @@ export function PeoplePage() {
   const answer = useAnswer("people", { hidden, limit }, { keep: true });
   const [picked, setPicked] = useState(new Set());
   const [dialog, setDialog] = useState(null);
+  useKeys({ Escape: () => setPicked(new Set()) });
   if (!answer.data) return html`<${Awaited} answer=${answer} />`;
   if (status.value?.features.faces === false) {
     return html`<${State} icon="face" title="Faces are off">
@@ -57,10 +59,7 @@ export function PeoplePage() {
   function card(person) {
     const { name, group, photos, to_review: toReview, suggestion, cover } = person;
     const title = name ?? `Group ${group}`;
-    const ask = () =>
-      setDialog(
-        html`<${AskWord} title="Who is this?" label="Name" take=${(to) => namePerson(person, to)} close=${close} />`,
-      );
+    const ask = () => setDialog(html`<${AskName} take=${(to) => namePerson(person, to)} close=${close} />`);
     return html`<div key=${keyOf(person)} class="person" role="group" aria-label=${title}>
       <a href=${personUrl(person)} aria-label="${title}, ${count(photos)}">
         ${cover ? html`<${Picture} loading="lazy" src=${faceUrl(cover)} />` : html`<span class="blank" />`}
@@ -91,7 +90,7 @@ export function PeoplePage() {
     ${
       chosen.length > 0 &&
       html`<div class="selection" role="toolbar" aria-label="Selection">
-      <${IconButton} name="cross" label="Select none" onClick=${() => setPicked(new Set())} />
+      <${IconButton} name="cross" label="Select none" shortcut="Esc" onClick=${() => setPicked(new Set())} />
       <strong>${number(chosen.length)} selected</strong>
       <button type="button" class="button primary" disabled=${chosen.length < 2} onClick=${merge}>Merge</button>
     </div>`

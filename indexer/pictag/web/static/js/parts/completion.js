@@ -6,12 +6,15 @@ import { number } from "./format.js";
 
 const PAUSE_MS = 70;
 
-/** `take` gets the text, and the box. Enter with no suggestion highlighted takes what was typed. */
-export function Completing({ endpoint, take, form, children, ...attributes }) {
+/**
+ * `take` gets the text, and the box. Enter with no suggestion highlighted takes what was typed.
+ * `values` are the endpoint's other parameters.
+ */
+export function Completing({ endpoint, values, take, form, children, ...attributes }) {
   const id = useId();
   const [{ typed = "", chosen }, setState] = useState({});
   // Suggestions are a convenience. If the engine is down, the search itself says so.
-  const answer = useAnswer(typed.trim() && endpoint, { q: typed }, { keep: true, pause: PAUSE_MS });
+  const answer = useAnswer(typed.trim() && endpoint, { ...values, q: typed }, { keep: true, pause: PAUSE_MS });
   const options = answer.data ?? [];
   const active = options.findIndex(({ text }) => text === chosen);
 

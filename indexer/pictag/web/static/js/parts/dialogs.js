@@ -27,14 +27,19 @@ export function Dialog({ title, kind = "ask", close, children }) {
   </dialog>`;
 }
 
-export function AskWord({ title, label = "Word", take, close }) {
+export function AskWord({ title, label = "Word", values, take, close }) {
   const submit = (word) => {
     close();
     take(word);
   };
   return html`<${Dialog} title=${title} close=${close}>
-    <${WordForm} label=${label} placeholder="Type it, then Enter" take=${submit} />
+    <${WordForm} label=${label} values=${values} placeholder="Type it, then Enter" take=${submit} />
   <//>`;
+}
+
+/** It offers no ordinary word, since a face cannot be called one. */
+export function AskName({ take, close }) {
+  return html`<${AskWord} title="Who is this?" label="Name" values=${{ names: 1 }} take=${take} close=${close} />`;
 }
 
 /** Before a change that Undo cannot take back. */

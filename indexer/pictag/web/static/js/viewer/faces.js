@@ -1,7 +1,7 @@
 // Faces: what to call one, and those of a photo.
 
 import { html, useState } from "../../vendor/preact.js";
-import { AskWord } from "../parts/dialogs.js";
+import { AskName } from "../parts/dialogs.js";
 import { count, quoted } from "../parts/format.js";
 import { IconButton } from "../parts/icons.js";
 import { Section } from "../parts/text.js";
@@ -52,9 +52,6 @@ export function PhotoFaces({ photo: { id, faces }, mark }) {
   };
   return html`<${Section} title="Faces" tabindex="-1">
     ${faces.map(row)}
-    ${
-      asking &&
-      html`<${AskWord} title="Who is this?" label="Name" take=${(name) => nameFaces([asking], name)} close=${() => setAsking(null)} />`
-    }
+    ${asking && html`<${AskName} take=${(name) => nameFaces([asking], name)} close=${() => setAsking(null)} />`}
   <//>`;
 }
