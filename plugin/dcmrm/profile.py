@@ -260,8 +260,8 @@ SIGLIP = Profile(
         shared_variance=0.002,
         # Blank frames fit a blank better than any subject by at least 0.05, and pages and textures by at most 0.02.
         blank_lead=-0.03,
-        # Pets fit names such as `Tiger` by up to 6.3, and three in four subjects their own words by more than 5.7.
-        name_fits=(3.1, 6.5),
+        # Pets fit names such as `Tiger` by up to 6.6, and three in four subjects their own words by more than 5.7.
+        name_fits=(3.1, 6.9),
         # Ten people's names had 0.3 to 0.68, and 99% of the default lexicon under 0.2. Regions mostly have over 0.39.
         sounds_like=(0.25, 0.3),
         clear_thing=1.0,
