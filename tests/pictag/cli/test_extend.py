@@ -59,7 +59,7 @@ def test_a_synonym_and_a_new_word_find_photos_by_their_tags(pictag, tmp_path, ho
         return [hit.path for hit in search(collection, f"tag:{word}").hits]
 
     try:
-        index(collection, folder, lexicon=write(tmp_path / "lexicon.txt", ["cat", "coffee", "sky"]), top=1)
+        index(collection, folder, lexicon=write(tmp_path / "lexicon.txt", ["cat", "coffee", "sky"]))
         assert tagged("kitty") == tagged("rocket") == []
         text = write(
             tmp_path / "text.txt", ["The cat is also called the kitty.", "The rocket is in the sky."]
