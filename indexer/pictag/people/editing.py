@@ -142,7 +142,7 @@ def _checked(collection: Collection, roster: Roster, typed: str) -> str:
     name = check_word(typed)
     if name.isdecimal():
         raise UsageError(
-            f"{name} would be taken for a group's number. To join two groups, use `pictag people merge`."
+            f"{name} would be taken for a group's number. Give another name, or merge the two groups."
         )
     if known := roster.name(name):
         return known

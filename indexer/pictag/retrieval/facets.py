@@ -107,7 +107,8 @@ def _tree(folders: Collection[str]) -> Iterator[tuple[str, int]]:
 
 def _folder_labels(folders: Iterable[str]) -> Mapping[str, str]:
     """The fewest last levels of each path that no other ends with."""
-    left, labels, levels = {folder: folder.split(os.sep) for folder in folders}, {}, 1
+    labels: dict[str, str] = {}
+    left, levels = {folder: folder.split(os.sep) for folder in folders}, 1
     while left:
         ends = {folder: os.sep.join(own[-levels:]) or folder for folder, own in left.items()}
         uses = Counter(ends.values())

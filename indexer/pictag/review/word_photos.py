@@ -66,7 +66,7 @@ def engine_query(view: View, query: str) -> Json:
 
 def count(view: View, queries: Iterable[str]) -> list[int]:
     """The total of each such search."""
-    return totals(view.photos.documents, [engine_query(view, query) for query in queries])
+    return totals(view.photos, [engine_query(view, query) for query in queries])
 
 
 def listed_words(view: View) -> dict[str, ListedWord]:
@@ -121,7 +121,7 @@ def _list(view: View) -> dict[str, ListedWord]:
     rest = [name for name in words if name not in photos]
     # One request for all of them, whose answers the analyzer keeps.
     view.analyzer.tokens(again + rest)
-    kept = totals(view.photos.documents, [engine_query(view, queries[name]) for name in again], REJECTING)
+    kept = totals(view.photos, [engine_query(view, queries[name]) for name in again], REJECTING)
     photos |= {name: photos[name] - at_risk[name] + left for name, left in zip(again, kept, strict=True)}
     photos |= zip(rest, count(view, map(queries.__getitem__, rest)), strict=True)
     lexicon = words | {name: replace(words[name], kind=None) for name in view.unlearnt}

@@ -116,7 +116,7 @@ def report_word(view: View, word: Word) -> WordReport:
         "Rejected": field_term("rejected", word.word),
     }
     links = tuple(map(Link, queries, count(view, queries.values()), queries.values()))
-    right, wrong = checked_tags(view.photos.documents, word.word)
+    right, wrong = checked_tags(view.photos, word.word)
     rows, model = view.model or ({}, None)
     accuracy = model.accuracy.get(rows.get(word.word, -1)) if model else None
     withheld = None if word.word in view.unlearnt else why_withheld(word)
@@ -140,7 +140,7 @@ def report_word(view: View, word: Word) -> WordReport:
 def _relatives(view: View, word: Word, own: Link) -> tuple[Relative, ...]:
     """The model's relations, and then the words that share the greatest part of their photos with this one."""
     words, (rows, model) = view.meanings.words, view.model or ({}, None)
-    shared = words_on(view.photos.documents, engine_query(view, own.query), _COMPANIONS)
+    shared = words_on(view.photos, engine_query(view, own.query), _COMPANIONS)
     names = list(rows)
     relations = model.related(rows[word.word], _RELATED) if model and word.word in rows else []
     learnt = {names[each.row]: each for each in relations if names[each.row] in words}

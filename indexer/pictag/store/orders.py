@@ -54,6 +54,7 @@ def month_before(offset: int, months: Sequence[MonthCount], sort: Sort) -> tuple
 def up_to(place: Place, sort: Sort) -> Json:
     """The photos that come no later than a place, whatever their scores."""
     taken, tiebreak = place[-2:]
+    earlier: Json
     same: Json
     if abs(taken) >= _NEVER:
         earlier = {"exists": {"field": "first_taken"}}

@@ -40,12 +40,14 @@ def current_basis(store: Store, verdicts: Verdicts | None = None) -> Json:
     """A summary of all that a model would be learnt from, as searches see it. It only reads."""
     teaching = Teaching(store)
     words = [word for word in store.lexicon.words() if word.origin != "keyword" or word.removed]
+    # The model depends on none of these.
+    settings = replace(
+        store.settings, shards=1, replicas=None, extractors=[], extractor_options={}, exclusions=[]
+    )
     return teaching.sums() | {
         "verdicts": digest(teaching.verdicts() if verdicts is None else verdicts),
         "texts": store.texts.count(),
-        "settings": digest(
-            [words, replace(store.settings, shards=1, replicas=None, extractors=[], extractor_options={})]
-        ),
+        "settings": digest([words, settings]),
     }
 
 

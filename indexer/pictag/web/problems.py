@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from dcmrm.errors import DcmrmError, EngineError, EngineUnavailable, NotFound, UsageError
 from pictag.store.store import NoIndex
+from pictag.web.api.shapes import ID_PATTERN
 from pictag.web.error_page import error_page, is_navigation, token_page
 from pictag.web.originals import FileUnavailable
 
@@ -98,7 +99,13 @@ async def answer_error(request: Request, error: Exception) -> Response:
     """The answer to one of `HANDLED`."""
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        return problem("bad_request", f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
+        is_id = first.get("ctx", {}).get("pattern") == ID_PATTERN
+        cause = (
+            "A photo's id has 64 digits and letters from a to f. Check that the link is whole"
+            if is_id
+            else first["msg"]
+        )
+        return problem("bad_request", f"{'.'.join(map(str, first['loc']))}: {cause}.")
     if isinstance(error, HTTPException):
         code = _FRAMEWORK_CODES.get(error.status_code, "bad_request")
         if code == "not_found" and is_navigation(request):

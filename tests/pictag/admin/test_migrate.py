@@ -73,7 +73,8 @@ def test_another_encoder_tags_and_searches_beside_a_photo_that_waits(library, tm
     assert "`pictag admin migrate --encoder siglip2`" in status(collection).advice
     assert (library.tags("1.jpg"), library.tags("2.jpg")) == (["cat"], ["rocket"])
     assert (found("coffee")[0], found("a kitten with green eyes")[0]) == ("3.jpg", "1.jpg")
-    assert "3.jpg" not in found(like=library / "2.jpg")
+    *_, last = searcher.search(like=library / "2.jpg").hits
+    assert (Path(last.path).name, last.score) == ("3.jpg", pytest.approx(0, abs=1e-4))
     (tmp_path / "away.jpg").rename(library / "3.jpg")
     assert library.sync(encoder=None) == {"unchanged": 2, "updated": 1}
 

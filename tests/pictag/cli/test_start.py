@@ -14,4 +14,4 @@ def test_a_rescan_and_a_keyword_search_import_no_model_and_no_decoder(library, p
         ).stderr
         modules = {line.rpartition("|")[2].strip() for line in log.splitlines()}
         assert "elasticsearch" in modules
-        assert not modules & {"scipy", "onnxruntime", "pillow_heif", "rich"}
+        assert modules & {"scipy", "onnxruntime", "pillow_heif", "rich"} == set(), arguments

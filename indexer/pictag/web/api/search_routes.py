@@ -138,7 +138,7 @@ async def search(
         cursor=results.cursor,
         sort=results.sort,
         facets={
-            name: [FacetValue(**vars(own) | {"value": readable(own.value)}) for own in values]
+            name: [FacetValue.model_validate(vars(own) | {"value": readable(own.value)}) for own in values]
             for name, values in results.facets.items()
         },
         related=results.related,

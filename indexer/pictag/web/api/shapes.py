@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from dcmrm.words import MAX_WORD_LENGTH
 
-PhotoId = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
+ID_PATTERN = "^[0-9a-f]{64}$"
+PhotoId = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
 WordParameter = Annotated[str, Query(max_length=MAX_WORD_LENGTH)]
 
 

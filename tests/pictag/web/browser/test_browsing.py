@@ -204,7 +204,11 @@ def test_the_map_is_drawn_from_its_own_outlines_and_a_cluster_opens_its_photos(a
 
 @pytest.mark.parametrize(
     ("path", "advice"),
-    [("words?word=unicorn", "Add it to a photo"), ("?photo=" + "0" * 64, "Search for it again")],
+    [
+        ("words?word=unicorn", "Add it to a photo"),
+        ("?photo=" + "0" * 64, "Search for it again"),
+        ("?photo=0a", "link is whole"),
+    ],
 )
 def test_an_old_link_says_what_to_do(album, new_page, path, advice):
     expect(new_page(album, path).locator(".state", has_text=advice)).to_be_visible()
