@@ -82,7 +82,8 @@ SECOND = Checkpoint(
 # Chosen on Corel5k's training photos, by cosine to fp32 and untaught F1, and on a few pictures of print.
 # Merging costs several times as much before layer 5 as after; at layer 6 it still blurs printed text.
 # Dropping the tokens that get least attention, or a side of 144, went much further from fp32 for little time.
-# On COCO's training photos, SigLIP 2's regions lost nothing to the same merges.
+# On COCO's training photos, SigLIP 2's regions lost nothing to the same merges. Merging from layer 3 down to 64
+# tokens saves 15% of a scan, but put the right photo first for 85% of captions instead of 88%.
 VARIANTS = {
     variant.name: variant
     for variant in (

@@ -61,6 +61,19 @@ def test_correct_a_selection(gallery, library, new_page):
     assert set(gallery.ids("keyword:beach")) == left
 
 
+def test_a_search_waits_for_the_name_that_is_being_saved(gallery, new_page):
+    page, held = new_page(gallery, f"?photo={gallery.ids()['blue0.jpg']}"), []
+    page.route("**/api/corrections", lambda route: held.append(route))
+    page.get_by_role("combobox", name="Add a word").fill("Ruby")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Close").click()
+    page.get_by_role("combobox", name="Search").fill("ruby")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_have_text("Saving “Ruby”…")
+    held.pop().continue_()
+    expect(page.locator(".tile img").first).to_have_attribute("alt", "blue0.jpg")
+
+
 def test_judge_the_searched_word_photo_by_photo(gallery, library, new_page):
     names, page = list(gallery.ids("dog")), new_page(gallery, "?q=dog")
     page.get_by_role("link", name=names[2]).click()

@@ -19,10 +19,8 @@ export const whoOf = ({ name, group }) => (name ? { name } : { group });
 const keyOf = ({ name, group }) => name ?? group;
 
 export function namePerson(person, to) {
-  return change({ subject: `The name ${quoted(to)}`, done: `Named ${quoted(to)}` }, "people/name", {
-    ...whoOf(person),
-    to,
-  });
+  const about = { name: to, subject: `The name ${quoted(to)}`, done: `Named ${quoted(to)}` };
+  return change(about, "people/name", { ...whoOf(person), to });
 }
 
 export function PeoplePage() {

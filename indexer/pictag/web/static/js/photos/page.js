@@ -1,12 +1,13 @@
 // The search's photos, with their facets.
 
-import { html, useState } from "../../vendor/preact.js";
+import { html, useMemo, useState } from "../../vendor/preact.js";
 import { count, quoted } from "../parts/format.js";
 import { Icon } from "../parts/icons.js";
-import { Awaited, State } from "../parts/states.js";
+import { Awaited, Loading, State } from "../parts/states.js";
 import { chips, useTitle, wordLinks } from "../parts/text.js";
 import { strip } from "../parts/thumbnail.js";
 import { session, useAnswer } from "../state/answers.js";
+import { unseen } from "../state/changes.js";
 import { changed, go, route } from "../state/route.js";
 import { ActiveFilters, Facets } from "./facets.js";
 import { FIRST_WINDOW, Grid } from "./grid.js";
@@ -17,6 +18,15 @@ const FACET_SIZES = [30, 200, 1000];
 const PAUSE_MS = 30;
 
 const isOf = ({ values }, search) => Object.entries(search).every(([name, value]) => values?.[name] === value);
+
+/** A name of the query that was given before the search began, and that its answer does not know yet. */
+function useUnsavedName(q = "", answer) {
+  const began = useMemo(() => performance.now(), [q]);
+  return unseen(answer)
+    .filter(({ time }) => time < began)
+    .map(({ name, word }) => name ?? word)
+    .find((own) => own && q.toLowerCase().includes(own.toLowerCase()));
+}
 
 export function PhotosPage() {
   const { q, like, sort, all } = route.value;
@@ -31,8 +41,11 @@ export function PhotosPage() {
     { keep: true, pause: 2 * PAUSE_MS },
   );
   useTitle(like ? "Similar photos" : q);
+  const unsaved = useUnsavedName(q, answer);
 
   const { data } = answer;
+  // The engine would take it for any other word, and find photos by its sound.
+  if (unsaved) return html`<${Loading} text="Saving ${quoted(unsaved)}…" />`;
   if (!data) return html`<${Awaited} answer=${answer} />`;
   // The last search stays on show, dimmed and out of reach, until this one has come.
   const isStale = !isOf(answer, search);

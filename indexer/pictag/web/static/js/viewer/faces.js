@@ -21,7 +21,7 @@ export function faceName({ name, state }) {
 
 export function nameFaces(faces, name) {
   const about = { subject: `The name ${quoted(name)}`, done: `Named ${count(faces.length, "face")} ${quoted(name)}` };
-  return change(about, "faces/name", { faces: references(faces), name });
+  return change({ ...about, name }, "faces/name", { faces: references(faces), name });
 }
 
 /** `who` has a `name` or a `group`. */
