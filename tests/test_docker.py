@@ -19,7 +19,7 @@ DOCKER = ROOT / "docker"
 
 
 def load(name):
-    return yaml.safe_load((DOCKER / name).read_text())
+    return yaml.safe_load((DOCKER / name).read_text("utf-8"))
 
 
 def parse(arguments):
@@ -29,9 +29,9 @@ def parse(arguments):
 
 
 def test_the_build_is_given_all_that_it_copies():
-    lines = (DOCKER / "Dockerfile").read_text().splitlines()
+    lines = (DOCKER / "Dockerfile").read_text("utf-8").splitlines()
     sources = {source for line in lines if line.startswith("COPY ") for source in line.split()[1:-1]}
-    allowed = re.findall(r"^!(.+)$", (DOCKER / "Dockerfile.dockerignore").read_text(), re.MULTILINE)
+    allowed = re.findall(r"^!(.+)$", (DOCKER / "Dockerfile.dockerignore").read_text("utf-8"), re.MULTILINE)
     assert sources == set(allowed)
     assert [source for source in sources if not (ROOT / source).exists()] == []
 

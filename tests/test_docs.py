@@ -141,7 +141,7 @@ def test_the_family_guide(pictures, follow, collection):
     assert {at for at, own in photos.items() if "Biscuit" in {tag.word for tag in own.tags}} == {1, 2, 3}
     assert photos[4].rejections == ("Biscuit",)
     assert {at for at, own in photos.items() if "Ben" in own.people} == {6, 8}
-    assert "Biscuit" in (pictures / "IMG_0001.jpg.xmp").read_text()
+    assert "Biscuit" in (pictures / "IMG_0001.jpg.xmp").read_text("utf-8")
 
 
 def test_the_archive_guide(tmp_path, follow, collection):
@@ -155,12 +155,12 @@ def test_the_archive_guide(tmp_path, follow, collection):
     assert found["pictag search is:unreviewed tag:Vehicles"][0] == 15
     assert show(collection, tmp_path / "Archive" / "0028.jpg").rejections == ("Buses",)
     (sidecar,) = tmp_path.glob("Archive/*.xmp")
-    assert (sidecar.name, "Vehicles|Motorcycles" in sidecar.read_text()) == ("0015.jpg.xmp", True)
-    assert [word in (tmp_path / "catalogue.csv").read_text() for word in ("Motorcycles", "Cats")] == [
+    assert (sidecar.name, "Vehicles|Motorcycles" in sidecar.read_text("utf-8")) == ("0015.jpg.xmp", True)
+    assert [word in (tmp_path / "catalogue.csv").read_text("utf-8") for word in ("Motorcycles", "Cats")] == [
         True,
         False,
     ]
-    assert "Zebras" in (tmp_path / "terms.ttl").read_text()
+    assert "Zebras" in (tmp_path / "terms.ttl").read_text("utf-8")
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="the guide needs curl")

@@ -29,7 +29,7 @@ def test_cross_validation_with_baselines_and_a_plot(library, pictag, tmp_path):
     assert [each["system"] for each in found["systems"]] == ["DCMRM", "CMRM", "CRM", "MBRM"]
     assert (found["systems"][0]["f1"], found["systems"][0]["words_found"]) == (1, 2)
     assert found["systems"][0]["words"]["red"]["relevant"] == 6
-    assert "MBRM" in (tmp_path / "plot.svg").read_text()
+    assert "MBRM" in (tmp_path / "plot.svg").read_text("utf-8")
     check_plot(tmp_path / "plot.svg")
     assert library.stored() == before
     assert "red\t6\t1.000" in pictag("evaluate", "--top", "1", "--per-word").stdout

@@ -85,9 +85,11 @@ class Node:
         deadline = time.monotonic() + START_SECONDS
         while not file.exists():
             if self.process.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"The server did not start:\n{(self.run / 'out.log').read_text()[-4000:]}")
+                raise RuntimeError(
+                    f"The server did not start:\n{(self.run / 'out.log').read_text('utf-8')[-4000:]}"
+                )
             time.sleep(0.2)
-        return file.read_text().split()[0]
+        return file.read_text("utf-8").split()[0]
 
     @property
     def url(self):
@@ -236,7 +238,9 @@ def _elasticsearch(archive, shared, certificates):
     config = shutil.copytree(server / "config", layout.run / "config")
     (layout.run / "tmp").mkdir()
     opens = [
-        line for line in (config / "jvm.options").read_text().splitlines() if line.startswith("--add-opens")
+        line
+        for line in (config / "jvm.options").read_text("utf-8").splitlines()
+        if line.startswith("--add-opens")
     ]
     (config / "jvm.options").write_text("\n".join(("-Xms512m", "-Xmx512m", *QUICK_JAVA, *opens)))
     (config / "log4j2.properties").write_text(configuration.LOGGING)

@@ -41,8 +41,8 @@ def test_a_dry_run_with_a_reference_needs_no_engine(pictag, tmp_path, monkeypatc
     assert report["blocks"] == {"accepted": 1, "rejected": 2, "other_language": 1}
     assert [failure["path"] for failure in report["failed"]] == [str(corpus / "d.txt")]
     assert [block["f"] >= 0.5 for block in report["block_list"]] == [True, False]
-    assert {"geese", "heron"} <= set((tmp_path / "terms").read_text().splitlines())
-    rules = (tmp_path / "synonyms").read_text().splitlines()
+    assert {"geese", "heron"} <= set((tmp_path / "terms").read_text("utf-8").splitlines())
+    rules = (tmp_path / "synonyms").read_text("utf-8").splitlines()
     assert "geese => goose" in rules
     assert all(re.fullmatch(r"\w\w+ => \w\w+", rule) for rule in rules)
     assert "geese\tform of goose\t1\ta.txt:61\tTwo geese meet" in pictag(*arguments, status=1)

@@ -145,7 +145,7 @@ def test_the_recipe_follows_the_picture_model_and_not_its_place_or_constants(ope
 def test_another_tokenizer_is_not_answered_from_the_cache(opened, folder):
     assert opened().encode_texts(["vert"]).argmax() == 1
     path = folder / "tokenizer.json"
-    path.write_text(path.read_text().replace('"vert"', '"verde"'))
+    path.write_text(path.read_text("utf-8").replace('"vert"', '"verde"'))
     assert opened().encode_texts(["vert"]).argmax() == 7
 
 

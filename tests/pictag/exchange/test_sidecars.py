@@ -25,7 +25,7 @@ def test_forget_removes_a_confirmation_after_export_and_index(library):
     assert library.show("a.jpg").keywords == ("beach",)
     write_sidecars(library.collection)
     assert "Added" not in exiftool_tags(f"{photo}.xmp")
-    assert "Rex" not in (library / "a.jpg.xmp").read_text()
+    assert "Rex" not in (library / "a.jpg.xmp").read_text("utf-8")
 
 
 def test_a_newer_sidecar_and_an_export_lose_no_keyword(library):

@@ -21,7 +21,7 @@ def camera(shared_data):
 
 @pytest.fixture(scope="module")
 def expected(camera):
-    return json.loads((camera / "expected.json").read_text())
+    return json.loads((camera / "expected.json").read_text("utf-8"))
 
 
 def as_iso(date):

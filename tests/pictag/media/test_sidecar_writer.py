@@ -222,7 +222,7 @@ def test_a_linked_sidecar_stays_a_link_with_its_permissions(photo, tmp_path):
     target.chmod(0o640)
     photo.with_suffix(".xmp").symlink_to(target)
     export(photo, ["sky"])
-    assert (target.stat().st_mode & 0o777, "sky" in target.read_text()) == (0o640, True)
+    assert (target.stat().st_mode & 0o777, "sky" in target.read_text("utf-8")) == (0o640, True)
 
 
 @pytest.mark.parametrize("flat", [[], ["Paris"], ["Places", "France", "Paris"]])

@@ -157,8 +157,8 @@ def test_only_engine_url_shows_the_secret(first_use):
     public = [
         pictag_engine(home, "status"),
         json.dumps([ask(f"{url}/_nodes"), psutil.Process(status.pid).cmdline()]),
-        status.log.read_text(),
-        (Layout(home / "node").run / "config" / "opensearch.yml").read_text(),
+        status.log.read_text("utf-8"),
+        (Layout(home / "node").run / "config" / "opensearch.yml").read_text("utf-8"),
     ]
     assert not [
         text for text in public if secret in text or gate.signature(secret)["authorization"][6:] in text

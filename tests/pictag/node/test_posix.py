@@ -67,7 +67,7 @@ def test_without_mounts_a_closed_folder_moves_behind_a_link_and_stays_closed(ope
 
     assert moved.parent == open_folder / "system"
     assert [path.name for path in home.iterdir()] == ["node"]
-    assert (home / "node" / "data" / "segment").read_text() == "keywords"
+    assert (home / "node" / "data" / "segment").read_text("utf-8") == "keywords"
     assert (can_enter(moved, NODE_ID), can_enter(moved, 65534)) == (True, False)
     assert closed.stat().st_mode & 0o777 == 0o700
     assert str(moved) in notes[0]

@@ -220,7 +220,7 @@ def test_export_writes_confirmed_faces_alone_and_erasing_leaves_only_keywords(
             (own.name[:-8], name)
             for own in library.root.glob("*.xmp")
             for name in ("Anna", "Ben")
-            if f'Name="{name}"' in own.read_text()
+            if f'Name="{name}"' in own.read_text("utf-8")
         )
 
     assert exported() == [("a1_b1", "Anna"), ("b2", "Ben")]

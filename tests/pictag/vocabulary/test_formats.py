@@ -229,7 +229,7 @@ def test_what_a_format_cannot_hold_is_said(folder):
     words = [replace(WORDS[0], note="Wading birds."), WORDS[3]]
     write_lexicon(words, folder / "out.txt", "lightroom", progress=(notes := Notes()))
     assert notes.notes == ["The format lightroom has no place for these: scope notes."]
-    assert (folder / "out.txt").read_text() == "Wildlife\n\tHerons\n\t\t{Ardeidae}\n\t\t{Egrets}\n"
+    assert (folder / "out.txt").read_text("utf-8") == "Wildlife\n\tHerons\n\t\t{Ardeidae}\n\t\t{Egrets}\n"
     with pytest.raises(UsageError, match="Give the format"):
         write_lexicon(words, folder / "out.doc")
     with pytest.raises(FileError, match="Cannot write"):

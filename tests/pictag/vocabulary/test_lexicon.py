@@ -30,7 +30,7 @@ def test_a_plain_list_reads_as_it_is(read):
 
 def test_corels_word_list_reads_as_it_is(shared_data):
     file = shared_data / "corel5k" / "words.txt"
-    assert read_lexicon(file) == [Word(word) for word in file.read_text().split()]
+    assert read_lexicon(file) == [Word(word) for word in file.read_text("utf-8").split()]
 
 
 @pytest.mark.parametrize(
