@@ -14,6 +14,7 @@ from dcmrm.progress import Advance, Progress
 from pictag.admin.duplicates import Duplicate
 from pictag.collection import Collection
 from pictag.people.listing import FaceRecord
+from pictag.people.roster import Who
 from pictag.photo import StoredPhoto
 from pictag.retrieval.searcher import Searcher
 from pictag.review.teacher import Teacher, unknown_photo
@@ -101,6 +102,12 @@ class Gallery:
         self.scanner.close()
         self.teacher.close()
         self._progress.is_cancelled = True
+
+    @contextmanager
+    def changing_people(self, people: Sequence[Who] = ()) -> Iterator[None]:
+        """Around a change to people who are still as they were shown. The next search knows of it."""
+        with self.searcher.views.changing(), self.groups.unchanged(people):
+            yield
 
     def photo(self, identifier: str) -> StoredPhoto:
         found = self.collection.store.photos.get([identifier]).get(identifier)

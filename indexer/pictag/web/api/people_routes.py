@@ -146,7 +146,7 @@ def faces_of_person(gallery: Served, wanted: Annotated[FacesWanted, Query()]) ->
 @router.post("/people/name")
 def name_person(gallery: Served, naming: Naming) -> Changed:
     """Name a group, or rename a person. A name that is in use merges the two."""
-    with gallery.groups.unchanged([who := naming.who()]):
+    with gallery.changing_people([who := naming.who()]):
         return _counted(gallery, editing.name_person(gallery.collection, who, naming.to))
 
 
@@ -154,14 +154,14 @@ def name_person(gallery: Served, naming: Naming) -> Changed:
 def merge_people(gallery: Served, merging: Merging) -> Changed:
     """Say that several people or groups are one person."""
     roster = roster_of(gallery.collection)
-    with gallery.groups.unchanged([roster.who(own) for own in merging.people]):
+    with gallery.changing_people([roster.who(own) for own in merging.people]):
         return _counted(gallery, editing.merge_people(gallery.collection, merging.people))
 
 
 @router.post("/people/split")
 def split_person(gallery: Served, splitting: Splitting) -> Changed:
     """Say that these faces are not that person's. They become a new group, unless they were only suggested."""
-    with gallery.groups.unchanged():
+    with gallery.changing_people():
         faces = _records(gallery, splitting.faces)
         editing.split_faces(gallery.collection, splitting.who(), faces)
         gallery.groups.forget(splitting.who())
@@ -171,7 +171,7 @@ def split_person(gallery: Served, splitting: Splitting) -> Changed:
 @router.post("/people/hide")
 def hide_person(gallery: Served, hiding: Hiding) -> Changed:
     """Keep a person or a group out of the list and the review, or take that back."""
-    with gallery.groups.unchanged([who := hiding.who()]):
+    with gallery.changing_people([who := hiding.who()]):
         editing.hide_person(gallery.collection, who, hidden=hiding.hidden)
         return _counted(gallery, roster_of(gallery.collection).who(who))
 
@@ -179,7 +179,7 @@ def hide_person(gallery: Served, hiding: Hiding) -> Changed:
 @router.post("/faces/name")
 def name_faces(gallery: Served, naming: FaceNaming) -> Changed:
     """Confirm a name for single faces, in place of any that they had."""
-    with gallery.groups.unchanged():
+    with gallery.changing_people():
         faces = _records(gallery, naming.faces)
         editing.name_faces(gallery.collection, faces, naming.name)
     return Changed(photos=len({own.id for own in faces}))
