@@ -81,7 +81,7 @@ def test_open_pages_follow_a_first_scan_and_a_later_one(library, new_page):
             expect(page.get_by_alt_text("0.jpg", exact=True)).to_be_in_viewport()
             assert page.locator(".tile").count() < 40
         staying, leaving = pages
-        leaving.get_by_role("link", name="Words").click()
+        leaving.keyboard.press("2")
         expect(heading(leaving)).to_have_text("Words")
 
         for number in (1, 2):

@@ -1,6 +1,6 @@
 // The search's photos, with their facets.
 
-import { html, useMemo, useState } from "../../vendor/preact.js";
+import { html, useMemo, useRef, useState } from "../../vendor/preact.js";
 import { count, quoted } from "../parts/format.js";
 import { Icon } from "../parts/icons.js";
 import { Awaited, Loading, State } from "../parts/states.js";
@@ -13,6 +13,7 @@ import { ActiveFilters, Facets } from "./facets.js";
 import { FIRST_WINDOW, Grid } from "./grid.js";
 
 const SORTS = { best: "Best match", newest: "Newest first", oldest: "Oldest first" };
+const NO_EXTRA = { related: [], closest: [] };
 const FACET_SIZES = [30, 200, 1000];
 // A scrubber that is dragged passes many windows.
 const PAUSE_MS = 30;
@@ -41,6 +42,7 @@ export function PhotosPage() {
     { keep: true, pause: 2 * PAUSE_MS },
   );
   useTitle(like ? "Similar photos" : q);
+  const lastExtra = useRef(NO_EXTRA);
   const unsaved = useUnsavedName(q, answer);
 
   const { data } = answer;
@@ -50,7 +52,9 @@ export function PhotosPage() {
   // The last search stays on show, dimmed and out of reach, until this one has come.
   const isStale = !isOf(answer, search);
   const isOverviewStale = !isOf(overview, { q, like, all });
-  const extra = (!isOverviewStale && !isStale && overview.data) || { related: [], closest: [] };
+  // So does what stands around it, or the page would shrink and lose its place.
+  if (!isStale) lastExtra.current = (!isOverviewStale && overview.data) || NO_EXTRA;
+  const extra = lastExtra.current;
   if (!data.total) {
     return html`<div aria-busy=${isStale}>
       <${NoMatches} data=${data} search=${answer.values} weaker=${extra.weaker} />${closest(extra.closest)}
