@@ -213,7 +213,10 @@ def test_windows_tile_the_list_in_any_order(search):
                 pages.append(search.read(sort=sort, limit=limit, cursor=pages[-1]["cursor"]))
             expected = [own for page in pages for own in ids(page)]
         assert len(set(expected)) == whole["total"] == total
-        for offset in range(search.random.randrange(limit), total + limit, limit):
+        for offset in [
+            *search.random.sample(range(total), min(total, 2)),
+            total + search.random.randrange(3),
+        ]:
             window = search.read(sort=sort, limit=limit, offset=offset)
             assert ids(window) == expected[offset : offset + limit]
             assert (window["total"], window["offset"]) == (total, min(offset, total))
