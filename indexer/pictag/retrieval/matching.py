@@ -1,7 +1,6 @@
 """From a plan to the engine's query, with all that has to be looked up on the way."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -35,10 +34,17 @@ class Matcher:
 
     def __init__(self, view: View, appearance: Appearance, plan: Plan, depth: int | None) -> None:
         self.view, self.appearance, self.plan, self.depth = view, appearance, plan, depth
+        # Not `cached_property`, whose lock in Python 3.11 would make every search wait for the slowest.
+        self._matches: Json | None = None
+        self._own_clauses: Clauses | None = None
 
-    @cached_property
+    @property
     def matches(self) -> Json:
         """The photos that match, with their scores."""
+        self._matches = self._matches or self._match()
+        return self._matches
+
+    def _match(self) -> Json:
         plan, looks = self.plan, None
         if plan.sentence:
             within = self._clauses.conditions(plan) if plan.required else None
@@ -47,7 +53,7 @@ class Matcher:
             )
         return narrowed(self._clauses.query(plan, looks), plan)
 
-    @cached_property
+    @property
     def eligible(self) -> Json:
         """The photos that meet the conditions, whatever the plain words."""
         return narrowed(self._clauses.conditions(self.plan), self.plan)
@@ -63,11 +69,13 @@ class Matcher:
             looks = self.appearance.of_words(visible, depth, within)
         return narrowed(self._clauses.weaker(plan, looks), plan)
 
-    @cached_property
+    @property
     def _clauses(self) -> Clauses:
-        required = [part for group in self.plan.required for part in group]
-        resolved = {part: own for part in required if (own := self._resolved(part, len(required)))}
-        return Clauses(self.view.dialect, resolved)
+        if self._own_clauses is None:
+            required = [part for group in self.plan.required for part in group]
+            resolved = {part: own for part in required if (own := self._resolved(part, len(required)))}
+            self._own_clauses = Clauses(self.view.dialect, resolved)
+        return self._own_clauses
 
     def _resolved(self, part: Part, parts: int) -> Json | None:
         if part.is_foreign:

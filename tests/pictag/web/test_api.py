@@ -1,5 +1,7 @@
 import io
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from pictag.retrieval.appearance import Appearance
 from tests.support.gallery import MARKUP
 
 CATS = {"cat.jpg", "close.jpg", "mirrored.jpg"}
@@ -16,6 +19,23 @@ def test_searches_by_word_keyword_and_sentence(album):
     assert set(album.ids("cat")) == CATS
     assert set(album.ids("keyword:Chelsea")) == {"cat.jpg", "close.jpg"}
     assert next(iter(album.ids("a cup with a spoon on a saucer"))) == "coffee.jpg"
+
+
+def test_a_slow_sentence_holds_up_no_other_search(album, monkeypatch):
+    of_text, began, may_end = Appearance.of_text, threading.Event(), threading.Event()
+
+    def slowly(*arguments, **options):
+        began.set()
+        assert may_end.wait(60)
+        return of_text(*arguments, **options)
+
+    monkeypatch.setattr(Appearance, "of_text", slowly)
+    with ThreadPoolExecutor() as pool:
+        sentence = pool.submit(album.ids, "a cup with a spoon on a saucer")
+        assert began.wait(60)
+        assert set(album.ids("cat")) == CATS
+        may_end.set()
+        assert "coffee.jpg" in sentence.result()
 
 
 def test_pages_list_every_photo_once_newest_first(album):
