@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from rapidfuzz.distance import OSA
-
 from dcmrm.arrays import Floats
 from pictag.photo import EMBEDDING, StoredPhoto
 from pictag.query.english import is_english, spelled_words
@@ -58,6 +56,8 @@ def _printed_time(video: StoredPhoto, plan: Plan) -> float | None:
 
 def _is_reading(printed: str, word: str) -> bool:
     """Whether it is the word, or the word with one letter misread."""
+    from rapidfuzz.distance import OSA  # Slow to import, and only videos with print need it.
+
     may_differ = len(word) > 3 and not word.isdecimal() and not is_english(printed)
     return OSA.distance(printed, word) <= may_differ
 

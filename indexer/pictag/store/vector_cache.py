@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import DTypeLike, NDArray
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
@@ -100,6 +99,8 @@ class VectorCache:
         known = self._known
         if known and known.sums == sums:
             return known
+        from filelock import FileLock  # Slow to import, and a search for a word needs no vectors.
+
         try:
             with self._lock:
                 known = self._read()
