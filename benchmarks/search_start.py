@@ -18,7 +18,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("originals", type=Path)
     parser.add_argument("--photos", type=int, default=100)
-    parser.add_argument("--word", default="dog")
+    parser.add_argument("--word", default="person")
     parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
     own = harness.collection()

@@ -74,6 +74,10 @@ def main():
         )
         page.goto(f"{url}?token={token}")
         page.wait_for_function(SHOWN)
+        # The first gallery of an index copies its vectors in the background. A sentence waits for that.
+        page.request.get(
+            f"{url}api/search?q=a+red+boat", headers={"authorization": f"Bearer {token}"}, timeout=0
+        )
         jump_about(page, arguments.jumps)
     if not arguments.keep:
         drop(collection.engine, collection.name, collection.mirrors)

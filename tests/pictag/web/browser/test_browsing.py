@@ -151,7 +151,9 @@ def test_weaker_matches_come_below_the_matches_and_the_page_stays(album, new_pag
     more.click()
     expect(heading(page)).to_have_text("6 photos")
     expect(more).to_have_count(0)
-    assert page.evaluate("scrollY") == top > 0
+    # The browser scrolls by a few pixels to follow the heading, which gains a chip.
+    assert top > 50
+    assert page.evaluate("scrollY") == pytest.approx(top, abs=10)
     expect(page.locator(".tile").nth(3)).to_be_in_viewport()
     assert (
         list(album.ids("cat")) == [own["name"] for own in album.read("search", q="cat", all=1)["photos"]][:3]
