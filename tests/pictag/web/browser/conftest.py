@@ -8,9 +8,12 @@ from playwright.sync_api import expect, sync_playwright
 PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def launch():
-    """Gives a browser by its name, and starts it the first time."""
+    """Gives a browser by its name, and starts it the first time.
+
+    Playwright's event loop runs in this thread, and must end before another file's tests run theirs.
+    """
     browsers = {}
 
     def browser(name):
