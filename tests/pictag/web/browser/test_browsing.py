@@ -86,6 +86,8 @@ def test_a_word_page_help_and_the_theme(album, new_page):
     expect(page.locator("html")).to_have_css("background-color", "rgb(19, 19, 20)")
     page.keyboard.press("t")
     page.reload()
+    # The theme is set before the page, with its keys, is there.
+    expect(heading(page)).to_have_text("Chelsea")
     expect(page.locator("html")).to_have_css("background-color", "rgb(252, 252, 252)")
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keys and search")).to_be_visible()

@@ -90,7 +90,10 @@ function Chooser() {
   return html`<div class="chooser">
     ${chips(places)}
     <form onSubmit=${open}>
-      <input key=${path} data-key="folder" type="text" aria-label="Folder" spellcheck=${false} defaultValue=${path} />
+      <input
+        key=${path} data-key="folder" type="text" aria-label="Folder" spellcheck=${false} defaultValue=${path}
+        readOnly=${answer.isLoading}
+      />
       <button class="button">Open</button>
     </form>
     <div class="folders" role="group" aria-label="Subfolders" tabindex="0">
